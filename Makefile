@@ -82,12 +82,26 @@ MODULES := $(patsubst tools/src/%.c,%,$(filter-out %/main.c,$(sort $(shell find 
 PROGRAMS := $(patsubst test/programs/%.c,%,$(wildcard test/programs/*.c))
 MODULE_CFLAGS := $(BASE_CFLAGS) -Itools/src -I.
 
-define variant_rules
-build/$(1)/agentdb: build/agentdb.c build/flags
-	@mkdir -p $$(@D) && echo "CC $$@"
-	@$$(CC) $$(BASE_CFLAGS) -Werror $$(flags.$(1)) $$< -o $$@ $$(LDFLAGS) $$(LIBRARY_LIBS)
+# Modules that embed other files are compiled from a copy that holds them.
+EMBEDDING := $(patsubst tools/src/%.c,%,$(shell grep -rl --include='*.c' '/\* embed: ' tools/src))
+build/embedded/%.c: tools/src/%.c FORCE
+	@$(call refresh,tools/amalgamate $<)
 
+# The release variant is the one file that people get. The others are linked from modules, so that an edit costs little.
+build/release/agentdb: build/agentdb.c build/flags
+	@mkdir -p $(@D) && echo "CC $@"
+	@$(CC) $(BASE_CFLAGS) -Werror $(flags.release) $< -o $@ $(LDFLAGS) $(LIBRARY_LIBS)
+
+$(patsubst %,build/%/agentdb,$(filter-out release,$(VARIANTS))): build/%/agentdb: \
+		build/%/objects/front/cli/main.o build/%/modules.a
+	@$(CC) $(flags.$*) $^ -o $@ $(LDFLAGS) $(LIBRARY_LIBS)
+
+define variant_rules
 build/$(1)/objects/%.o: tools/src/%.c build/flags
+	@mkdir -p $$(@D)
+	@$$(CC) $$(MODULE_CFLAGS) -Werror $$(flags.$(1)) -MMD -MP -c $$< -o $$@
+
+$$(EMBEDDING:%=build/$(1)/objects/%.o): build/$(1)/objects/%.o: build/embedded/%.c build/flags
 	@mkdir -p $$(@D)
 	@$$(CC) $$(MODULE_CFLAGS) -Werror $$(flags.$(1)) -MMD -MP -c $$< -o $$@
 
@@ -103,7 +117,7 @@ $$(PROGRAMS:%=build/$(1)/%): build/$(1)/%: test/programs/%.c build/$(1)/modules.
 .PHONY: programs-$(1)
 programs-$(1): $$(PROGRAMS:%=build/$(1)/%)
 
--include $$(MODULES:%=build/$(1)/objects/%.d) $$(PROGRAMS:%=build/$(1)/%.d)
+-include $$(patsubst %,build/$(1)/objects/%.d,$$(MODULES) front/cli/main) $$(PROGRAMS:%=build/$(1)/%.d)
 endef
 $(foreach variant,$(VARIANTS),$(eval $(call variant_rules,$(variant))))
 

@@ -1,7 +1,7 @@
 /* MongoDB's cursors. Anyone can compute a seal, so the input is tried as it is, and then sealed as a value. */
 #include "fuzz.h"
 
-#include "engine/mongodb_cursor.h"
+#include "engine/mongodb/cursor.h"
 
 static void read_every_way(MongodbTask *task) {
     MongodbValue values[3];

@@ -1,7 +1,7 @@
 /* The page's HTTP requests, which may arrive in any pieces. */
 #include "fuzz.h"
 
-#include "front/http_request.h"
+#include "front/http/request.h"
 
 static bool lies_within(Str part, Str whole) {
     return !part.ptr || (part.ptr >= whole.ptr && part.ptr + part.len <= whole.ptr + whole.len);

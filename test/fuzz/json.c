@@ -1,7 +1,7 @@
 /* JSON, and what is made of it for MongoDB: a verdict, and BSON. */
 #include "fuzz.h"
 
-#include "engine/mongodb_json.h"
+#include "engine/mongodb/json.h"
 #include "guard/classify.h"
 
 static Str compact(Arena *arena, const Json *value) {

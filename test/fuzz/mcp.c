@@ -1,7 +1,7 @@
 /* An MCP session, a message a line. It can reach one database, in memory, and all that it says must be JSON-RPC. */
 #include "fuzz.h"
 
-#include "front/mcp.h"
+#include "front/mcp/mcp.h"
 
 static void keep(void *output, Str bytes) {
     buffer_add(output, bytes);

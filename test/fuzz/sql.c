@@ -11,7 +11,7 @@ static void expect_same_alone(Arena *arena, const Statement *judged) {
 }
 
 static void fuzz(Call *call, Str input) {
-    static const Engine engines[] = { ENGINE_POSTGRES, ENGINE_MYSQL, ENGINE_SQLITE, ENGINE_ORACLE };
+    static const EngineId engines[] = { ENGINE_POSTGRES, ENGINE_MYSQL, ENGINE_SQLITE, ENGINE_ORACLE };
     Statement statement = { .engine = engines[fuzz_choice(&input, COUNT_OF(engines))] };
     statement.text = input;
     classify(&call->arena, &statement, NULL);

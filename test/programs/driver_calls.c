@@ -69,7 +69,7 @@ static MongoAction action_named(const Json *name) {
     return MONGO_FIND;
 }
 
-static Statement statement_of(Arena *arena, Engine engine, const Json *request, bool is_write) {
+static Statement statement_of(Arena *arena, EngineId engine, const Json *request, bool is_write) {
     Statement statement = {
         .engine = engine,
         .text = str_of(json_string(json_get(request, "query"))),

@@ -8,7 +8,7 @@
 
 int agentdb_main(int count, char **arguments);
 #define main agentdb_main
-#include "front/main.c" /* NOLINT(bugprone-suspicious-include) */
+#include "front/cli/main.c" /* NOLINT(bugprone-suspicious-include) */
 #undef main
 
 #include <execinfo.h>

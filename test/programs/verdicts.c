@@ -2,8 +2,8 @@
  *   verdicts ENGINE RELEASE [TRUSTED]   a class for each line {query, action}, as it stands once that server is reached
  *   verdicts                            the tables of built-ins, as JSON
  * RELEASE matters to mysql and mariadb: 10.11.2 is 101102. */
-#include "guard/builtins.h"
 #include "guard/classify.h"
+#include "guard/sql/builtins.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,7 +43,7 @@ static MongoAction action_named(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    Engine engine;
+    EngineId engine;
     if (argc == 1) {
         print_tables();
         return 0;

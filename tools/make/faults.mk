@@ -6,4 +6,4 @@ flags.starved := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
 test-allocations:
 	@tools/setup build test
-	@ALLOCATIONS=all VARIANT=$${VARIANT:-asan} test/run --test-timeout=7200000 test/allocations.test.mjs
+	@ALLOCATIONS=all VARIANT=$${VARIANT:-asan} test/run --test-timeout=7200000 test/reliability/allocations.test.mjs

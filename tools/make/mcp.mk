@@ -3,7 +3,7 @@
 
 .PHONY: soak test-threads
 
-THREADED_TESTS += $(wildcard test/mcp-*.test.mjs)
+THREADED_TESTS += $(wildcard test/mcp/*.test.mjs)
 SOAK_CALLS ?= 100000
 
 test-threads:
@@ -13,4 +13,4 @@ test-threads:
 
 soak:
 	@tools/setup build test
-	@SOAK_CALLS=$(SOAK_CALLS) VARIANT=$${VARIANT:-release} test/run --test-timeout=7200000 test/soak.mjs
+	@SOAK_CALLS=$(SOAK_CALLS) VARIANT=$${VARIANT:-release} test/run --test-timeout=7200000 test/reliability/soak.mjs

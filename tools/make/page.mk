@@ -3,8 +3,8 @@
 .PHONY: screenshots
 
 # The page's server answers each request on a thread of its own.
-THREADED_TESTS += test/page-http.test.mjs
+THREADED_TESTS += test/page/http.test.mjs
 
 screenshots:
 	@tools/setup build test
-	@test/run test/screenshots.mjs
+	@test/run test/page/screenshots.mjs

@@ -130,6 +130,25 @@ bool call_sleep(Call *call, int ms) {
     return false;
 }
 
+bool call_forgive_refusal(Call *call) {
+    if (call->error.kind == ERROR_DATABASE)
+        call->error = (Error){ .kind = ERROR_NONE };
+    return call_ok(call);
+}
+
+CallAside call_begin_aside(Call *call, int64_t timeout_ms) {
+    CallAside aside = { call->error, call->timeout_ms, call->deadline };
+    call->error = (Error){ .kind = ERROR_NONE };
+    call_set_timeout(call, call->timeout_ms && call->timeout_ms < timeout_ms ? call->timeout_ms : timeout_ms);
+    return aside;
+}
+
+void call_end_aside(Call *call, CallAside aside) {
+    call->error = aside.error;
+    call->timeout_ms = aside.timeout_ms;
+    call->deadline = aside.deadline;
+}
+
 const char *call_argument_name(Call *call, const char *argument) {
     return call->speaks_flags ? arena_printf(&call->arena, "--%s", text_in_kebab_case(&call->arena, argument))
                               : argument;

@@ -98,6 +98,17 @@ INTERNAL bool call_wait(Call *, int fd, short events);
 /* Sleeps; false, with the reason recorded, if the call must stop first. */
 INTERNAL bool call_sleep(Call *, int ms);
 
+/* Forgets the failure, if it is the server's refusal of a statement. Returns whether the call can go on. */
+INTERNAL bool call_forgive_refusal(Call *);
+
+/* Between these two the call does optional work on a short clock of its own, and whatever fails is forgotten. */
+typedef struct {
+    Error error;
+    int64_t timeout_ms, deadline;
+} CallAside;
+INTERNAL CallAside call_begin_aside(Call *, int64_t timeout_ms);
+INTERNAL void call_end_aside(Call *, CallAside);
+
 /* A tool's argument in the caller's own terms: maxRows, or --max-rows. */
 INTERNAL const char *call_argument_name(Call *, const char *argument);
 

@@ -14,20 +14,20 @@ static const struct {
     [ENGINE_ORACLE] = { "oracle", "oracledb", "Oracle", 1521 },
 };
 
-const char *engine_name(Engine engine) {
+const char *engine_name(EngineId engine) {
     return engine_facts[engine].name;
 }
 
-const char *engine_title(Engine engine) {
+const char *engine_title(EngineId engine) {
     return engine_facts[engine].title;
 }
 
-int engine_default_port(Engine engine) {
+int engine_default_port(EngineId engine) {
     return engine_facts[engine].port;
 }
 
-bool engine_from_name(Str name, Engine *engine) {
-    for (Engine each = 0; each < ENGINE_COUNT; each++)
+bool engine_from_name(Str name, EngineId *engine) {
+    for (EngineId each = 0; each < ENGINE_COUNT; each++)
         if (str_is_nocase(name, engine_facts[each].name) || str_is_nocase(name, engine_facts[each].alias)) {
             *engine = each;
             return true;

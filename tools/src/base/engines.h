@@ -12,7 +12,7 @@ typedef enum {
     ENGINE_REDIS,
     ENGINE_ORACLE,
     ENGINE_COUNT
-} Engine;
+} EngineId;
 
 /* Sets of engines, for tables. */
 enum {
@@ -26,15 +26,15 @@ enum {
     ON_ALL = ON_SQL | ON_MONGODB | ON_REDIS,
 };
 
-INLINE bool engine_in(Engine engine, unsigned set) {
+INLINE bool engine_in(EngineId engine, unsigned set) {
     return set >> engine & 1;
 }
 
-INTERNAL const char *engine_name(Engine);  /* "postgres", as in answers */
-INTERNAL const char *engine_title(Engine); /* "PostgreSQL", as in sentences */
-INTERNAL int engine_default_port(Engine);  /* 0 for SQLite */
+INTERNAL const char *engine_name(EngineId);  /* "postgres", as in answers */
+INTERNAL const char *engine_title(EngineId); /* "PostgreSQL", as in sentences */
+INTERNAL int engine_default_port(EngineId);  /* 0 for SQLite */
 
 /* Also takes the other common names, such as "postgresql" and "mariadb", in any case. */
-INTERNAL bool engine_from_name(Str name, Engine *);
+INTERNAL bool engine_from_name(Str name, EngineId *);
 
 #endif

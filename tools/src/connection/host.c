@@ -95,7 +95,7 @@ static bool host_is_same_file(const char *a, const char *b) {
                                  first.st_ino == second.st_ino);
 }
 
-static bool host_is_same_server(Engine engine, const Host *a, const Host *b) {
+static bool host_is_same_server(EngineId engine, const Host *a, const Host *b) {
     /* Only PostgreSQL's sockets tell their server's port. Any other may belong to any server on this machine. */
     if (engine != ENGINE_POSTGRES && (host_is_socket(a) || host_is_socket(b)))
         return host_is_socket(a) && host_is_socket(b) ? host_is_same_file(a->name, b->name)

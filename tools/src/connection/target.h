@@ -26,7 +26,7 @@ typedef struct {
 
 /* Strings are decoded, hold no NUL, and are NULL where unknown. */
 typedef struct {
-    Engine engine;
+    EngineId engine;
     Host *hosts; /* none for SQLite */
     size_t host_count;
     const char *database; /* SQLite: an absolute path or ":memory:"; Redis: its number; Oracle: the service */

@@ -13,7 +13,7 @@ enum { URI_MAX_BYTES = 16384, URI_MAX_HOSTS = 64 };
 
 typedef struct {
     const char *name;
-    Engine engine;
+    EngineId engine;
     SslMode sslmode;
 } UriScheme;
 

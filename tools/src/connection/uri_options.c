@@ -103,14 +103,14 @@ static bool uri_option_is_called(Str given, const char *name) {
     return !*name;
 }
 
-static const UriOption *uri_option_named(Engine engine, Str name) {
+static const UriOption *uri_option_named(EngineId engine, Str name) {
     for (size_t i = 0; i < COUNT_OF(uri_options); i++)
         if (engine_in(engine, uri_options[i].engines) && uri_option_is_called(name, uri_options[i].name))
             return &uri_options[i];
     return NULL;
 }
 
-bool uri_option_is_known(Engine engine, Str name) {
+bool uri_option_is_known(EngineId engine, Str name) {
     return uri_option_named(engine, name) != NULL;
 }
 

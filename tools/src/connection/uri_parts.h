@@ -26,7 +26,7 @@ INTERNAL bool uri_read_hosts(UriReader *, Str hosts);
 
 /* Options from their leading ? or ; on. */
 INTERNAL bool uri_read_options(UriReader *, Str options);
-INTERNAL bool uri_option_is_known(Engine, Str name);
+INTERNAL bool uri_option_is_known(EngineId, Str name);
 
 /* What follows jdbc:oracle:thin: */
 INTERNAL bool uri_read_oracle(UriReader *, Str rest);

@@ -2,7 +2,7 @@
 
 #include "discover/address.h"
 #include "discover/merge.h"
-#include "discover/sources.h"
+#include "discover/sources/sources.h"
 #include "discover/walk.h"
 
 static void (*const discover_sources[FILE_KIND_COUNT])(Scan *, const Folder *, const File *) = {

@@ -99,7 +99,7 @@ void key_interpret(Str key, KeyMeaning *meaning) {
     meaning->group[0] = 0;
     /* MONGO_HOST goes with MONGODB_PORT and MONGO_DB_NAME, so one word stands for the whole family. */
     for (Str word; words_next(&words, &word) || words_next(&suffix, &word);) {
-        Engine engine = word_engine(word);
+        EngineId engine = word_engine(word);
         if (engine != ENGINE_UNKNOWN && meaning->engine != ENGINE_FOREIGN) {
             meaning->engine = engine;
             family = engine == ENGINE_FOREIGN || word.len == 2 ? word : str_of(engine_name(engine));

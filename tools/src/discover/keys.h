@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     Field field;
     char group[VARIABLE_KEY_LIMIT * 2]; /* the same for all keys of one connection */
-    Engine engine;                      /* the one that its other words name */
+    EngineId engine;                    /* the one that its other words name */
     bool is_about_database;             /* they name an engine, or say "db" or the like */
 } KeyMeaning;
 

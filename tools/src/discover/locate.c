@@ -23,7 +23,7 @@ static const Service *locate_service(const Scan *scan, const Mention *mention, c
     size_t best_score = 0;
     for (size_t i = 0; mention->folder && i < scan->service_count; i++) {
         const Service *service = &scan->services[i];
-        Engine engine = mention->target.engine;
+        EngineId engine = mention->target.engine;
         if (!locate_is_named(service, host) ||
             (engine != ENGINE_UNKNOWN && service->engine != ENGINE_UNKNOWN && service->engine != engine))
             continue;
@@ -40,8 +40,8 @@ static const Service *locate_service(const Scan *scan, const Mention *mention, c
 }
 
 /* The only engine in a set, or ENGINE_UNKNOWN. */
-static Engine locate_only(unsigned engines) {
-    for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
+static EngineId locate_only(unsigned engines) {
+    for (EngineId engine = 0; engine < ENGINE_COUNT; engine++)
         if (engines == 1U << engine)
             return engine;
     return ENGINE_UNKNOWN;
@@ -64,14 +64,14 @@ static unsigned locate_dependencies(Scan *scan, const Folder *folder) {
 }
 
 /* DB_HOST and DB_NAME do not say which engine they are for, but the rest of the project usually does. */
-static Engine locate_engine(Scan *scan, const Mention *mention) {
+static EngineId locate_engine(Scan *scan, const Mention *mention) {
     const Target *target = &mention->target;
     const Host host = target->host_count ? target->hosts[0] : (Host){ "", 0 };
     const Service *service = locate_service(scan, mention, host.name);
     if (service && service->engine != ENGINE_UNKNOWN)
         return service->engine;
     unsigned same_port = 0, same_database = 0, all = 0;
-    for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
+    for (EngineId engine = 0; engine < ENGINE_COUNT; engine++)
         if (host.port && host.port == engine_default_port(engine))
             return engine;
     if (host.port == 1433)
@@ -83,7 +83,7 @@ static Engine locate_engine(Scan *scan, const Mention *mention) {
         same_port |= host.port && other->host_count && other->hosts[0].port == host.port ? engine : 0;
         same_database |= target->database && str_is(str_of(other->database), target->database) ? engine : 0;
     }
-    Engine engine = locate_only(same_port ? same_port : same_database);
+    EngineId engine = locate_only(same_port ? same_port : same_database);
     if (engine == ENGINE_UNKNOWN)
         engine = words_engine(str_of(arena_printf(scan->arena, "%s %s", host.name, str_of(target->user).ptr)));
     if (engine == ENGINE_UNKNOWN) {

@@ -5,7 +5,7 @@
 /* Keys that only one product's client takes. */
 static const struct {
     const char *keys;
-    Engine engine;
+    EngineId engine;
 } pairs_telltales[] = {
     { "Trusted_Connection Initial* Integrated* MultipleActive* Encrypt AttachDb* AccountEndpoint", ENGINE_FOREIGN },
     { "Uid AllowUser* AllowPublicKey* CharSet Character* TreatTiny* ConvertZero*", ENGINE_MYSQL },
@@ -48,7 +48,7 @@ static Str pairs_take_value(Arena *arena, Str *rest, char separator) {
 }
 
 /* Fills fields, and returns the engine that the keys point to. */
-static Engine pairs_read(Arena *arena, Str text, char separator, Str fields[FIELD_NONE]) {
+static EngineId pairs_read(Arena *arena, Str text, char separator, Str fields[FIELD_NONE]) {
     size_t strongest = COUNT_OF(pairs_telltales);
     for (Str key; str_cut(text, '=', &key, &text);) {
         key = str_trim(key);
@@ -65,7 +65,7 @@ static Engine pairs_read(Arena *arena, Str text, char separator, Str fields[FIEL
     return strongest < COUNT_OF(pairs_telltales) ? pairs_telltales[strongest].engine : ENGINE_UNKNOWN;
 }
 
-static Engine pairs_engine(const Str fields[FIELD_NONE], Engine hint, Engine telltale) {
+static EngineId pairs_engine(const Str fields[FIELD_NONE], EngineId hint, EngineId telltale) {
     Str host = fields[FIELD_HOST].len ? fields[FIELD_HOST] : fields[FIELD_PATH];
     if (!fields[FIELD_HOST].len && !fields[FIELD_USER].len && !fields[FIELD_DATABASE].len && telltale != ENGINE_FOREIGN)
         return ENGINE_SQLITE;
@@ -100,8 +100,8 @@ static void pairs_set_file(Scan *scan, Mention *mention, const char *base, Str s
 void pairs_parse(Scan *scan, Mention *mention, const char *base, Str text) {
     Str fields[FIELD_NONE] = { { 0 } };
     bool is_libpq = !str_contains(text, ";") && word_is_in(text, "host=* user=* dbname=* port=* password=*");
-    Engine telltale = pairs_read(scan->arena, text, is_libpq ? ' ' : ';', fields);
-    Engine engine = is_libpq ? ENGINE_POSTGRES : pairs_engine(fields, mention->target.engine, telltale);
+    EngineId telltale = pairs_read(scan->arena, text, is_libpq ? ' ' : ';', fields);
+    EngineId engine = is_libpq ? ENGINE_POSTGRES : pairs_engine(fields, mention->target.engine, telltale);
     Str source = fields[FIELD_PATH];
     mention->target.engine = engine;
     if (engine == ENGINE_SQLITE) {

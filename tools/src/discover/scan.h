@@ -72,7 +72,7 @@ typedef struct {
     size_t name_count;
     PublishedPort *ports;
     size_t port_count;
-    Engine engine;
+    EngineId engine;
     Stage stage;
     const Folder *folder;
 } Service;

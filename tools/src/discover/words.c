@@ -43,7 +43,7 @@ bool word_is_in(Str word, const char *list) {
     return false;
 }
 
-Engine word_engine(Str word) {
+EngineId word_engine(Str word) {
     static const char *const names[] = {
         [ENGINE_POSTGRES] = "postgre postgres postgresql postgresdb postgrex postgis pg pgsql psql pgx pq npgsql "
                             "psycopg* asyncpg timescale* pgvector "
@@ -59,14 +59,14 @@ Engine word_engine(Str word) {
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i] && word_is_in(word, names[i]))
-            return (Engine)i;
+            return (EngineId)i;
     return ENGINE_UNKNOWN;
 }
 
-Engine words_engine(Str text) {
-    Engine engine = ENGINE_UNKNOWN;
+EngineId words_engine(Str text) {
+    EngineId engine = ENGINE_UNKNOWN;
     for (Str word; engine != ENGINE_FOREIGN && words_next(&text, &word);) {
-        Engine named = word_engine(word);
+        EngineId named = word_engine(word);
         if (named != ENGINE_UNKNOWN)
             engine = named;
     }

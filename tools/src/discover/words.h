@@ -6,7 +6,7 @@
 
 /* Beside the engines: nothing is known yet, or it is a product that we have no driver for. */
 #define ENGINE_UNKNOWN ENGINE_COUNT
-#define ENGINE_FOREIGN ((Engine)(ENGINE_COUNT + 1))
+#define ENGINE_FOREIGN ((EngineId)(ENGINE_COUNT + 1))
 
 /* Takes the next word off rest. Punctuation and a capital after a small letter both start a word. */
 INTERNAL bool words_next(Str *rest, Str *word);
@@ -15,10 +15,10 @@ INTERNAL bool words_next(Str *rest, Str *word);
  * or the end of a word stands for any text. */
 INTERNAL bool word_is_in(Str word, const char *list);
 
-INTERNAL Engine word_engine(Str word);
+INTERNAL EngineId word_engine(Str word);
 
 /* The engine that a driver, adapter, dialect, image or key names, as in "org.postgresql.Driver". */
-INTERNAL Engine words_engine(Str text);
+INTERNAL EngineId words_engine(Str text);
 
 /* Sets stage if one of the words names one. */
 INTERNAL bool words_stage(Str text, Stage *stage);

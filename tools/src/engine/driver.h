@@ -1,4 +1,4 @@
-/* One engine. Gates, limits and rendering belong to the caller, never to a driver. */
+/* How an engine is spoken to. Gates, limits and rendering belong to the caller, never to a driver. */
 #ifndef AGENTDB_ENGINE_DRIVER_H
 #define AGENTDB_ENGINE_DRIVER_H
 
@@ -49,15 +49,5 @@ typedef struct {
 
     void (*close)(Conn *);
 } Driver;
-
-/* NULL, with the call failed, for an engine that this build omits. */
-INTERNAL const Driver *driver_for(Call *, Engine);
-
-INTERNAL const Driver *postgres_driver(void);
-INTERNAL const Driver *mysql_driver(void);
-INTERNAL const Driver *sqlite_driver(void);
-INTERNAL const Driver *mongodb_driver(void);
-INTERNAL const Driver *redis_driver(void);
-INTERNAL const Driver *oracle_driver(void);
 
 #endif

@@ -1,5 +1,7 @@
 #include "engine/session.h"
 
+#include "guard/classify.h"
+
 bool session_connect(Session *session) {
     Call *call = session->call;
     if (session->conn && session->conn->is_spent)
@@ -8,8 +10,9 @@ bool session_connect(Session *session) {
         return false;
     if (session->conn)
         return true;
-    session->driver = driver_for(call, session->target->engine);
-    if (!session->driver || !tls_decide(call, session->target, &session->tls))
+    session->engine = engine_for(call, session->target->engine);
+    if (!session->engine || (session->find_credentials && !session->find_credentials(session->owner)) ||
+        !tls_decide(call, session->target, &session->tls))
         return false;
     if (session->pool)
         session->key = target_key(&call->arena, session->target);
@@ -18,7 +21,7 @@ bool session_connect(Session *session) {
     session->conn = session->pool ? pool_take(session->pool, session->key) : NULL;
     session->is_warm = session->conn != NULL;
     if (!session->conn)
-        session->conn = session->driver->open(call, session->target, &session->tls);
+        session->conn = session->engine->driver()->open(call, session->target, &session->tls);
     return call_ok(call) && session->conn;
 }
 
@@ -35,7 +38,7 @@ static bool session_prepare(Session *session, Run *run) {
 bool session_read(Session *session, Run *run) {
     Call *call = session->call;
     while (session_prepare(session, run)) {
-        bool done = session->driver->read(call, session->conn, run);
+        bool done = session->engine->driver()->read(call, session->conn, run);
         bool was_warm = session->is_warm;
         session->is_warm = false;
         if (done || !was_warm || !session->conn->is_spent || call->error.kind != ERROR_CONNECTION ||
@@ -51,16 +54,39 @@ bool session_write(Session *session, Run *run) {
         return false;
     session->is_warm = false;
     session->call->effect = EFFECT_POSSIBLE;
-    if (!session->driver->write(session->call, session->conn, run))
+    if (!session->engine->driver()->write(session->call, session->conn, run))
         return false;
     session->call->effect = EFFECT_COMMITTED;
     return true;
 }
 
+bool session_ask_into(Session *session, Statement statement, Run *run) {
+    Call *call = session->call;
+    statement.engine = session->target->engine;
+    classify(&call->arena, &statement, session->settings ? session->settings->trusted_functions : NULL);
+    if (statement.verdict.class >= CLASS_SCRIPT)
+        return call_fail(call, ERROR_VALIDATION, statement.verdict.hint, "%s", statement.verdict.reason);
+    *run = (Run){ .statement = &statement, .sink = run->sink, .max_affected_rows = -1 };
+    bool is_done = session_read(session, run);
+    run->statement = NULL;
+    return is_done;
+}
+
+bool session_ask(Session *session, Statement statement, size_t limit, Rows *rows) {
+    rows_start(rows, &session->call->arena, limit);
+    return session_ask_into(session, statement, &(Run){ .sink = &rows->sink });
+}
+
+bool session_ask_sql(Session *session, const char *sql, const char *params, Rows *rows) {
+    Statement statement = { .text = str_of(sql),
+                            .params = params ? json_parse(&session->call->arena, str_of(params), NULL) : NULL };
+    return session_ask(session, statement, 0, rows);
+}
+
 void session_end(Session *session) {
     if (session->conn && session->pool && !session->conn->is_spent && !session->conn->serves_one_call)
-        pool_put(session->pool, session->key, session->driver, session->conn);
+        pool_put(session->pool, session->key, session->engine->driver(), session->conn);
     else if (session->conn)
-        session->driver->close(session->conn);
+        session->engine->driver()->close(session->conn);
     session->conn = NULL;
 }

@@ -2,14 +2,21 @@
 #ifndef AGENTDB_ENGINE_SESSION_H
 #define AGENTDB_ENGINE_SESSION_H
 
+#include "connection/profile.h"
+#include "engine/engine.h"
 #include "engine/pool.h"
+#include "render/rows.h"
 
 /* Starts as { .call, .target, .pool }, and connects on first use. Without a pool nothing is kept. */
-typedef struct {
+typedef struct Session {
     Call *call;
     const Target *target;
     Pool *pool;
-    const Driver *driver;
+    const Settings *settings;              /* the connection's, or NULL */
+    bool (*find_credentials)(void *owner); /* completes the target just before connecting; or NULL */
+    void *owner;
+
+    const Engine *engine;
     Conn *conn;
     Tls tls;
     Str key;      /* in the pool */
@@ -22,6 +29,16 @@ INTERNAL bool session_connect(Session *);
  * connection turns out to be dead, before anything was delivered, is tried again on another; a write never is. */
 INTERNAL bool session_read(Session *, Run *);
 INTERNAL bool session_write(Session *, Run *);
+
+/* Runs a statement of agentdb's own on the read path and keeps up to limit rows (0: all). Its engine is filled in
+ * and it is classified (which parses it) but not gated, so users' text belongs in params, or must be quoted. */
+INTERNAL bool session_ask(Session *, Statement, size_t limit, Rows *);
+
+/* The same into the run's sink, for a caller that keeps no rows or wants the rest of the run's results. */
+INTERNAL bool session_ask_into(Session *, Statement, Run *);
+
+/* The same for SQL without a limit. params is NULL or the text of a JSON array. */
+INTERNAL bool session_ask_sql(Session *, const char *sql, const char *params, Rows *);
 
 /* Gives the connection back, or closes it. The session can be used again. */
 INTERNAL void session_end(Session *);

@@ -1,9 +1,9 @@
 #include "guard/classify.h"
 
-#include "guard/builtins.h"
-#include "guard/documents.h"
-#include "guard/key_commands.h"
-#include "guard/sql_scan.h"
+#include "guard/mongodb/documents.h"
+#include "guard/redis/commands.h"
+#include "guard/sql/builtins.h"
+#include "guard/sql/scan.h"
 
 const char *class_name(StatementClass class) {
     static const char *const names[] = {
@@ -20,7 +20,7 @@ static Verdict classify_invalid(const char *reason, const char *hint) {
 }
 
 /* What is wrong with the text in any language; CLASS_UNKNOWN if nothing is. */
-static Verdict classify_text(Engine engine, Str text) {
+static Verdict classify_text(EngineId engine, Str text) {
     if (text.len > STATEMENT_MAX_BYTES)
         return classify_invalid("the statement is longer than the limit of 16 MiB", "Split it into smaller ones.");
     if (memchr(text.ptr, '\0', text.len))

@@ -2,10 +2,10 @@
 #include "guard/classify.h"
 
 #include "base/json_reader.h"
-#include "guard/key_commands.h"
-#include "guard/tokenizer.h"
+#include "guard/redis/commands.h"
+#include "guard/sql/tokenizer.h"
 
-static bool redact_is_value(Engine engine, const Token *previous, const Token *token) {
+static bool redact_is_value(EngineId engine, const Token *previous, const Token *token) {
     if (token_is_literal(token) || token->kind == TOKEN_EXECUTABLE_COMMENT)
         return true;
     /* SQLite takes "text" for a string where no column has that name. */

@@ -74,7 +74,7 @@ typedef struct {
 } RedisCommand;
 
 typedef struct Statement {
-    Engine engine;
+    EngineId engine;
     Str text;           /* followed by a NUL */
     const Json *params; /* SQL: an array of values to bind, or NULL */
     MongoRequest mongo;

@@ -80,3 +80,12 @@ size_t terminal_width(Str text) {
     }
     return width;
 }
+
+Str names_as_lines(Arena *arena, Names names) {
+    Buffer text = { .arena = arena };
+    for (size_t i = 0; i < names.count; i++) {
+        terminal_add_line(&text, str_of(names.items[i]));
+        buffer_add_char(&text, '\n');
+    }
+    return buffer_text(&text);
+}

@@ -2,7 +2,7 @@
 #ifndef AGENTDB_RENDER_TERMINAL_H
 #define AGENTDB_RENDER_TERMINAL_H
 
-#include "base/buffer.h"
+#include "base/names.h"
 
 /* Appends text with control, invisible and direction characters, and bytes that are not UTF-8, as escapes
  * (\n, \x1b, \u202e), so that it can neither steer a terminal nor hide from a reader. */
@@ -13,5 +13,8 @@ INTERNAL void terminal_add_lines(Buffer *, Str text);
 
 /* The terminal columns that such text takes. */
 INTERNAL size_t terminal_width(Str text);
+
+/* A line each, in which nothing can steer a terminal. */
+INTERNAL Str names_as_lines(Arena *, Names);
 
 #endif

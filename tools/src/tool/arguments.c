@@ -142,7 +142,7 @@ bool arguments_check(Call *call, const Tool *tool, const Json *arguments) {
     return true;
 }
 
-bool arguments_check_engine(Call *call, const Tool *tool, const Json *arguments, Engine engine) {
+bool arguments_check_engine(Call *call, const Tool *tool, const Json *arguments, EngineId engine) {
     JSON_EACH (member, arguments) {
         const Argument *argument = argument_named(tool, member->key);
         if (engine_in(engine, argument->engines) || argument_is_idle(member))

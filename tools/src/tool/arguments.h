@@ -11,7 +11,7 @@ INTERNAL const Json *arguments_parse(Call *, Str text);
 INTERNAL bool arguments_check(Call *, const Tool *, const Json *arguments);
 
 /* Once the engine is known: refuses what it would ignore. */
-INTERNAL bool arguments_check_engine(Call *, const Tool *, const Json *arguments, Engine);
+INTERNAL bool arguments_check_engine(Call *, const Tool *, const Json *arguments, EngineId);
 
 /* Whether ignoring the value would change nothing: it is absent, null, false or an empty array. */
 INTERNAL bool argument_is_idle(const Json *value);

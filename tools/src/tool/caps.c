@@ -64,7 +64,7 @@ static void caps_add_what_was_cut(Buffer *hint, const Result *result) {
                       result->options.max_cell_chars);
 }
 
-static const char *caps_how_to_narrow(Job *job, Engine engine, Cut cut) {
+static const char *caps_how_to_narrow(Job *job, EngineId engine, Cut cut) {
     if (engine == ENGINE_MONGODB && job->answer.next_cursor)
         return arena_printf(&job->call.arena, "Pass nextCursor as %s for the next page",
                             call_argument_name(&job->call, "cursor"));

@@ -1,6 +1,6 @@
 #include "tool/context.h"
 
-#include "tool/journal.h"
+#include "tool/query/journal.h"
 #include "tool/resolve.h"
 
 #include <pwd.h>

@@ -1,9 +1,8 @@
 #include "tool/job.h"
 
 #include "base/clock.h"
-#include "guard/classify.h"
 #include "tool/arguments.h"
-#include "tool/journal.h"
+#include "tool/query/journal.h"
 #include "tool/resolve.h"
 
 enum { JOB_DEFAULT_TIMEOUT_MS = 30000 };
@@ -57,58 +56,12 @@ void job_add_notice(Job *job, const char *sentence) {
         *notice = sentence;
 }
 
-/* ---- The database */
-
-bool job_connect(Job *job) {
-    return (job->session.conn || resolve_credentials(&job->call, job->context, &job->profile)) &&
-           session_connect(&job->session);
-}
-
-bool job_read_into(Job *job, Statement statement, Run *run) {
-    Call *call = &job->call;
-    statement.engine = job->profile.target.engine;
-    classify(&call->arena, &statement, job->profile.settings.trusted_functions);
-    if (statement.verdict.class >= CLASS_SCRIPT)
-        return call_fail(call, ERROR_VALIDATION, statement.verdict.hint, "%s", statement.verdict.reason);
-    *run = (Run){ .statement = &statement, .sink = run->sink, .max_affected_rows = -1 };
-    bool is_done = job_connect(job) && session_read(&job->session, run);
-    run->statement = NULL;
-    return is_done;
-}
-
-bool job_read(Job *job, Statement statement, size_t limit, Rows *rows) {
-    rows_start(rows, &job->call.arena, limit);
-    return job_read_into(job, statement, &(Run){ .sink = &rows->sink });
-}
-
-bool job_read_sql(Job *job, const char *sql, const char *params, Rows *rows) {
-    Statement statement = { .text = str_of(sql),
-                            .params = params ? json_parse(&job->call.arena, str_of(params), NULL) : NULL };
-    return job_read(job, statement, 0, rows);
-}
-
-bool job_forgive_refusal(Job *job) {
-    Error *error = &job->call.error;
-    if (error->kind == ERROR_DATABASE)
-        *error = (Error){ .kind = ERROR_NONE };
-    return call_ok(&job->call);
-}
-
-JobAside job_begin_aside(Job *job, int64_t timeout_ms) {
-    Call *call = &job->call;
-    JobAside aside = { call->error, call->timeout_ms, call->deadline };
-    call->error = (Error){ .kind = ERROR_NONE };
-    call_set_timeout(call, job_tighter(timeout_ms, call->timeout_ms));
-    return aside;
-}
-
-void job_end_aside(Job *job, JobAside aside) {
-    job->call.error = aside.error;
-    job->call.timeout_ms = aside.timeout_ms;
-    job->call.deadline = aside.deadline;
-}
-
 /* ---- Running */
+
+static bool job_find_credentials(void *subject) {
+    Job *job = subject;
+    return resolve_credentials(&job->call, job->context, &job->profile);
+}
 
 static bool job_resolve(Job *job) {
     Call *call = &job->call;
@@ -121,10 +74,16 @@ static bool job_resolve(Job *job) {
     job->is_resolved = true;
     job->asks_to_create = target->may_create;
     target->may_create = false;
-    job->session = (Session){ .call = call, .target = target, .pool = job->context->pool };
+    job->session = (Session){ .call = call,
+                              .target = target,
+                              .pool = job->context->pool,
+                              .settings = &job->profile.settings,
+                              .find_credentials = job_find_credentials,
+                              .owner = job };
     job_add_notice(job, job->profile.caveat);
     job_start_clock(job);
-    return arguments_check_engine(call, job->tool, job->arguments, target->engine) && driver_for(call, target->engine);
+    return arguments_check_engine(call, job->tool, job->arguments, target->engine) &&
+           (job->session.engine = engine_for(call, target->engine));
 }
 
 /* A server may quote what it was sent, and that may hold the password. Drivers see to connection errors. */

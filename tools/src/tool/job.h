@@ -85,28 +85,4 @@ INTERNAL void job_start_clock(Job *);
 
 INTERNAL void job_add_notice(Job *, const char *sentence);
 
-/* Fetches the credentials and connects job->session, unless that has been done. */
-INTERNAL bool job_connect(Job *);
-
-/* Runs a statement of agentdb's own on the read path and keeps up to limit rows (0: all). Only engine is filled
- * in; it is classified (which parses it) but not gated, so users' text belongs in params, or must be quoted. */
-INTERNAL bool job_read(Job *, Statement, size_t limit, Rows *);
-
-/* The same into the run's sink, for a caller that keeps no rows or wants the rest of the run's results. */
-INTERNAL bool job_read_into(Job *, Statement, Run *);
-
-/* The same for SQL without a limit. params is NULL or the text of a JSON array. */
-INTERNAL bool job_read_sql(Job *, const char *sql, const char *params, Rows *);
-
-/* Forgets the failure, if it is the server's refusal of a statement. Returns whether the call can go on. */
-INTERNAL bool job_forgive_refusal(Job *);
-
-/* Between these two the job does optional work on a short clock of its own, and whatever fails is forgotten. */
-typedef struct {
-    Error error;
-    int64_t timeout_ms, deadline;
-} JobAside;
-INTERNAL JobAside job_begin_aside(Job *, int64_t timeout_ms);
-INTERNAL void job_end_aside(Job *, JobAside);
-
 #endif

@@ -69,7 +69,7 @@ static bool statement_read_mongo(Job *job, MongoRequest *request) {
 
 bool statement_from_arguments(Job *job, Statement *statement) {
     Call *call = &job->call;
-    Engine engine = job->profile.target.engine;
+    EngineId engine = job->profile.target.engine;
     const Json *query = job_argument(job, "query"), *params = job_argument(job, "params");
     bool is_text = query->type == JSON_STRING;
     *statement = (Statement){ .engine = engine,

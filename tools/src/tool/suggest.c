@@ -1,7 +1,7 @@
 #include "tool/suggest.h"
 
-#include "tool/catalog.h"
-#include "tool/sql_names.h"
+#include "engine/catalog.h"
+#include "guard/sql/names.h"
 
 enum { SUGGEST_MOST_LISTED = 40 };
 
@@ -10,7 +10,7 @@ typedef struct {
     Str qualifier, name;
 } SuggestName;
 
-static SuggestName suggest_split(Engine engine, const char *text) {
+static SuggestName suggest_split(EngineId engine, const char *text) {
     SuggestName split = { STR(""), str_of(text) };
     for (Str before, after; engine_in(engine, ON_SQL) && str_cut(split.name, '.', &before, &after);)
         split = (SuggestName){ before, after };
@@ -86,12 +86,12 @@ void suggest_after(Job *job, const Statement *statement) {
     Error error = call->error;
     if (!error.unknown || !error.unknown_name)
         return;
-    JobAside aside = job_begin_aside(job, SUGGEST_TIMEOUT_MS);
+    CallAside aside = call_begin_aside(&job->call, SUGGEST_TIMEOUT_MS);
     Catalog catalog;
-    const char *suggestion = !catalog_list(job, &catalog)     ? NULL
-                             : error.unknown == UNKNOWN_TABLE ? suggest_table(&catalog, error.unknown_name)
+    const char *suggestion = !catalog_list(&job->session, &catalog) ? NULL
+                             : error.unknown == UNKNOWN_TABLE       ? suggest_table(&catalog, error.unknown_name)
                                                               : suggest_column(&catalog, statement, error.unknown_name);
-    job_end_aside(job, aside);
+    call_end_aside(&job->call, aside);
     bool keeps_hint = error.hint && !str_starts_with(str_of(error.hint), "Perhaps you meant"); /* PostgreSQL's own */
     if (suggestion)
         call->error.hint = keeps_hint ? arena_printf(&call->arena, "%s %s", suggestion, error.hint) : suggestion;

@@ -2,8 +2,8 @@
 #include "tool/suggest.h"
 
 #include "base/number.h"
+#include "engine/catalog.h"
 #include "guard/words.h"
-#include "tool/catalog.h"
 
 enum { SUGGEST_MOST_NAMES = 32 };
 
@@ -60,8 +60,9 @@ static void suggest_field(Catalog *catalog, const CatalogTable *table, const cha
             nearest_offer(&nearest, str_of(name));
     }
     const char *offer = nearest.best.ptr ? arena_printf(catalog->arena, " Did you mean %s?", nearest.best.ptr) : "";
-    job_add_notice(catalog->job, arena_printf(catalog->arena, "No document in a sample of %zu has the field \"%s\".%s",
-                                              table->sampled, field, offer));
+    job_add_notice(catalog->session->owner,
+                   arena_printf(catalog->arena, "No document in a sample of %zu has the field \"%s\".%s",
+                                table->sampled, field, offer));
 }
 
 /* A view is not sampled, since that can cost a pass over all that it is made from. */
@@ -89,7 +90,7 @@ static void suggest_collection(Catalog *catalog, const char *name) {
     if (catalog_look_up(catalog, "", name))
         return;
     const char *offer = catalog_suggest(catalog, NULL, name);
-    job_add_notice(catalog->job,
+    job_add_notice(catalog->session->owner,
                    arena_printf(catalog->arena, "The pipeline reads collection \"%s\", which does not exist.%s%s", name,
                                 offer ? " " : "", offer ? offer : ""));
 }
@@ -101,13 +102,13 @@ void suggest_for_mongodb(Job *job, const Run *run) {
     Names joined = suggest_joined_collections(arena, request->action == MONGO_AGGREGATE ? request->body : NULL);
     if (!fields.count && !joined.count)
         return;
-    JobAside aside = job_begin_aside(job, SUGGEST_TIMEOUT_MS);
+    CallAside aside = call_begin_aside(&job->call, SUGGEST_TIMEOUT_MS);
     Catalog catalog;
-    if (catalog_list(job, &catalog)) {
+    if (catalog_list(&job->session, &catalog)) {
         for (size_t i = 0; i < joined.count; i++)
             suggest_collection(&catalog, joined.items[i]);
         if (fields.count)
             suggest_fields(&catalog, request->collection, fields);
     }
-    job_end_aside(job, aside);
+    call_end_aside(&job->call, aside);
 }

@@ -1,0 +1,82 @@
+// A tool's arguments, and the shape of its answer.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { call, run } from '../support/agentdb.mjs';
+
+const SQLITE = { uri: 'sqlite::memory:', query: 'SELECT 1 AS n' };
+// Nothing listens there: each of these is refused before connecting.
+const MONGO = { uri: 'mongodb://127.0.0.1:1/shop', collection: 'items', query: '{}' };
+const REDIS = { uri: 'redis://127.0.0.1:1', query: 'PING' };
+const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+
+for (const [args, message, hint = /./] of [
+    [{ ...SQLITE, maxRow: 1 }, /unknown argument "maxRow"/, /"maxRows"/],
+    [{ ...SQLITE, max_rows: 1 }, /unknown/, /"maxRows"/],
+    [{ ...SQLITE, readonly: false }, /unknown/, /"readOnly"/],
+    [{ uri: SQLITE.uri, sql: 'SELECT 1' }, /unknown argument "sql"/, /"query"/],
+    [{ ...SQLITE, zzzzzzzz: 1 }, /unknown/, /db_query takes query, params/],
+    [{ uri: SQLITE.uri }, /"query" is required/],
+    [{ ...SQLITE, query: null }, /"query" is required/],
+    [{ ...SQLITE, query: ' ' }, /empty/],
+    [{ ...SQLITE, query: 'SELECT 1\0' }, /NUL/],
+    [{ ...SQLITE, query: { a: 1 } }, /must be a string/],
+    [{ ...SQLITE, uri: 'a\0b.db' }, /NUL/],
+    [{ ...SQLITE, profile: 'shop' }, /both/],
+    [{ ...SQLITE, maxRows: 0 }, /from 1 to 1000000/],
+    [{ ...SQLITE, maxRows: 1_000_001 }, /from 1 to 1000000/],
+    [{ ...SQLITE, maxRows: 1.5 }, /whole number/],
+    [{ ...SQLITE, maxRows: '5' }, /whole number/, /without quotes/],
+    [{ ...SQLITE, maxBytes: 67_108_865 }, /67108864/],
+    [{ ...SQLITE, timeout: 86_400_001 }, /86400000/],
+    [{ ...SQLITE, readOnly: 'false' }, /true or false/],
+    [{ ...SQLITE, readOnly: 0 }, /true or false/],
+    [{ ...SQLITE, format: 'xml' }, /json, jsonl, csv, tsv, markdown or table/],
+    [{ ...SQLITE, params: { a: 1 } }, /array/],
+    [{ ...SQLITE, params: [1] }, /placeholder/],
+    [{ ...SQLITE, offset: 5 }, /"offset" with SQLite/, /OFFSET/],
+    [{ ...SQLITE, collection: 'c' }, /"collection" with SQLite/],
+    [{ ...SQLITE, approval: 'abc' }, /approval/],
+    [{ ...REDIS, params: [1] }, /"params" with Redis/],
+    [{ ...MONGO, collection: null }, /needs "collection"/],
+    [{ ...MONGO, action: 'distinct' }, /needs "field"/],
+    [{ ...MONGO, action: 'updateOne', readOnly: false }, /needs "update"/],
+    [{ ...MONGO, action: 'count', sort: { a: 1 } }, /"sort" with action "count"/],
+    [{ ...MONGO, action: 'delete', query: { a: 1 }, limit: 1, readOnly: false }, /"limit" with action "delete"/],
+    [{ ...MONGO, upsert: true }, /"upsert" with action "find"/],
+    [{ ...MONGO, limit: 1001 }, /1 to 1000$/],
+    [{ ...MONGO, sort: '{a: 1}' }, /"sort" is not valid JSON/],
+    [{ ...MONGO, query: 'db.items.find({})' }, /JSON/, /shell/],
+    ['{"uri":"sqlite::memory:","query":"SELECT 1","readOnly":true,"readOnly":false}', /twice/],
+    ['{"query":', /not valid JSON/],
+    ['[]', /object/],
+    [`{"params":${nested(200)}}`, /200/],
+]) {
+    test(`refuses ${(typeof args === 'string' ? args : JSON.stringify(args)).slice(0, 120)}`, async () => {
+        const answer = await call('db_query', args);
+        assert.equal(answer.error?.kind, 'validation', JSON.stringify(answer));
+        assert.match(answer.error.message, message);
+        assert.match(answer.hint, hint);
+        assert.deepEqual([answer.ok, answer.rowCount, answer.bytes, answer.truncated, answer.rows], [false, 0, 0, false, null]);
+        assert.ok(answer.format && answer.elapsedMs >= 0);
+    });
+}
+
+test('null is absent, 10.0 is 10, and what changes nothing is let through', async () => {
+    const more = '"profile":null,"offset":null,"maxRows":10.0,"timeout":1e4,"params":[],"upsert":false';
+    assert.deepEqual((await call('db_query', `{"uri":"sqlite::memory:","query":"SELECT 1 AS n",${more}}`)).rows, [{ n: 1 }]);
+});
+
+test('rows come last, and are objects whatever the format', async () => {
+    const answer = await call('db_query', { ...SQLITE, format: 'csv' });
+    assert.equal(Object.keys(answer).at(-1), 'rows');
+    assert.deepEqual({ ...answer, elapsedMs: 0 }, {
+        ok: true, truncated: false, driver: 'sqlite', elapsedMs: 0, timezone: 'UTC', columns: [{ name: 'n', type: 'INTEGER' }],
+        format: 'csv', rowCount: 1, bytes: 'n\n1\n'.length, rows: [{ n: 1 }],
+    });
+});
+
+test('an unknown tool gets the nearest name', async () => {
+    const { status, stdout } = await run(['call', 'db_querry', '{}']);
+    assert.equal(status, 2);
+    assert.match(JSON.parse(stdout).hint, /db_query/);
+});

@@ -1,0 +1,215 @@
+#include "engine/catalog_source.h"
+
+#include "guard/sql/names.h"
+
+#include <stdlib.h>
+
+/* ---- Tables by name */
+
+/* Valid until the next one. SQLite's foreign keys may spell a table in any case. */
+static Str catalog_key(Catalog *catalog, const char *home, const char *name) {
+    Buffer *key = &catalog->key;
+    key->len = 0;
+    buffer_add(key, (Str){ home, strlen(home) + 1 });
+    buffer_add_string(key, name);
+    for (size_t i = 0; catalog->engine == ENGINE_SQLITE && i < key->len; i++)
+        key->data[i] = char_lower(key->data[i]);
+    return buffer_text(key);
+}
+
+CatalogTable *catalog_get(Catalog *catalog, const char *home, const char *name) {
+    const NameEntry *entry = name_map_get(&catalog->places, catalog_key(catalog, home, name));
+    return entry ? catalog->tables[entry->value] : NULL;
+}
+
+static const char *catalog_label(const Catalog *catalog, const char *schema, const char *name) {
+    name = sql_name(catalog->arena, catalog->engine, name);
+    return schema ? arena_printf(catalog->arena, "%s.%s", sql_name(catalog->arena, catalog->engine, schema), name)
+                  : name;
+}
+
+CatalogTable *catalog_add(Catalog *catalog, const char *home, const char *name, const char *kind, bool needs_schema) {
+    CatalogTable *table = ARENA_NEW(catalog->arena, CatalogTable);
+    if (!table || !ARENA_PUSH(catalog->arena, catalog->tables, catalog->count))
+        return NULL;
+    const char *schema = needs_schema ? home : NULL;
+    *table = (CatalogTable){ .home = home,
+                             .schema = schema,
+                             .name = name,
+                             .label = catalog_label(catalog, schema, name),
+                             .kind = kind,
+                             .is_view = str_ends_with(str_of(kind), "view"),
+                             .rows = -1,
+                             .place = catalog->count - 1 };
+    catalog->tables[table->place] = table;
+    Str key = arena_copy(catalog->arena, catalog_key(catalog, home, name));
+    return name_map_put(&catalog->places, key, table->place) ? table : NULL;
+}
+
+static int catalog_compare(const void *left, const void *right) {
+    const CatalogTable *a = *(CatalogTable *const *)left, *b = *(CatalogTable *const *)right;
+    int order = strcmp(a->schema ? a->schema : "", b->schema ? b->schema : "");
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void catalog_sort(Catalog *catalog) {
+    if (catalog->count)
+        qsort((void *)catalog->tables, catalog->count, sizeof *catalog->tables, catalog_compare);
+    for (size_t i = 0; i < catalog->count; i++) {
+        CatalogTable *table = catalog->tables[i];
+        NameEntry *entry = name_map_get(&catalog->places, catalog_key(catalog, table->home, table->name));
+        table->place = i;
+        if (entry)
+            entry->value = i;
+    }
+}
+
+/* ---- Reading */
+
+bool catalog_open(Session *session, Catalog *catalog) {
+    Arena *arena = &session->call->arena;
+    *catalog = (Catalog){
+        .session = session, .arena = arena, .engine = session->target->engine, .places.arena = arena, .key.arena = arena
+    };
+    if (!session_connect(session))
+        return false;
+    catalog->source = session->engine->catalog(session);
+    return call_ok(session->call);
+}
+
+bool catalog_list(Session *session, Catalog *catalog) {
+    if (!catalog_open(session, catalog) || !catalog->source->list(catalog))
+        return false;
+    catalog_sort(catalog);
+    return call_ok(session->call);
+}
+
+static bool catalog_read_once(Catalog *catalog, bool (*read)(Catalog *), bool *is_read) {
+    if (read && !*is_read)
+        read(catalog);
+    *is_read = true;
+    return call_ok(catalog->session->call);
+}
+
+bool catalog_read_columns(Catalog *catalog) {
+    return catalog_read_once(catalog, catalog->source->read_columns, &catalog->has_columns);
+}
+
+bool catalog_read_links(Catalog *catalog) {
+    return catalog_read_once(catalog, catalog->source->read_links, &catalog->has_links);
+}
+
+bool catalog_measure(Catalog *catalog, CatalogTable *table) {
+    return (!catalog->source->measure || catalog->source->measure(catalog, table)) && call_ok(catalog->session->call);
+}
+
+bool catalog_describe(Catalog *catalog, CatalogTable *table) {
+    for (size_t i = 0; i < catalog->count; i++) {
+        CatalogTable *each = catalog->tables[i];
+        if (!table || each == table) {
+            each->column_count = each->index_count = each->constraint_count = 0;
+            each->primary_key = (Names){ 0 };
+        }
+    }
+    catalog->has_columns |= !table;
+    return catalog_measure(catalog, table) && catalog->source->describe(catalog, table) && catalog_read_links(catalog);
+}
+
+const char *catalog_noun(const Catalog *catalog) {
+    return catalog->source->noun;
+}
+
+/* ---- Finding */
+
+CatalogTable *catalog_look_up(Catalog *catalog, const char *home, const char *name) {
+    if (!catalog_get(catalog, home, name) && catalog->source->look_up)
+        catalog->source->look_up(catalog, home, name);
+    return catalog_get(catalog, home, name);
+}
+
+/* 0 for no match. The exact case counts for most, and then that the name needs no schema. */
+static int catalog_likeness(const CatalogTable *table, const char *schema, const char *name) {
+    if (!str_is_nocase(str_of(name), table->name) || (schema && !str_is_nocase(str_of(schema), table->home)))
+        return 0;
+    bool is_exact = strcmp(name, table->name) == 0 && (!schema || strcmp(schema, table->home) == 0);
+    return 1 + 2 * is_exact + (!schema && !table->schema);
+}
+
+CatalogTable *catalog_match(const Catalog *catalog, const char *schema, const char *name) {
+    CatalogTable *best = NULL;
+    int best_likeness = catalog->engine == ENGINE_REDIS ? 2 : 0; /* keys in another case are other keys */
+    for (size_t i = 0; i < catalog->count; i++) {
+        int likeness = catalog_likeness(catalog->tables[i], schema, name);
+        if (likeness >= best_likeness)
+            best = likeness > best_likeness ? catalog->tables[i] : NULL;
+        if (likeness > best_likeness)
+            best_likeness = likeness;
+    }
+    return best;
+}
+
+static bool catalog_may_offer(const CatalogTable *table, const char *schema) {
+    return schema ? str_is_nocase(str_of(schema), table->home) : !table->is_hidden;
+}
+
+static const char *catalog_suggest_within(const Catalog *catalog, const char *schema, const char *name) {
+    enum { MOST_OFFERED = 5 };
+    Nearest nearest = { .wanted = str_of(name) };
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog_may_offer(catalog->tables[i], schema))
+            nearest_offer(&nearest, str_of(catalog->tables[i]->name));
+    Buffer labels = { .arena = catalog->arena };
+    for (size_t i = 0, offered = 0; nearest.best.ptr && i < catalog->count && offered < MOST_OFFERED; i++)
+        if (catalog_may_offer(catalog->tables[i], schema) && str_is_nocase(nearest.best, catalog->tables[i]->name))
+            buffer_printf(&labels, "%s%s", offered++ ? " or " : "", catalog->tables[i]->label);
+    return labels.len ? arena_printf(catalog->arena, "Did you mean %s?", buffer_text(&labels).ptr) : NULL;
+}
+
+static bool catalog_lists_schema(const Catalog *catalog, const char *schema) {
+    for (size_t i = 0; i < catalog->count; i++)
+        if (!catalog->tables[i]->is_hidden && catalog_may_offer(catalog->tables[i], schema))
+            return true;
+    return false;
+}
+
+const char *catalog_suggest(Catalog *catalog, const char *schema, const char *name) {
+    if (schema && catalog->source->look_up && !catalog_lists_schema(catalog, schema))
+        catalog->source->look_up(catalog, schema, NULL);
+    const char *nearest = schema ? catalog_suggest_within(catalog, schema, name) : NULL;
+    return nearest ? nearest : catalog_suggest_within(catalog, NULL, name);
+}
+
+const char *catalog_advise(Catalog *catalog, const char *schema, const char *name) {
+    const char *nearest = catalog_suggest(catalog, schema, name);
+    return nearest ? nearest
+                   : arena_printf(catalog->arena, "No %s has a name like it. %s lists them.", catalog_noun(catalog),
+                                  catalog->session->call->speaks_flags ? "\"agentdb tables\"" : "db_schema");
+}
+
+/* As SQL would read the text or, failing that, with whatever follows its first dot for the name. */
+static NamedTable catalog_split(const Catalog *catalog, const char *text) {
+    NamedTable named;
+    Str schema, name;
+    if (sql_parse_table(catalog->arena, catalog->engine, text, &named))
+        return named;
+    if (engine_in(catalog->engine, ON_SQL) && str_cut(str_of(text), '.', &schema, &name))
+        return (NamedTable){ .schema = arena_string(catalog->arena, schema), .name = name.ptr };
+    return (NamedTable){ .name = text };
+}
+
+CatalogTable *catalog_find(Catalog *catalog, const char *name) {
+    for (size_t i = 0; i < catalog->count; i++)
+        if (strcmp(catalog->tables[i]->label, name) == 0)
+            return catalog->tables[i];
+    NamedTable named = catalog_split(catalog, name);
+    CatalogTable *table = catalog_match(catalog, NULL, name);
+    if (!table)
+        table = catalog_match(catalog, named.schema, named.name);
+    if (!table && (named.schema || catalog->engine == ENGINE_REDIS))
+        table = catalog_look_up(catalog, named.schema ? named.schema : "", named.name);
+    if (table)
+        return table;
+    call_fail(catalog->session->call, ERROR_DATABASE, catalog_advise(catalog, named.schema, named.name),
+              "cannot find %s \"%s\"", catalog_noun(catalog), name);
+    return NULL;
+}

@@ -1,0 +1,125 @@
+/* A database's structure, in one model for every engine. A MongoDB collection and a Redis key pattern are tables.
+ *
+ * All of it lives in the call's arena, and text that is unknown is NULL. */
+#ifndef AGENTDB_ENGINE_CATALOG_H
+#define AGENTDB_ENGINE_CATALOG_H
+
+#include "base/name_map.h"
+#include "base/names.h"
+#include "engine/session.h"
+
+typedef struct {
+    const char *name; /* MongoDB: a path with dots */
+    const char *type; /* MongoDB: those seen, with | between them */
+    bool is_nullable; /* MongoDB: null or absent in some of the sample */
+    const char *default_value;
+    const char *generated; /* how the server fills it in: "auto_increment", "generated as (a + b)" */
+    const char *comment;
+    Names values; /* of an enum or set */
+} CatalogColumn;
+
+typedef struct {
+    const char *name;
+    Names parts; /* ready for a statement: quoted names or expressions, with their direction */
+    bool is_unique, is_primary;
+    const char *detail; /* its method, condition and the like */
+} CatalogIndex;
+
+/* One that is neither a key nor an index: CHECK, EXCLUDE, a validator. */
+typedef struct {
+    const char *name, *definition;
+} CatalogConstraint;
+
+typedef struct CatalogTable CatalogTable;
+
+/* A foreign key. Both lists of columns are equally long, unless it is SQLite's and leads to a key that is not there. */
+typedef struct CatalogLink {
+    const char *name;
+    CatalogTable *from, *to;
+    Names from_columns, to_columns;
+    const char *on_delete, *on_update; /* NULL for no action */
+    bool is_inferred;                  /* from the column's name: nothing declares it */
+    struct CatalogLink *next_out, *next_in;
+} CatalogLink;
+
+struct CatalogTable {
+    const char *home;   /* the schema that holds it, or "" */
+    const char *schema; /* the same, but NULL where the name alone finds it */
+    const char *name;
+    const char *label; /* as a statement would name it, with schema and quotes where needed; catalog_find takes it */
+    const char *kind;  /* "table", "view", "materialized view", "collection" and so on; Redis: the keys' type */
+    bool is_view;
+    bool is_hidden;     /* left out of lists: a partition, or a table elsewhere that a foreign key leads to */
+    bool is_pattern;    /* Redis: its name is a glob, not a key */
+    int64_t rows;       /* an estimate, or negative. Redis: the keys seen */
+    bool has_more_rows; /* rows is where counting stopped */
+    size_t place;       /* in the catalog's tables */
+
+    CatalogColumn *columns;
+    size_t column_count;
+    Names primary_key;
+    CatalogLink *links_out, *links_in; /* lists through next_out and next_in */
+
+    const char *comment;
+    const char *definition; /* a view's query, a partitioning, or for Redis one of the keys */
+    CatalogIndex *indexes;
+    size_t index_count;
+    CatalogConstraint *constraints;
+    size_t constraint_count;
+    size_t sampled;     /* MongoDB: the documents that the columns come from */
+    bool omits_columns; /* MongoDB: the sample had too many to keep */
+};
+
+typedef struct {
+    Session *session;
+    Arena *arena;
+    EngineId engine;
+    const struct CatalogSource *source;
+    CatalogTable **tables; /* those that need no schema first, then by schema and name */
+    size_t count;
+    NameMap places;     /* in tables, by home and name */
+    Buffer key;         /* scratch for those */
+    Str interest;       /* where only some tables can be sampled, those whose names hold this come first */
+    const char *caveat; /* a sentence that says what a sample left out */
+    bool has_columns, has_links;
+} Catalog;
+
+/* Starts an empty catalog, for catalog_look_up. */
+INTERNAL bool catalog_open(Session *, Catalog *);
+
+/* Starts a catalog with every table's names and kind, and its rows where they come at no cost. */
+INTERNAL bool catalog_list(Session *, Catalog *);
+
+/* Adds every table's columns, with names, types and primary keys. */
+INTERNAL bool catalog_read_columns(Catalog *);
+
+/* Adds the declared foreign keys. */
+INTERNAL bool catalog_read_links(Catalog *);
+
+/* Adds all that is known of one table, with its foreign keys in both directions; or of every table, given NULL. */
+INTERNAL bool catalog_describe(Catalog *, CatalogTable *);
+
+/* Adds only one table's rows, comment and definition. */
+INTERNAL bool catalog_measure(Catalog *, CatalogTable *);
+
+/* The table of exactly that name, listed or not, for which the server may be asked. NULL if there is none. */
+INTERNAL CatalogTable *catalog_look_up(Catalog *, const char *home, const char *name);
+
+/* As catalog_find among the listed tables, but without failing. schema may be NULL. */
+INTERNAL CatalogTable *catalog_match(const Catalog *, const char *schema, const char *name);
+
+/* "Did you mean …?" for a table that is not there, or NULL if none comes close. A schema that was named is searched
+ * first, for which the server may be asked. */
+INTERNAL const char *catalog_suggest(Catalog *, const char *schema, const char *name);
+
+/* The same, or else where the names are listed. */
+INTERNAL const char *catalog_advise(Catalog *, const char *schema, const char *name);
+
+/* What this engine calls a table. */
+INTERNAL const char *catalog_noun(const Catalog *);
+
+/* By label, or by name with or without schema and quotes, in any case where that leaves no doubt. Otherwise NULL,
+ * with the call failed and the nearest name offered. */
+INTERNAL CatalogTable *catalog_find(Catalog *, const char *name);
+
+#endif

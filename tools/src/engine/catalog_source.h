@@ -1,0 +1,26 @@
+/* What an engine does to fill a catalog. */
+#ifndef AGENTDB_ENGINE_CATALOG_SOURCE_H
+#define AGENTDB_ENGINE_CATALOG_SOURCE_H
+
+#include "engine/catalog.h"
+
+/* A method's table is the only one wanted, or NULL for all. A method that the engine has no use for is NULL. */
+typedef struct CatalogSource {
+    const char *noun;
+    bool (*list)(Catalog *);
+    bool (*look_up)(Catalog *, const char *home,
+                    const char *name); /* adds it if it exists; without a name, all in home */
+    bool (*read_columns)(Catalog *);
+    bool (*read_links)(Catalog *);
+    bool (*measure)(Catalog *, CatalogTable *);
+    bool (*describe)(Catalog *, CatalogTable *); /* whatever measure and read_links do not give */
+    const struct CatalogQueries *queries;
+} CatalogSource;
+
+/* The table that has been added under that name, or NULL. */
+INTERNAL CatalogTable *catalog_get(Catalog *, const char *home, const char *name);
+
+/* NULL only when memory runs out. The names are not copied. */
+INTERNAL CatalogTable *catalog_add(Catalog *, const char *home, const char *name, const char *kind, bool needs_schema);
+
+#endif

@@ -1,0 +1,14 @@
+/* MongoDB: the engine, and the parts that it is made of. */
+#ifndef AGENTDB_ENGINE_MONGODB_ENGINE_H
+#define AGENTDB_ENGINE_MONGODB_ENGINE_H
+
+#include "engine/engine.h"
+
+INTERNAL const Engine *mongodb_engine(void);
+
+INTERNAL const Driver *mongodb_driver(void);
+INTERNAL const struct CatalogSource *catalog_of_mongodb(struct Session *);
+INTERNAL bool plan_of_mongodb(struct QueryPlan *);
+INTERNAL bool role_in_mongodb(struct Role *);
+
+#endif

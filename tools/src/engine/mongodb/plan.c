@@ -1,0 +1,76 @@
+/* MongoDB's plan: the winning stages as a tree, without the rejected plans and the planner's bookkeeping. */
+#include "engine/mongodb/engine.h"
+
+#ifndef AGENTDB_OMIT_MONGODB
+
+#include "engine/plan.h"
+#include "guard/words.h"
+
+/* The members through which one stage leads to others. */
+#define PLAN_MONGO_BRANCHES                                                                                     \
+    "stages $cursor queryplanner winningplan queryplan inputstage inputstages outerstage innerstage thenstage " \
+    "elsestage shards"
+#define PLAN_MONGO_NOISE                                                                                    \
+    "stage iscached plannodeid indexversion multikeypaths ismultikey isunique issparse ispartial memlimit " \
+    "slotbasedplan $willbemerged"
+
+static const char *plan_mongo_line(Arena *arena, const Json *stage, int indent) {
+    Buffer line = { .arena = arena };
+    buffer_printf(&line, "%*s%s", indent, "", str_of(json_string(json_get(stage, "stage"))).ptr);
+    JSON_EACH (member, stage)
+        if (!words_contain(PLAN_MONGO_BRANCHES " " PLAN_MONGO_NOISE, member->key)) {
+            buffer_printf(&line, "%s%s: ", line.len > (size_t)indent ? " " : "", member->key.ptr);
+            json_add_value(&line, member);
+        }
+    return buffer_text(&line).ptr;
+}
+
+/* The collection in the nearest "database.collection" around a stage. */
+static const char *plan_mongo_collection(const QueryPlan *plan, const Json *stage) {
+    Str database, name;
+    for (; stage; stage = stage->parent)
+        if (str_cut(str_of(json_string(json_get(stage, "namespace"))), '.', &database, &name))
+            return name.ptr;
+    return plan->statement->mongo.collection;
+}
+
+static bool plan_mongo_is_pipeline_step(const Json *node) {
+    return node->parent && str_is(node->parent->key, "stages") && !json_get(node, "$cursor");
+}
+
+/* The parser's limit on depth bounds the recursion. */
+static void plan_mongo_add_stages(QueryPlan *plan, const Json *node, int indent) {
+    const char *stage = json_string(json_get(node, "stage"));
+    bool has_line = stage || plan_mongo_is_pipeline_step(node);
+    if (has_line)
+        names_add(plan->arena, &plan->lines, plan_mongo_line(plan->arena, node, indent));
+    if (str_is(str_of(stage), "COLLSCAN"))
+        plan_measure_scan(plan, catalog_match(&plan->catalog, NULL, plan_mongo_collection(plan, node)));
+    bool holds_only_stages = node->type == JSON_ARRAY || str_is(node->key, "shards");
+    JSON_EACH (child, node)
+        if (holds_only_stages || words_contain(PLAN_MONGO_BRANCHES, child->key))
+            plan_mongo_add_stages(plan, child, indent + 2 * has_line);
+}
+
+bool plan_of_mongodb(QueryPlan *plan) {
+    Rows rows;
+    Statement request = { .text = plan->statement->text, .mongo = plan->statement->mongo };
+    if (!session_ask(plan->session, request, 1, &rows) || !catalog_list(plan->session, &plan->catalog))
+        return false;
+    Buffer reply = { .arena = plan->arena };
+    buffer_add_char(&reply, '{');
+    for (size_t i = 0; rows.count && i < rows.items->count; i++)
+        if (rows.items->values[i].kind == VALUE_JSON) {
+            json_add_key(&reply, rows.items->columns[i].name.ptr);
+            buffer_add(&reply, rows.items->values[i].text);
+        }
+    buffer_add_char(&reply, '}');
+    const Json *root = json_parse(plan->arena, buffer_text(&reply), NULL);
+    if (root)
+        plan_mongo_add_stages(plan, root, 0);
+    if (!plan->lines.count)
+        names_add(plan->arena, &plan->lines, buffer_text(&reply).ptr);
+    return true;
+}
+
+#endif

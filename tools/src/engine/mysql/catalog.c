@@ -1,0 +1,140 @@
+/* MySQL's and MariaDB's catalog. MariaDB builds each table of information_schema anew and without an index, so
+ * every one gets its own condition, and is joined only as a derived table, which does get one. */
+#include "engine/mysql/engine.h"
+
+#ifndef AGENTDB_OMIT_MYSQL
+
+#include "engine/catalog_sql.h"
+
+#define CATALOG_MY_WANTED " WHERE TABLE_SCHEMA {schemas} AND TABLE_NAME {names} "
+
+/* Where the connection has a database, that one; or else all but the server's own. */
+#define CATALOG_MY_EVERY_DATABASE "NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')"
+#define CATALOG_MY_OWN_DATABASE "= DATABASE()"
+
+#define CATALOG_MY_COLUMNS(more)                                     \
+    "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE" more \
+    " FROM information_schema.COLUMNS" CATALOG_MY_WANTED "ORDER BY ORDINAL_POSITION"
+
+#define CATALOG_MY_DESCRIBED_COLUMNS(default_value)                                                 \
+    CATALOG_MY_COLUMNS(", IS_NULLABLE = 'YES', " default_value ", IF(GENERATION_EXPRESSION <> '', " \
+                       "CONCAT('generated as (', GENERATION_EXPRESSION, ')'), "                     \
+                       "TRIM(REPLACE(EXTRA, 'DEFAULT_GENERATED', ''))), COLUMN_COMMENT")
+
+#define CATALOG_MY_INDEXES(expression)                                                                         \
+    "SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, SEQ_IN_INDEX, COLUMN_NAME, " expression ", "                 \
+    "CONCAT(IFNULL(CONCAT('(', SUB_PART, ')'), ''), IF(COLLATION = 'D', ' DESC', '')), NON_UNIQUE = 0, "       \
+    "INDEX_NAME = 'PRIMARY', NULLIF(INDEX_TYPE, 'BTREE') FROM information_schema.STATISTICS" CATALOG_MY_WANTED \
+    "ORDER BY INDEX_NAME, SEQ_IN_INDEX"
+
+/* Asking for the rows opens each table, so the list does not. A count of 0 is often only stale. */
+#define CATALOG_MY_SHARED_QUERIES                                                                              \
+    .placeholder = "?",                                                                                        \
+    .tables = "SELECT TABLE_SCHEMA, TABLE_NAME, CASE WHEN TABLE_TYPE LIKE '%VIEW' THEN 'view' "                \
+              "WHEN TABLE_TYPE = 'SEQUENCE' THEN 'sequence' ELSE 'table' END, "                                \
+              "NOT (CAST(TABLE_SCHEMA AS BINARY) <=> CAST(DATABASE() AS BINARY)) "                             \
+              "FROM information_schema.TABLES" CATALOG_MY_WANTED,                                              \
+    .measures = "SELECT TABLE_SCHEMA, TABLE_NAME, NULLIF(TABLE_ROWS, 0), NULLIF(TABLE_COMMENT, 'VIEW'), NULL " \
+                "FROM information_schema.TABLES" CATALOG_MY_WANTED "AND TABLE_TYPE <> 'VIEW' UNION ALL "       \
+                "SELECT TABLE_SCHEMA, TABLE_NAME, NULL, NULL, VIEW_DEFINITION FROM "                           \
+                "information_schema.VIEWS" CATALOG_MY_WANTED,                                                  \
+    .columns = CATALOG_MY_COLUMNS(""),                                                                         \
+    .primary_keys =                                                                                            \
+        "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.STATISTICS" CATALOG_MY_WANTED    \
+        "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",                                                    \
+    .links = "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, ORDINAL_POSITION, COLUMN_NAME, "               \
+             "REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME, on_delete, on_update "   \
+             "FROM information_schema.KEY_COLUMN_USAGE LEFT JOIN (SELECT DISTINCT CONSTRAINT_SCHEMA AS home, " \
+             "TABLE_NAME AS child, CONSTRAINT_NAME AS link, NULLIF(DELETE_RULE, 'RESTRICT') AS on_delete, "    \
+             "NULLIF(UPDATE_RULE, 'RESTRICT') AS on_update FROM information_schema.REFERENTIAL_CONSTRAINTS "   \
+             "WHERE CONSTRAINT_SCHEMA {schemas}) actions "                                                     \
+             "ON home = TABLE_SCHEMA AND child = TABLE_NAME AND link = CONSTRAINT_NAME" CATALOG_MY_WANTED      \
+             "AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY TABLE_NAME DESC, CONSTRAINT_NAME DESC, ORDINAL_POSITION"
+
+/* MySQL gives a default that is text without its quotes. */
+static const CatalogQueries catalog_mysql_queries = {
+    CATALOG_MY_SHARED_QUERIES,
+    .described_columns =
+        CATALOG_MY_DESCRIBED_COLUMNS("IF(COLUMN_DEFAULT IS NULL OR EXTRA LIKE '%DEFAULT_GENERATED%' OR "
+                                     "NUMERIC_PRECISION IS NOT NULL OR DATA_TYPE LIKE '%binary', "
+                                     "COLUMN_DEFAULT, QUOTE(COLUMN_DEFAULT))"),
+    .indexes = CATALOG_MY_INDEXES("EXPRESSION"),
+    .constraints = "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, CONCAT('CHECK (', CHECK_CLAUSE, ')') "
+                   "FROM information_schema.TABLE_CONSTRAINTS JOIN information_schema.CHECK_CONSTRAINTS "
+                   "USING (CONSTRAINT_SCHEMA, CONSTRAINT_NAME)" CATALOG_MY_WANTED
+                   "AND CONSTRAINT_TYPE = 'CHECK' ORDER BY CONSTRAINT_NAME",
+};
+
+static const CatalogQueries catalog_mariadb_queries = {
+    CATALOG_MY_SHARED_QUERIES,
+    .described_columns = CATALOG_MY_DESCRIBED_COLUMNS("NULLIF(COLUMN_DEFAULT, 'NULL')"),
+    .indexes = CATALOG_MY_INDEXES("NULL"),
+    .constraints = "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, CONCAT('CHECK (', CHECK_CLAUSE, ')') "
+                   "FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA {schemas} AND TABLE_NAME {names} "
+                   "ORDER BY CONSTRAINT_NAME",
+};
+
+/* MySQL hands out a stored expression escaped as for a string, and with each byte of its UTF-8 as a character. */
+static const char *catalog_my_mend_expression(Arena *arena, const char *expression) {
+    Buffer unescaped = { .arena = arena }, bytes = { .arena = arena };
+    for (const char *at = expression; *at; at++) {
+        at += at[0] == '\\' && (at[1] == '\\' || at[1] == '\'');
+        buffer_add_char(&unescaped, *at);
+    }
+    Str rest = buffer_text(&unescaped);
+    uint32_t code_point;
+    for (size_t len; (len = utf8_decode(rest, &code_point)) && code_point <= UINT8_MAX; rest = str_skip(rest, len))
+        buffer_add_char(&bytes, (char)code_point);
+    return buffer_text(!rest.len && utf8_is_valid(buffer_text(&bytes)) ? &bytes : &unescaped).ptr;
+}
+
+/* A default in quotes is ours, and an index's part in backticks may be a name. */
+static void catalog_my_mend_table(Arena *arena, CatalogTable *table) {
+    for (CatalogColumn *column = table->columns; column && column < table->columns + table->column_count; column++) {
+        if (column->default_value && column->default_value[0] != '\'')
+            column->default_value = catalog_my_mend_expression(arena, column->default_value);
+        if (column->generated)
+            column->generated = catalog_my_mend_expression(arena, column->generated);
+    }
+    for (size_t i = 0; i < table->index_count; i++)
+        for (size_t j = 0; j < table->indexes[i].parts.count; j++) {
+            const char **part = &table->indexes[i].parts.items[j];
+            if (**part != '`')
+                *part = catalog_my_mend_expression(arena, *part);
+        }
+    for (size_t i = 0; i < table->constraint_count; i++)
+        table->constraints[i].definition = catalog_my_mend_expression(arena, table->constraints[i].definition);
+}
+
+static bool catalog_my_describe(Catalog *catalog, CatalogTable *only) {
+    if (!catalog_sql_describe(catalog, only))
+        return false;
+    for (size_t i = 0; i < catalog->count; i++)
+        if (!only || catalog->tables[i] == only)
+            catalog_my_mend_table(catalog->arena, catalog->tables[i]);
+    return true;
+}
+
+const CatalogSource *catalog_of_mysql(Session *session) {
+    enum { FIRST_WITH_INDEXED_EXPRESSIONS = 80013, FIRST_WITH_CHECKS = 80016 };
+    const Conn *conn = session->conn;
+    static const CatalogSource model = CATALOG_FROM_QUERIES(NULL);
+    CatalogSource *source = ARENA_NEW(&session->call->arena, CatalogSource);
+    CatalogQueries *queries = ARENA_NEW(&session->call->arena, CatalogQueries);
+    if (!source || !queries)
+        return NULL;
+    *queries = conn->is_mariadb ? catalog_mariadb_queries : catalog_mysql_queries;
+    queries->user_schemas = str_of(session->target->database).len ? CATALOG_MY_OWN_DATABASE : CATALOG_MY_EVERY_DATABASE;
+    *source = model;
+    source->queries = queries;
+    if (conn->is_mariadb)
+        return source;
+    source->describe = catalog_my_describe;
+    if (conn->mysql_release < FIRST_WITH_INDEXED_EXPRESSIONS)
+        queries->indexes = catalog_mariadb_queries.indexes;
+    if (conn->mysql_release < FIRST_WITH_CHECKS)
+        queries->constraints = NULL;
+    return source;
+}
+
+#endif

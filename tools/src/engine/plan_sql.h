@@ -1,0 +1,17 @@
+/* What the plans of the SQL engines share. */
+#ifndef AGENTDB_ENGINE_PLAN_SQL_H
+#define AGENTDB_ENGINE_PLAN_SQL_H
+
+#include "engine/plan.h"
+#include "guard/sql/names.h"
+
+/* Runs the statement with explain before it. An error's position is given back in the caller's own text. */
+INTERNAL bool plan_ask(QueryPlan *, const char *explain, Rows *);
+
+/* The same, where each row is a line of the plan. */
+INTERNAL bool plan_ask_for_lines(QueryPlan *, const char *explain);
+
+/* A plan may call a table by its alias. */
+INTERNAL CatalogTable *plan_find_table(const QueryPlan *, NamedTables, Str name);
+
+#endif

@@ -1,0 +1,14 @@
+/* PostgreSQL: the engine, and the parts that it is made of. */
+#ifndef AGENTDB_ENGINE_POSTGRES_ENGINE_H
+#define AGENTDB_ENGINE_POSTGRES_ENGINE_H
+
+#include "engine/engine.h"
+
+INTERNAL const Engine *postgres_engine(void);
+
+INTERNAL const Driver *postgres_driver(void);
+INTERNAL const struct CatalogSource *catalog_of_postgres(struct Session *);
+INTERNAL bool plan_of_postgres(struct QueryPlan *);
+INTERNAL bool role_in_postgres(struct Role *);
+
+#endif

@@ -1,0 +1,13 @@
+/* Redis: the engine, and the parts that it is made of. */
+#ifndef AGENTDB_ENGINE_REDIS_ENGINE_H
+#define AGENTDB_ENGINE_REDIS_ENGINE_H
+
+#include "engine/engine.h"
+
+INTERNAL const Engine *redis_engine(void);
+
+INTERNAL const Driver *redis_driver(void);
+INTERNAL const struct CatalogSource *catalog_of_redis(struct Session *);
+INTERNAL bool role_in_redis(struct Role *);
+
+#endif

@@ -1,0 +1,14 @@
+/* SQLite: the engine, and the parts that it is made of. */
+#ifndef AGENTDB_ENGINE_SQLITE_ENGINE_H
+#define AGENTDB_ENGINE_SQLITE_ENGINE_H
+
+#include "engine/engine.h"
+
+INTERNAL const Engine *sqlite_engine(void);
+
+INTERNAL const Driver *sqlite_driver(void);
+INTERNAL const struct CatalogSource *catalog_of_sqlite(struct Session *);
+INTERNAL bool plan_of_sqlite(struct QueryPlan *);
+INTERNAL bool role_in_sqlite(struct Role *);
+
+#endif

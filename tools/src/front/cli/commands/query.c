@@ -1,0 +1,113 @@
+/* agentdb query, mongo and call: three ways to write down a tool's arguments. */
+#include "front/cli/commands.h"
+
+#ifndef AGENTDB_OMIT_MAIN
+
+#include "front/cli/tool.h"
+#include "tool/arguments.h"
+
+enum { CALL_MAX_ARGUMENT_BYTES = 32 * 1024 * 1024 };
+
+static int query_command_run(Cli *cli) {
+    Buffer arguments = cli_arguments(cli);
+    cli_add_statement(cli, &arguments, cli->word_count ? cli->words[0] : NULL);
+    return cli_run_tool(cli, query_tool(), &arguments);
+}
+
+const Command *query_command(void) {
+    static const Command command = {
+        .name = "query",
+        .words = "[-c NAME|URI] STATEMENT",
+        .summary = "Run one SQL statement or Redis command",
+        .details = "A proven read runs at once. Anything else needs --write, perhaps --allow-destructive too, and on "
+                   "a connection whose writes setting is ask, a person's approval. A statement of - is read from "
+                   "standard input.\n"
+                   "Rows go to standard output, notices and errors to standard error.",
+        .examples = "agentdb query \"SELECT * FROM orders LIMIT 10\"\n"
+                    "agentdb query -c shop.db \"SELECT name FROM customers WHERE id = ?\" --param 7\n"
+                    "agentdb query -c redis://localhost \"HGETALL session:42\"\n"
+                    "agentdb query --all --format csv --file report.sql > report.csv\n"
+                    "agentdb query --write --max-affected-rows 1 \"DELETE FROM orders WHERE id = 3\"",
+        .max_words = 1,
+        .tool = query_tool,
+        .implied = "approval",
+        .run = query_command_run,
+    };
+    return &command;
+}
+
+static int mongo_command_run(Cli *cli) {
+    Buffer arguments = cli_arguments(cli);
+    const char *action = cli->words[0];
+    size_t next = 1;
+    json_add_string_member(&arguments, "action", action);
+    if (next < cli->word_count && (strcmp(action, "listCollections") != 0 || cli->word_count > 2))
+        json_add_string_member(&arguments, "collection", cli->words[next++]);
+
+    /* Only a read goes without JSON: a forgotten filter must not pick a document to change. */
+    const char *everything = str_is(str_of(action), "aggregate") ? "[]" : "{}";
+    bool is_optional = !cli_flag(cli, "file") && !cli_flag(cli, "write");
+    cli_add_statement(cli, &arguments, next < cli->word_count ? cli->words[next] : is_optional ? everything : NULL);
+    return cli_run_tool(cli, query_tool(), &arguments);
+}
+
+const Command *mongo_command(void) {
+    static const Command command = {
+        .name = "mongo",
+        .words = "ACTION COLLECTION [JSON]",
+        .summary = "Run one MongoDB action",
+        .details = "Reads are find, count, distinct, aggregate, explain and listCollections, which takes no "
+                   "collection. Writes are insert, update, updateOne, replace, delete and deleteOne. JSON is a filter, "
+                   "a pipeline or what to insert, in Extended JSON; - reads it from standard input.",
+        .examples = "agentdb mongo find orders '{\"state\":\"open\"}' --sort '{\"placed\":-1}' --limit 20\n"
+                    "agentdb mongo distinct orders --field state\n"
+                    "agentdb mongo listCollections\n"
+                    "agentdb mongo updateOne orders '{\"_id\":7}' --update '{\"$set\":{\"state\":\"void\"}}' --write",
+        .min_words = 1,
+        .max_words = 3,
+        .tool = query_tool,
+        .implied = "approval action collection params",
+        .run = mongo_command_run,
+    };
+    return &command;
+}
+
+static const Json *call_command_arguments(Cli *cli) {
+    Str text = cli->word_count > 1 ? str_of(cli->words[1]) : STR("{}");
+    if (str_is(text, "-") && !cli_read_text(cli, "-", "the JSON", CALL_MAX_ARGUMENT_BYTES, &text))
+        return NULL;
+    return arguments_parse(&cli->call, text);
+}
+
+static int call_command_run(Cli *cli) {
+    const Tool *tool = tool_named(&cli->call, str_of(cli->words[0]));
+    Job job = cli_job(cli, tool, tool ? call_command_arguments(cli) : NULL);
+    job.call.speaks_flags = false;
+    job.caller.wants_rows = true;
+    job_run(&job);
+    return cli_end_job(cli, &job, true);
+}
+
+const Command *call_command(void) {
+    static const Flag flags[] = {
+        { "wait", "SECONDS", "Give up waiting for approval after this long (default 900).", 0 },
+        { "strict", NULL, "Exit with status 7 if the result was cut.", 0 },
+        { 0 },
+    };
+    static const Command command = {
+        .name = "call",
+        .words = "TOOL [JSON]",
+        .summary = "Call one tool with MCP's arguments and defaults, and print its answer",
+        .details = "The tools are db_query, db_list, db_schema, db_explain and db_health. The answer is one line of "
+                   "JSON, on failure too. JSON of - is read from standard input.",
+        .examples = "agentdb call db_query '{\"uri\":\"shop.db\",\"query\":\"SELECT ? AS n\",\"params\":[1]}'\n"
+                    "agentdb call db_list",
+        .min_words = 1,
+        .max_words = 2,
+        .flags = flags,
+        .run = call_command_run,
+    };
+    return &command;
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* The MCP server's life, and its threads' common needs. */
+#include "front/mcp/server.h"
+
+#ifndef AGENTDB_OMIT_MAIN
+
+#include "base/clock.h"
+#include "front/mcp/calls.h"
+#include "front/mcp/holds.h"
+#include "front/mcp/output.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { MCP_STACK_BYTES = 4 * 1024 * 1024, MCP_LONGEST_NAP_MS = 1000 };
+
+McpServer *mcp_open(McpOptions options) {
+    McpServer *server = calloc(1, sizeof *server);
+    if (!server)
+        return NULL;
+    server->options = options;
+    pthread_mutex_init(&server->output_lock, NULL);
+    pthread_mutex_init(&server->lock, NULL);
+    pthread_cond_init(&server->changed, NULL);
+    if (mcp_prepare_output(server))
+        return server;
+    mcp_close(server);
+    return NULL;
+}
+
+void mcp_stop(McpServer *server, int grace_ms) {
+    int64_t deadline = clock_steady_ms() + grace_ms;
+    pthread_mutex_lock(&server->lock);
+    server->is_stopping = true;
+    mcp_stop_holds(server, false);
+    while ((server->in_flight || mcp_has_live_holds(server)) && mcp_wait_until(server, deadline)) {
+    }
+    server->has_stopped = true;
+    mcp_stop_holds(server, true);
+    mcp_stop_calls(server);
+    pthread_mutex_unlock(&server->lock);
+}
+
+void mcp_close(McpServer *server) {
+    mcp_free_holds(server);
+    for (McpTurn *turn = server->turns; turn < server->turns + MCP_TURNS; turn++)
+        if (turn->is_open)
+            cancel_close(&turn->cancel);
+    arena_free(&server->initialized_arena);
+    arena_free(&server->output_arena);
+    pthread_cond_destroy(&server->changed);
+    pthread_mutex_destroy(&server->lock);
+    pthread_mutex_destroy(&server->output_lock);
+    free(server);
+}
+
+/* A condition is timed by the wall clock, which can be set, so the steady one is consulted between short naps. */
+bool mcp_wait_until(McpServer *server, int64_t deadline) {
+    int64_t left = deadline - clock_steady_ms();
+    if (left <= 0)
+        return false;
+    int64_t end = clock_wall_ms() + (left < MCP_LONGEST_NAP_MS ? left : MCP_LONGEST_NAP_MS);
+    struct timespec until = { .tv_sec = end / 1000, .tv_nsec = end % 1000 * 1000000 };
+    (void)pthread_cond_timedwait(&server->changed, &server->lock, &until); /* NOLINT(*-spuriously-*,cert-con*) */
+    return true;
+}
+
+int mcp_start_thread(pthread_t *thread, void *(*body)(void *), void *argument) {
+    pthread_attr_t attributes;
+    int cause = pthread_attr_init(&attributes);
+    if (cause)
+        return cause;
+    pthread_attr_setstacksize(&attributes, MCP_STACK_BYTES);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    cause = pthread_create(thread, &attributes, body, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return cause;
+}
+
+#endif

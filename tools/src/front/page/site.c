@@ -1,0 +1,110 @@
+/* Who may ask for what. The secret is the first part of every path, so no cookie carries it to other local servers. */
+#include "front/page/ui.h"
+
+#ifndef AGENTDB_OMIT_MAIN
+
+static const char ui_headers[] =
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'\r\n"
+    "X-Frame-Options: DENY\r\n"
+    "X-Content-Type-Options: nosniff\r\n"
+    "Cross-Origin-Opener-Policy: same-origin\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "Referrer-Policy: same-origin\r\n"
+    "Cache-Control: no-store\r\n";
+
+/* Each is a POST of a JSON object to api/NAME. */
+static const struct UiRoute {
+    const char *name;
+    bool (*run)(UiExchange *);
+    bool takes_project;
+} ui_routes[] = {
+    { "watch", ui_watch, false },    { "request", ui_request, false },  { "answer", ui_answer, false },
+    { "call", ui_call, true },       { "classify", ui_classify, true }, { "change", ui_change, true },
+    { "history", ui_history, true }, { "tables", ui_tables, true },     { "table", ui_table, true },
+    { "preview", ui_preview, true },
+};
+
+/* Any port will do, since a tunnel may change it. It is the name that a rebound domain cannot fake. */
+static bool ui_is_loopback(Str host) {
+    if (!str_take(&host, "127.0.0.1") && !str_take_nocase(&host, "localhost") && !str_take(&host, "[::1]"))
+        return false;
+    if (host.len && !str_take(&host, ":"))
+        return false;
+    while (host.len && char_is_digit(*host.ptr))
+        host = str_skip(host, 1);
+    return !host.len;
+}
+
+/* Browsers name the origin of every POST. */
+static bool ui_is_same_origin(const HttpRequest *request) {
+    Str origin = request->origin;
+    return origin.ptr ? str_take(&origin, "http://") && str_equal(origin, request->host) : !request->is_post;
+}
+
+/* In a time that does not tell how much of it was right. */
+static bool ui_has_secret(Str path, Str secret) {
+    if (path.len < secret.len + 2)
+        return false;
+    unsigned difference = path.ptr[secret.len + 1] != '/';
+    for (size_t i = 0; i < secret.len; i++)
+        difference |= (unsigned char)(path.ptr[i + 1] ^ secret.ptr[i]);
+    return !difference;
+}
+
+static bool ui_admits(void *subject, const HttpRequest *request) {
+    const Ui *ui = subject;
+    return ui_is_loopback(request->host) && ui_is_same_origin(request) &&
+           ui_has_secret(request->path, str_of(ui->secret));
+}
+
+const char *ui_required(UiExchange *exchange, const char *key) {
+    const char *value = json_string(json_get(exchange->body, key));
+    if (!value)
+        call_fail(exchange->call, ERROR_VALIDATION, NULL, "the request needs \"%s\" as a string", key);
+    return value;
+}
+
+static void ui_add_failure(Buffer *out, const Error *error) {
+    json_add_key(out, "error");
+    buffer_add_char(out, '{');
+    json_add_string_member(out, "kind", error_kind_name(error->kind));
+    json_add_string_member(out, "message", error->message);
+    buffer_add_char(out, '}');
+    json_add_string_member(out, "hint", error->hint);
+}
+
+static Str ui_run_route(Ui *ui, Call *call, const struct UiRoute *route, Str body) {
+    UiExchange exchange = { ui, call, json_parse(&call->arena, body, NULL), .out.arena = &call->arena };
+    buffer_add_char(&exchange.out, '{');
+    if (!json_is(exchange.body, JSON_OBJECT))
+        call_fail(call, ERROR_VALIDATION, NULL, "the request is not a JSON object in UTF-8, nested at most %d deep",
+                  JSON_MAX_DEPTH);
+    else if (!route->takes_project || ui_enter_project(&exchange))
+        route->run(&exchange);
+    if (!call_ok(call)) {
+        exchange.out.len = strlen("{");
+        ui_add_failure(&exchange.out, &call->error);
+    }
+    buffer_add_char(&exchange.out, '}');
+    return buffer_text(&exchange.out);
+}
+
+static HttpResponse ui_respond(void *subject, Call *call, const HttpRequest *request, Str body) {
+    Ui *ui = subject;
+    Str name = str_skip(request->path, strlen(ui->secret) + strlen("//"));
+    if (!request->is_post)
+        return ui_asset(&call->arena, name.len ? name : STR("index.html"));
+    if (str_take(&name, "api/"))
+        for (size_t i = 0; i < COUNT_OF(ui_routes); i++)
+            if (str_is(name, ui_routes[i].name))
+                return (HttpResponse){ HTTP_OK, "application/json", ui_run_route(ui, call, &ui_routes[i], body) };
+    return (HttpResponse){ .status = HTTP_NOT_FOUND };
+}
+
+HttpSite ui_site(Ui *ui) {
+    return (HttpSite){ ui, ui_headers, ui_admits, ui_respond };
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* The page's side of the server: what its threads share, and the routes. */
+#ifndef AGENTDB_FRONT_PAGE_UI_H
+#define AGENTDB_FRONT_PAGE_UI_H
+
+#include "approval/queue.h"
+#include "front/http/server.h"
+#include "tool/job.h"
+
+#ifndef AGENTDB_OMIT_MAIN
+
+#include <pthread.h>
+
+enum { UI_SECRET_BYTES = 24, UI_MAX_PROJECTS = 64, UI_TAG_LENGTH = 36 };
+
+/* What this server knows of a request beyond its file. */
+typedef struct {
+    RequestId id;
+    char tag[UI_TAG_LENGTH + 1]; /* if the page's own query box asked: what the page called that query */
+    const char *state;           /* "waiting", "declined", "running", "done" or "failed" */
+    Receipt receipt;             /* while it is running */
+    char *outcome;               /* afterwards: a sentence, from malloc */
+} UiNote;
+
+typedef struct {
+    const Context *first; /* the command line's */
+    const char *first_root;
+    const char *secret;
+
+    pthread_mutex_t lock; /* of all that follows */
+    Arena arena;
+    Context projects[UI_MAX_PROJECTS]; /* each is read-only once it is counted */
+    size_t project_count;
+    UiNote notes[QUEUE_MAX_WAITING]; /* a ring of the latest */
+    size_t notes_made;
+} Ui;
+
+/* One request to a route, which adds its members to the open object in out, or fails the call. */
+typedef struct {
+    Ui *ui;
+    Call *call;
+    const Json *body; /* an object */
+    Context context;  /* of the project that the body names, for routes that take one */
+    Buffer out;
+} UiExchange;
+
+/* The member of the body, or NULL with the call failed. */
+INTERNAL const char *ui_required(UiExchange *, const char *key);
+
+/* The site that serves the page to whoever has ui->secret. */
+INTERNAL HttpSite ui_site(Ui *);
+
+/* One of the page's files, by its name. */
+INTERNAL HttpResponse ui_asset(Arena *, Str name);
+
+/* ---- Projects */
+
+/* Adds "projects": the roots that the page may choose among, the last used first. */
+INTERNAL void ui_add_projects(Call *, Buffer *, const Ui *);
+INTERNAL bool ui_enter_project(UiExchange *);
+INTERNAL void ui_close_projects(Ui *);
+
+/* ---- Requests that wait for a person */
+
+INTERNAL bool ui_watch(UiExchange *);
+INTERNAL bool ui_request(UiExchange *);
+INTERNAL bool ui_answer(UiExchange *);
+INTERNAL void ui_note_own_request(Ui *, const char *id, const char *tag);
+INTERNAL void ui_close_notes(Ui *);
+
+/* ---- Tools, saved connections and the log */
+
+/* Runs a tool on the body's "arguments", and adds its "answer". */
+INTERNAL bool ui_run_tool(UiExchange *, const Tool *);
+INTERNAL bool ui_call(UiExchange *);
+INTERNAL bool ui_classify(UiExchange *);
+INTERNAL bool ui_change(UiExchange *);
+INTERNAL bool ui_history(UiExchange *);
+INTERNAL bool ui_tables(UiExchange *);
+INTERNAL bool ui_table(UiExchange *);
+INTERNAL bool ui_preview(UiExchange *);
+
+#endif
+#endif

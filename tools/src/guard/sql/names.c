@@ -1,0 +1,109 @@
+#include "guard/sql/names.h"
+
+#include "guard/sql/reserved.h"
+
+static char sql_fold(EngineId engine, char c) {
+    return (char)(engine == ENGINE_POSTGRES ? char_lower(c) : engine == ENGINE_ORACLE ? char_upper(c) : c);
+}
+
+/* In MySQL a leading underscore can introduce a character set. */
+static bool sql_name_is_plain(EngineId engine, Str name) {
+    bool may_start_low = engine_in(engine, ON_POSTGRES | ON_SQLITE);
+    if (!name.len || char_is_digit(name.ptr[0]) || (name.ptr[0] == '_' && !may_start_low))
+        return false;
+    for (size_t i = 0; i < name.len; i++) {
+        char c = name.ptr[i];
+        if (!(char_is_letter(c) || char_is_digit(c) || c == '_') || sql_fold(engine, c) != c)
+            return false;
+    }
+    return !sql_is_reserved(engine, name);
+}
+
+const char *sql_quoted(Arena *arena, char quote, const char *text) {
+    Buffer quoted = { .arena = arena };
+    buffer_add_char(&quoted, quote);
+    for (; *text; text++)
+        buffer_add_repeated(&quoted, *text, *text == quote ? 2 : 1);
+    buffer_add_char(&quoted, quote);
+    return buffer_text(&quoted).ptr;
+}
+
+const char *sql_name(Arena *arena, EngineId engine, const char *name) {
+    bool needs_quotes = engine_in(engine, ON_SQL) && !sql_name_is_plain(engine, str_of(name));
+    return needs_quotes ? sql_quoted(arena, engine == ENGINE_MYSQL ? '`' : '"', name) : name;
+}
+
+const char *sql_name_of_token(Arena *arena, EngineId engine, const Token *token) {
+    Str spelling = token_name(token);
+    bool is_bare = token->kind == TOKEN_WORD;
+    char quote = token->text.ptr[0];
+    char *name = arena_alloc(arena, spelling.len + 1), *end = name;
+    for (size_t i = 0; name && i < spelling.len; i++) {
+        *end++ = (char)(is_bare ? sql_fold(engine, spelling.ptr[i]) : spelling.ptr[i]);
+        i += !is_bare && quote != '[' && spelling.ptr[i] == quote;
+    }
+    return name ? name : "";
+}
+
+/* Reads names with dots between them, of which the token is the first, and leaves it at what follows. */
+static NamedTable sql_read_table(Arena *arena, Tokenizer *tokenizer, Token *token) {
+    NamedTable table = { 0 };
+    while (token_is_name(token)) {
+        table = (NamedTable){ .schema = table.name, .name = sql_name_of_token(arena, tokenizer->engine, token) };
+        tokenizer_next(tokenizer, token);
+        if (token->kind != TOKEN_DOT)
+            return table;
+        tokenizer_next(tokenizer, token);
+    }
+    return (NamedTable){ 0 };
+}
+
+bool sql_parse_table(Arena *arena, EngineId engine, const char *text, NamedTable *table) {
+    if (!engine_in(engine, ON_SQL))
+        return false;
+    Tokenizer tokenizer = { .engine = engine, .at = text };
+    Token token;
+    tokenizer_next(&tokenizer, &token);
+    *table = sql_read_table(arena, &tokenizer, &token);
+    return table->name && token.kind == TOKEN_END;
+}
+
+static bool sql_may_be_name(EngineId engine, const Token *token) {
+    return token_is_name(token) && !token->keyword && !sql_is_reserved(engine, token->text);
+}
+
+static NamedTable sql_read_aliased_table(Arena *arena, Tokenizer *tokenizer, Token *token) {
+    NamedTable table = sql_read_table(arena, tokenizer, token);
+    if (token->keyword == KEYWORD_AS)
+        tokenizer_next(tokenizer, token);
+    if (sql_may_be_name(tokenizer->engine, token))
+        table.alias = sql_name_of_token(arena, tokenizer->engine, token);
+    return table;
+}
+
+NamedTables sql_named_tables(Arena *arena, const Statement *statement) {
+    enum { MOST_TABLES = 256 };
+    NamedTables tables = { 0 };
+    Tokenizer tokenizer = { .engine = statement->engine, .at = statement->text.ptr };
+    Token token;
+    bool is_in_list = false;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && tables.count < MOST_TABLES;) {
+        if (token.keyword && token.keyword != KEYWORD_AS)
+            is_in_list = token_in(&token, "from join update into table");
+        bool leads = is_in_list && token.keyword != KEYWORD_AS && (token.keyword || token.kind == TOKEN_COMMA);
+        tokenizer_next(&tokenizer, &token);
+        if (!leads || !sql_may_be_name(statement->engine, &token))
+            continue;
+        NamedTable table = sql_read_aliased_table(arena, &tokenizer, &token);
+        if (table.name && ARENA_PUSH(arena, tables.items, tables.count))
+            tables.items[tables.count - 1] = table;
+    }
+    return tables;
+}
+
+const NamedTable *sql_table_called(NamedTables tables, Str alias) {
+    for (size_t i = 0; i < tables.count; i++)
+        if (str_is_nocase(alias, tables.items[i].alias ? tables.items[i].alias : tables.items[i].name))
+            return &tables.items[i];
+    return NULL;
+}

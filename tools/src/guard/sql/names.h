@@ -1,0 +1,36 @@
+/* Names as SQL spells them, in both directions. */
+#ifndef AGENTDB_GUARD_SQL_NAMES_H
+#define AGENTDB_GUARD_SQL_NAMES_H
+
+#include "base/buffer.h"
+#include "guard/sql/tokenizer.h"
+#include "guard/statement.h"
+
+/* The text between two of that quote, with each one inside it doubled. */
+INTERNAL const char *sql_quoted(Arena *, char quote, const char *text);
+
+/* The name itself, or a quoted copy where the engine would otherwise read it as something else. */
+INTERNAL const char *sql_name(Arena *, EngineId, const char *name);
+
+/* What a name's token stands for: without its quotes, or in the case that the engine folds it to. */
+INTERNAL const char *sql_name_of_token(Arena *, EngineId, const Token *);
+
+typedef struct {
+    const char *schema, *name, *alias; /* the first and the last may be NULL */
+} NamedTable;
+
+/* Reads text that is exactly name or schema.name, each part quoted or not. */
+INTERNAL bool sql_parse_table(Arena *, EngineId, const char *text, NamedTable *);
+
+typedef struct {
+    NamedTable *items;
+    size_t count;
+} NamedTables;
+
+/* What stands where a table can in a statement. Good enough for hints, and no ground for a decision. */
+INTERNAL NamedTables sql_named_tables(Arena *, const Statement *);
+
+/* The first that goes by this alias or name, or NULL. */
+INTERNAL const NamedTable *sql_table_called(NamedTables, Str alias);
+
+#endif

@@ -1,0 +1,102 @@
+/* db_health: whether a connection works, and whether the database itself would stop it from writing. */
+#include "base/clock.h"
+#include "engine/role.h"
+#include "render/terminal.h"
+#include "tool/job.h"
+
+/* In milliseconds, without the time to connect. NULL if the call has failed; a refusal is an answer too. */
+static const char *health_measure_latency(Job *job) {
+    Statement ping = { .text = str_of(job->session.engine->ping), .mongo.action = MONGO_CONNECTION_STATUS };
+    Rows rows;
+    if (!session_connect(&job->session))
+        return NULL;
+    int64_t start = clock_steady_us();
+    if (!session_ask(&job->session, ping, 1, &rows) &&
+        !(str_is(str_of(job->call.error.code), "NOPERM") && call_forgive_refusal(&job->call)))
+        return NULL;
+    int64_t elapsed = clock_steady_us() - start;
+    return arena_printf(&job->call.arena, "%lld.%02d", (long long)(elapsed / 1000), (int)(elapsed % 1000 / 10));
+}
+
+typedef struct {
+    Arena *arena;
+    Job *job;
+    Buffer *fields;
+    Names lines;
+} HealthReport;
+
+static void health_add_line(HealthReport *report, const char *label, const char *text) {
+    if (text)
+        names_add(report->arena, &report->lines, arena_printf(report->arena, "%s: %s", label, text));
+}
+
+static void health_add_fact(HealthReport *report, const char *key, const char *text) {
+    json_add_key(report->fields, key);
+    json_add_string_or_null(report->fields, text);
+    health_add_line(report, key, text);
+}
+
+static void health_add_power(HealthReport *report, const Role *role) {
+    static const char *const words[][2] = { [ROLE_UNKNOWN] = { "null", "unknown" },
+                                            [ROLE_ONLY_READS] = { "false", "no" },
+                                            [ROLE_CAN_WRITE] = { "true", "yes" } };
+    json_add_key(report->fields, "canWrite");
+    buffer_add_string(report->fields, words[role->power][0]);
+    json_add_string_member(report->fields, "reason", role->reason);
+    health_add_line(report, "can write", arena_printf(report->arena, "%s: %s", words[role->power][1], role->reason));
+    health_add_fact(report, "writes", writes_name(report->job->profile.settings.writes));
+    if (role->power == ROLE_ONLY_READS || !role->remedy.count)
+        return;
+    report->job->answer.hint = "Only a role without the privilege is sure not to write. The user can make one with the "
+                               "statements given here, as an administrator and with a password of their own.";
+    names_add_json(report->fields, "readOnlyRole", role->remedy);
+    names_add(report->arena, &report->lines, "to make a read-only role:");
+    for (size_t i = 0; i < role->remedy.count; i++)
+        names_add(report->arena, &report->lines, arena_printf(report->arena, "  %s", role->remedy.items[i]));
+}
+
+static bool health_run(Job *job) {
+    static const char *const tls_levels[] = {
+        [TLS_VERIFIED] = "verified", [TLS_UNVERIFIED] = "unverified", [TLS_OFF] = "off"
+    };
+    Arena *arena = &job->call.arena;
+    EngineId engine = job->profile.target.engine;
+    HealthReport report = { .arena = arena, .job = job, .fields = &job->answer.fields };
+    Role role = { .session = &job->session, .arena = arena };
+    const char *latency = health_measure_latency(job);
+    json_add_boolean_member(report.fields, "reachable", latency != NULL);
+    if (!latency || !job->session.engine->role(&role))
+        return false;
+    health_add_line(&report, "reachable", target_describe(arena, &job->profile.target));
+    health_add_fact(&report, "version", role.version);
+    json_add_key(report.fields, "latencyMs");
+    buffer_add_string(report.fields, latency);
+    health_add_line(&report, "latency", arena_printf(arena, "%s ms", latency));
+    health_add_fact(&report, "tls", engine == ENGINE_SQLITE ? NULL : tls_levels[job->session.tls.level]);
+    health_add_fact(&report, "role", role.name);
+    health_add_power(&report, &role);
+    job->answer.text = names_as_lines(arena, report.lines);
+    return call_ok(&job->call);
+}
+
+const Tool *health_tool(void) {
+    static const Argument arguments[] = { CONNECTION_ARGUMENTS, { 0 } };
+    static const AnswerField fields[] = {
+        { "reachable", "{\"type\":\"boolean\"}" },
+        { "latencyMs", "{\"type\":\"number\"}" },
+        { "canWrite", "{\"anyOf\":[{\"type\":\"boolean\"},{\"type\":\"null\"}]}" },
+        { "readOnlyRole", "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}" },
+        { 0 },
+    };
+    static const Tool tool = {
+        .name = "db_health",
+        .title = "Check a connection",
+        .description =
+            "Checks a connection: reachable, version, latency, TLS, role, and whether that role could write.",
+        .arguments = arguments,
+        .fields = fields,
+        .connects = true,
+        .run = health_run,
+    };
+    return &tool;
+}

@@ -1,0 +1,191 @@
+#include "tool/query/consent.h"
+
+#include "approval/origin.h"
+#include "approval/queue.h"
+#include "discover/discover.h"
+#include "guard/classify.h"
+#include "tool/query/estimate.h"
+
+enum { CONSENT_ANCESTORS = 2, CONSENT_MAX_ASKER_CHARS = 80 };
+
+/* ---- The request */
+
+static void consent_add_origin(Buffer *out, Job *job) {
+    Arena *arena = &job->call.arena;
+    const char *asker = job->caller.asker ? job->caller.asker : origin_parent(arena, CONSENT_ANCESTORS);
+    json_add_key(out, "asker");
+    json_add_string(out, utf8_prefix(str_of(asker), CONSENT_MAX_ASKER_CHARS));
+    Project project;
+    if (job->context->discovers && project_find(&job->call, job->context->folder, &project))
+        json_add_string_member(out, "project", project.root);
+}
+
+static void consent_add_connection(Buffer *out, const Profile *profile) {
+    json_add_string_member(out, "connection", profile->name);
+    json_add_string_member(out, "source", profile->source);
+    json_add_string_member(out, "driver", engine_name(profile->target.engine));
+    json_add_string_member(out, "target", target_describe(out->arena, &profile->target));
+    json_add_string_member(out, "searchPath", profile->target.search_path);
+}
+
+static void consent_add_classified(Buffer *out, const Statement *statement) {
+    json_add_string_member(out, "class", class_name(statement->verdict.class));
+    json_add_string_member(out, "reason", statement->verdict.reason);
+    json_add_key(out, "query");
+    json_add_string(out, statement->text);
+}
+
+static void consent_add_parts(Buffer *out, const Statement *script) {
+    json_add_key(out, "statements");
+    buffer_add_char(out, '[');
+    for (size_t i = 0; i < script->part_count; i++) {
+        json_add_comma(out);
+        buffer_add_char(out, '{');
+        consent_add_classified(out, &script->parts[i]);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_char(out, ']');
+}
+
+/* Those that do not change what the statement does, or that the request has in another form. Any other
+ * argument is shown, so one that is added to the tool cannot be forgotten here. */
+static bool consent_shows(const char *argument) {
+    static const char *const hidden[] = { "query",           "profile",         "uri",      "timeout",
+                                          "format",          "maxRows",         "maxBytes", "maxCellChars",
+                                          "approval",        "maxAffectedRows", "readOnly", "allowDestructive",
+                                          "allowWriteStages" };
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        if (strcmp(argument, hidden[i]) == 0)
+            return false;
+    return true;
+}
+
+static void consent_add_arguments(Buffer *out, const Job *job) {
+    json_add_key(out, "arguments");
+    buffer_add_char(out, '{');
+    for (const Argument *argument = job->tool->arguments; argument->name; argument++) {
+        const Json *value = job_argument(job, argument->name);
+        if (!value || !consent_shows(argument->name))
+            continue;
+        const Json *parsed = argument->type == ARGUMENT_JSON && value->type == JSON_STRING
+                                 ? json_parse(out->arena, value->text, NULL)
+                                 : NULL;
+        json_add_key(out, argument->name);
+        json_add_value(out, parsed ? parsed : value);
+    }
+    int64_t limit = job_max_affected_rows(job);
+    if (limit >= 0)
+        json_add_integer_member(out, "maxAffectedRows", limit);
+    buffer_add_char(out, '}');
+}
+
+static void consent_warn(Buffer *out, const char *sentence) {
+    json_add_comma(out);
+    json_add_string(out, str_of(sentence));
+}
+
+static void consent_add_warnings(Buffer *out, const Profile *profile, const Statement *statement) {
+    json_add_key(out, "warnings");
+    buffer_add_char(out, '[');
+    if (profile->stage == STAGE_PRODUCTION)
+        consent_warn(out, "This connection is marked for production.");
+    if (statement->verdict.lacks_where && !statement->part_count)
+        consent_warn(out, "There is no WHERE: it affects every row of the table.");
+    bool may_hold_ddl = false;
+    for (size_t i = 0; i < statement->part_count; i++) {
+        const Verdict *verdict = &statement->parts[i].verdict;
+        may_hold_ddl |= verdict->class == CLASS_DESTRUCTIVE && !str_is(str_of(verdict->verb), "delete");
+        if (verdict->lacks_where)
+            consent_warn(out, arena_printf(out->arena, "Statement %zu has no WHERE: it affects every row.", i + 1));
+    }
+    if (may_hold_ddl && engine_in(statement->engine, ON_MYSQL | ON_ORACLE))
+        consent_warn(out, arena_printf(out->arena,
+                                       "%s cannot roll DDL back: it commits itself and all before it, even if a "
+                                       "later statement fails.",
+                                       engine_title(statement->engine)));
+    buffer_add_char(out, ']');
+}
+
+static Str consent_describe(Job *job, const Statement *statement) {
+    Buffer out = { .arena = &job->call.arena };
+    buffer_add_char(&out, '{');
+    consent_add_origin(&out, job);
+    consent_add_connection(&out, &job->profile);
+    consent_add_classified(&out, statement);
+    if (statement->part_count)
+        consent_add_parts(&out, statement);
+    consent_add_arguments(&out, job);
+    int64_t estimate = estimate_affected_rows(job, statement);
+    if (estimate >= 0)
+        json_add_integer_member(&out, "estimatedRows", estimate);
+    consent_add_warnings(&out, &job->profile, statement);
+    buffer_add_char(&out, '}');
+    return buffer_text(&out);
+}
+
+/* ---- Asking */
+
+static bool consent_can_be_asked(Job *job) {
+    if (job->caller.approver.decide)
+        return true;
+    if (job->context->is_ci)
+        return call_fail(&job->call, ERROR_POLICY,
+                         "Nothing ran. Whoever sets up this runner can decide with AGENTDB_WRITES=allow or "
+                         "AGENTDB_WRITES=deny.",
+                         "cannot ask a person for approval where CI is set, and AGENTDB_WRITES does not allow writes");
+    return job->context->state_folder ||
+           call_fail(&job->call, ERROR_POLICY, "Nothing ran. Ask the user to run the statement.",
+                     "cannot ask a person for approval: there is no state folder (AGENTDB_HOME) for the request");
+}
+
+static bool consent_wait_in_queue(Job *job, Str description) {
+    const Approver *approver = &job->caller.approver;
+    Ticket *ticket = job->ticket;
+    if (!queue_enter(&job->call, job->context->state_folder, description, ticket)) {
+        job->ticket = NULL;
+        return false;
+    }
+    job->answer.approval = ticket->id.text;
+    if (approver->on_queued)
+        approver->on_queued(job, ticket->id.text, ticket->request);
+    if (call_ok(&job->call))
+        queue_wait(&job->call, ticket, approver->wait_ms);
+    return call_ok(&job->call);
+}
+
+static bool consent_heed(Call *call, TicketState state) {
+    static const struct {
+        const char *message, *hint;
+    } refusals[] = {
+        [TICKET_WITHDRAWN] = { "the request for approval was withdrawn", "Nothing ran." },
+        [TICKET_DECLINED] = { "the user declined the request",
+                              "Nothing ran. Do not retry it or work around it; ask the user what they want instead." },
+        [TICKET_EXPIRED] = { "the request expired before it was approved",
+                             "Nothing ran. Do not retry it or work around it; ask the user whether they want it." },
+        [TICKET_ALTERED] = { "the request was altered or removed while it waited",
+                             "Nothing ran. Do not retry it or work around it; tell the user what happened." },
+    };
+    return state == TICKET_APPROVED ||
+           call_fail(call, ERROR_POLICY, refusals[state].hint, "%s", refusals[state].message);
+}
+
+bool consent_obtain(Job *job, const Statement *statement) {
+    Call *call = &job->call;
+    if (!consent_can_be_asked(job))
+        return false;
+    if (job->caller.approver.defers)
+        return call_fail(call, ERROR_PENDING, NULL, "the statement needs a person's approval");
+    Str description = consent_describe(job, statement);
+    session_end(&job->session);
+    call->deadline = 0; /* waiting for a person does not count */
+    Ticket *ticket = call_ok(call) && call_continues(call) ? ARENA_NEW(&call->arena, Ticket) : NULL;
+    if (!ticket)
+        return call_ok(call);
+
+    job->ticket = ticket;
+    if (job->caller.approver.decide)
+        ticket->state = job->caller.approver.decide(job, description) ? TICKET_APPROVED : TICKET_DECLINED;
+    else if (!consent_wait_in_queue(job, description))
+        return false;
+    return consent_heed(call, ticket->state) && call_ok(call) && call_continues(call);
+}

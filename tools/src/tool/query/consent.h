@@ -1,0 +1,12 @@
+/* The step of the query path at which a person is asked. */
+#ifndef AGENTDB_TOOL_QUERY_CONSENT_H
+#define AGENTDB_TOOL_QUERY_CONSENT_H
+
+#include "tool/job.h"
+
+/* True once a person has approved exactly this statement on job->profile; else the call has failed. It holds
+ * no connection while it waits. The caller starts the call's clock again afterwards. Whatever the result,
+ * journal_after must follow: it tells the approver the outcome and ends job->ticket. */
+INTERNAL bool consent_obtain(Job *, const Statement *);
+
+#endif

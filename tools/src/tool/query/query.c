@@ -1,0 +1,181 @@
+/* db_query, the one path of a caller's statement: classify, pass the gates, ask, record, run. */
+#include "base/clock.h"
+#include "base/number.h"
+#include "guard/classify.h"
+#include "tool/caps.h"
+#include "tool/query/consent.h"
+#include "tool/query/journal.h"
+#include "tool/statement_arguments.h"
+#include "tool/suggest.h"
+
+/* ---- Whether it may run */
+
+/* Only the server can tell whether a function that some releases lack is built in. */
+static bool query_settle_release(Job *job, Verdict *verdict) {
+    if (verdict->class != CLASS_READ || !verdict->varying_count)
+        return true;
+    if (!session_connect(&job->session))
+        return false;
+    const Conn *conn = job->session.conn;
+    classify_fits_release(&job->call.arena, verdict, conn->is_mariadb, conn->mysql_release);
+    return true;
+}
+
+static bool query_check_params(Call *call, const Statement *statement) {
+    if (statement->verdict.class == CLASS_SCRIPT && statement->params)
+        return call_fail(call, ERROR_VALIDATION, "Send one statement a call.", "cannot bind parameters to a script");
+    return !engine_in(statement->engine, ON_SQL) || statement->verdict.class == CLASS_SCRIPT ||
+           classify_check_placeholders(call, statement);
+}
+
+static bool query_admit(Job *job, Statement *statement, JournalEntry *entry) {
+    Gates gates = { .write = !job_boolean(job, "readOnly", true),
+                    .destructive = job_boolean(job, "allowDestructive", false),
+                    .write_stages = job_boolean(job, "allowWriteStages", false) };
+    Writes writes = job->profile.settings.writes;
+    if (!query_settle_release(job, &statement->verdict))
+        return false;
+    Passage passage = gates_pass(&job->call, &statement->verdict, gates, writes);
+    if (passage == PASSAGE_REFUSED || !query_check_params(&job->call, statement))
+        return false;
+    if (passage == PASSAGE_ASK) {
+        bool is_approved = consent_obtain(job, statement);
+        job_start_clock(job);
+        if (!is_approved)
+            return false;
+    }
+    entry->decision = DECISION_ALLOWED;
+    /* Making a file is a write too, so a read does it only where writes need nobody's approval. */
+    job->profile.target.may_create =
+        job->asks_to_create && gates.write && gates.destructive && (passage == PASSAGE_ASK || writes == WRITES_ALLOW);
+    return true;
+}
+
+/* ---- Running it */
+
+static void query_add_columns(Buffer *fields, const Result *result) {
+    json_add_key(fields, "columns");
+    buffer_add_char(fields, '[');
+    for (size_t i = 0; i < result->column_count; i++) {
+        const Column *column = &result->columns[i].column;
+        json_add_comma(fields);
+        buffer_add(fields, STR("{\"name\":"));
+        json_add_string(fields, column->name);
+        json_add_key(fields, "type");
+        json_add_string_or_null(fields, column->type);
+        buffer_add_char(fields, '}');
+    }
+    buffer_add_char(fields, ']');
+}
+
+static void query_report(Job *job, const Run *run, const Result *result) {
+    Answer *answer = &job->answer;
+    answer->text = result->text;
+    answer->rows = result->rows;
+    answer->bytes = result->bytes;
+    /* A scan's position lies behind its whole batch, so it would skip what a cap left out. */
+    answer->next_cursor = run->statement->engine == ENGINE_REDIS && result->cut ? NULL : run->next_cursor;
+    json_add_string_member(&answer->fields, "timezone", run->timezone);
+    if (run->affected_rows >= 0)
+        json_add_integer_member(&answer->fields, "affectedRows", run->affected_rows);
+    query_add_columns(&answer->fields, result);
+    job_add_notice(job, run->notice);
+    caps_explain_cut(job, run->statement, result);
+}
+
+static void query_execute(Job *job, const Statement *statement, JournalEntry *entry) {
+    bool is_read = statement->verdict.class == CLASS_READ;
+    if ((!is_read && !journal_before(job, entry)) || !session_connect(&job->session))
+        return;
+    Result result;
+    result_start(&result, &job->call, caps_for(job, statement));
+    Run run = {
+        .statement = statement, .sink = &result.sink, .is_last = true, .max_affected_rows = job_max_affected_rows(job)
+    };
+    if (is_read)
+        session_read(&job->session, &run);
+    else
+        session_write(&job->session, &run);
+    if (result_finish(&result))
+        query_report(job, &run, &result);
+    job->answer.row_count = result.row_count;
+    entry->affected_rows = run.affected_rows;
+    if (statement->engine == ENGINE_MONGODB && call_ok(&job->call))
+        suggest_for_mongodb(job, &run);
+}
+
+static bool query_run(Job *job) {
+    Statement statement;
+    if (job_argument(job, "approval"))
+        return call_fail(&job->call, ERROR_VALIDATION,
+                         "An id lasts only as long as the MCP server that gave it. Check whether the statement ran "
+                         "before you send it again without the id.",
+                         "no request with that \"approval\" id is waiting here");
+    if (!statement_from_arguments(job, &statement))
+        return false;
+    JournalEntry entry = { .statement = &statement, .affected_rows = -1 };
+    if (query_admit(job, &statement, &entry))
+        query_execute(job, &statement, &entry);
+    job->answer.elapsed_us = clock_steady_us() - job->started_us;
+    journal_after(job, &entry);
+    suggest_after(job, &statement);
+    return call_ok(&job->call);
+}
+
+/* ---- The tool */
+
+static const Argument query_arguments[] = {
+    { "query", ARGUMENT_STATEMENT, ON_ALL, .is_required = true,
+      .help =
+          "One SQL statement, one Redis command, or MongoDB Extended JSON: a filter, a pipeline, or what to insert." },
+    { "params", ARGUMENT_PARAMS, ON_SQL, .help = "Values for $1 (PostgreSQL), ? (MySQL, SQLite) or :1 (Oracle)." },
+    CONNECTION_ARGUMENTS,
+    { "format", ARGUMENT_CHOICE, ON_ALL, .help = "Of the text form (default json).", .choices = format_names },
+    { "maxRows", ARGUMENT_INTEGER, ON_ALL, .help = "Default 1000.", .min = 1, .max = CAPS_MAX_ROWS },
+    { "maxBytes", ARGUMENT_INTEGER, ON_ALL, .help = "Rows past this many bytes are dropped.", .min = 1,
+      .max = CAPS_MAX_BYTES },
+    { "maxCellChars", ARGUMENT_INTEGER, ON_ALL, .help = "Characters a cell (default 4000; 0 for no limit).",
+      .max = INT32_MAX },
+    { "readOnly", ARGUMENT_BOOLEAN, ON_ALL, .help = "Default true. Anything but a proven read needs false." },
+    { "allowDestructive", ARGUMENT_BOOLEAN, ON_ALL, .help = "Also needed for DDL, DELETE without WHERE and the like." },
+    { "maxAffectedRows", ARGUMENT_INTEGER, ON_ALL, .help = "Roll back a write that changes more rows.",
+      .max = NUMBER_MAX_SAFE },
+    { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
+    { "collection", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB: the collection." },
+    { "action", ARGUMENT_CHOICE, ON_MONGODB, .help = "MongoDB: what to do (default find).",
+      .choices = mongo_action_names },
+    { "sort", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB find: the order, such as {\"age\":-1}." },
+    { "projection", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB find: the fields to return." },
+    { "limit", ARGUMENT_INTEGER, ON_MONGODB, .help = "MongoDB: documents to return (default 50).", .min = 1,
+      .max = CAPS_MAX_DOCUMENTS },
+    { "offset", ARGUMENT_INTEGER, ON_MONGODB, .help = "MongoDB: documents to skip.", .max = NUMBER_MAX_SAFE },
+    { "cursor", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB: the same query's nextCursor, for the next page." },
+    { "field", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB distinct: the field." },
+    { "update", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB update, updateOne: the change, such as {\"$set\":{}}." },
+    { "document", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB replace: the whole new document." },
+    { "upsert", ARGUMENT_BOOLEAN, ON_MONGODB, .help = "MongoDB: insert when nothing matches." },
+    { "allowWriteStages", ARGUMENT_BOOLEAN, ON_MONGODB, .help = "MongoDB: also needed for $out and $merge." },
+    { 0 },
+};
+
+const Tool *query_tool(void) {
+    static const AnswerField fields[] = {
+        { "columns", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
+        { "affectedRows", "{\"type\":\"integer\"}" },
+        { 0 },
+    };
+    static const Tool tool = {
+        .name = "db_query",
+        .title = "Run a query",
+        .description = "Runs one statement on PostgreSQL, MySQL, SQLite, Oracle, MongoDB or Redis. A proven read runs "
+                       "at once. Anything else needs readOnly:false, and may wait for the user's approval. Values are "
+                       "exact; truncated says whether anything was left out.",
+        .arguments = query_arguments,
+        .fields = fields,
+        .connects = true,
+        .can_write = true,
+        .gives_rows = true,
+        .run = query_run,
+    };
+    return &tool;
+}

@@ -1,0 +1,19 @@
+/* A table as text and as JSON. Each form says all that the other does. */
+#ifndef AGENTDB_TOOL_SCHEMA_FORMS_H
+#define AGENTDB_TOOL_SCHEMA_FORMS_H
+
+#include "engine/catalog.h"
+
+/* From the longest to the shortest. */
+typedef enum { DETAIL_FULL, DETAIL_SUMMARY, DETAIL_NAMES } Detail;
+
+/* Whole lines, in which nothing can steer a terminal. */
+INTERNAL void schema_add_text(Buffer *, const Catalog *, const CatalogTable *, Detail);
+
+/* One element of an array: an object or, at DETAIL_NAMES, the same string as in the text. */
+INTERNAL void schema_add_json(Buffer *, const Catalog *, const CatalogTable *, Detail);
+
+/* A table's label, with its kind unless that goes without saying. */
+INTERNAL const char *schema_name_and_kind(const Catalog *, const CatalogTable *);
+
+#endif

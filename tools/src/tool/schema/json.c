@@ -1,0 +1,128 @@
+/* The JSON form of a table. Names are as they are, without quotes; what is unknown or empty is left out. */
+#include "tool/schema/forms.h"
+
+static void schema_open(Buffer *out, const char *key, char bracket) {
+    if (key)
+        json_add_key(out, key);
+    else
+        json_add_comma(out);
+    buffer_add_char(out, bracket);
+}
+
+/* Ends an array that was opened when the text was `start` long, or takes it back if it has stayed empty. */
+static void schema_close_array(Buffer *out, size_t start) {
+    if (out->len && out->data[out->len - 1] == '[')
+        out->len = start;
+    else
+        buffer_add_char(out, ']');
+}
+
+static void schema_add_column_types(Buffer *out, const CatalogTable *table) {
+    schema_open(out, "columns", '{');
+    for (size_t i = 0; i < table->column_count; i++)
+        json_add_string_member(out, table->columns[i].name, table->columns[i].type);
+    buffer_add_char(out, '}');
+}
+
+static void schema_add_columns(Buffer *out, const CatalogTable *table) {
+    schema_open(out, "columns", '[');
+    for (size_t i = 0; i < table->column_count; i++) {
+        const CatalogColumn *column = &table->columns[i];
+        schema_open(out, NULL, '{');
+        json_add_string_member(out, "name", column->name);
+        json_add_string_member(out, "type", column->type);
+        json_add_boolean_member(out, "nullable", column->is_nullable);
+        json_add_string_member(out, "default", column->default_value);
+        json_add_string_member(out, "generated", column->generated);
+        names_add_json(out, "values", column->values);
+        json_add_string_member(out, "comment", column->comment);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_char(out, ']');
+}
+
+static void schema_add_indexes(Buffer *out, const CatalogTable *table, Detail detail) {
+    size_t start = out->len;
+    schema_open(out, "indexes", '[');
+    for (size_t i = 0; i < table->index_count; i++) {
+        const CatalogIndex *index = &table->indexes[i];
+        if (index->is_primary && detail != DETAIL_FULL)
+            continue;
+        schema_open(out, NULL, '{');
+        json_add_string_member(out, "name", detail == DETAIL_FULL ? index->name : NULL);
+        names_add_json(out, "on", index->parts);
+        if (index->is_unique)
+            json_add_boolean_member(out, index->is_primary ? "primary" : "unique", true);
+        json_add_string_member(out, "detail", index->detail);
+        buffer_add_char(out, '}');
+    }
+    schema_close_array(out, start);
+}
+
+static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
+    size_t start = out->len;
+    schema_open(out, "constraints", '[');
+    for (size_t i = 0; i < table->constraint_count; i++) {
+        schema_open(out, NULL, '{');
+        json_add_string_member(out, "name", table->constraints[i].name);
+        json_add_string_member(out, "definition", table->constraints[i].definition);
+        buffer_add_char(out, '}');
+    }
+    schema_close_array(out, start);
+}
+
+static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_incoming, Detail detail) {
+    size_t start = out->len;
+    schema_open(out, are_incoming ? "referencedBy" : "foreignKeys", '[');
+    const CatalogLink *link = are_incoming ? table->links_in : table->links_out;
+    for (; link; link = are_incoming ? link->next_in : link->next_out) {
+        schema_open(out, NULL, '{');
+        json_add_string_member(out, "from", are_incoming ? link->from->label : NULL);
+        names_add_json(out, "columns", link->from_columns);
+        json_add_string_member(out, "to", are_incoming ? NULL : link->to->label);
+        names_add_json(out, "toColumns", link->to_columns);
+        if (detail == DETAIL_FULL) {
+            json_add_string_member(out, "name", are_incoming ? NULL : link->name);
+            json_add_string_member(out, "onDelete", link->on_delete);
+            json_add_string_member(out, "onUpdate", link->on_update);
+        }
+        buffer_add_char(out, '}');
+    }
+    schema_close_array(out, start);
+}
+
+static void schema_add_heading(Buffer *out, const Catalog *catalog, const CatalogTable *table) {
+    json_add_string_member(out, "name", table->name);
+    json_add_string_member(out, "schema", table->schema);
+    if (strcmp(table->label, table->name) != 0)
+        json_add_string_member(out, "sql", table->label);
+    if (strcmp(table->kind, catalog_noun(catalog)) != 0)
+        json_add_string_member(out, "kind", table->kind);
+    if (table->rows >= 0)
+        json_add_integer_member(out, table->has_more_rows ? "rowsAtLeast" : "estimatedRows", table->rows);
+    json_add_string_member(out, "comment", table->comment);
+}
+
+void schema_add_json(Buffer *out, const Catalog *catalog, const CatalogTable *table, Detail detail) {
+    json_add_comma(out);
+    if (detail == DETAIL_NAMES) {
+        json_add_string(out, str_of(schema_name_and_kind(catalog, table)));
+        return;
+    }
+    buffer_add_char(out, '{');
+    schema_add_heading(out, catalog, table);
+    if (table->column_count)
+        (detail == DETAIL_FULL ? schema_add_columns : schema_add_column_types)(out, table);
+    names_add_json(out, "primaryKey", table->primary_key);
+    schema_add_links(out, table, false, detail);
+    if (detail == DETAIL_FULL || catalog->engine == ENGINE_MONGODB)
+        schema_add_indexes(out, table, detail);
+    if (detail == DETAIL_FULL) {
+        schema_add_constraints(out, table);
+        schema_add_links(out, table, true, detail);
+        json_add_string_member(out, table->is_pattern ? "example" : "definition", table->definition);
+        if (table->sampled)
+            json_add_integer_member(out, "sampled", (int64_t)table->sampled);
+    }
+    buffer_add_char(out, '}');
+}
