@@ -1,6 +1,6 @@
 #include "tool/suggest.h"
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "guard/sql/names.h"
 
 enum { SUGGEST_MOST_LISTED = 40 };

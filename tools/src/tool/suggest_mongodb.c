@@ -2,7 +2,7 @@
 #include "tool/suggest.h"
 
 #include "base/number.h"
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "guard/words.h"
 
 enum { SUGGEST_MOST_NAMES = 32 };

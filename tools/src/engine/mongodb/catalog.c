@@ -4,7 +4,7 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "base/number.h"
-#include "engine/catalog_source.h"
+#include "engine/catalog/source.h"
 #include "guard/words.h"
 
 #include <stdlib.h>

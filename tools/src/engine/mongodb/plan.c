@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_MONGODB
 
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 #include "guard/words.h"
 
 /* The members through which one stage leads to others. */

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_MONGODB
 
-#include "engine/role.h"
+#include "engine/health/role.h"
 #include "guard/words.h"
 
 /* Any other action counts as one that writes. */

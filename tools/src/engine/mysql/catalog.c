@@ -4,7 +4,7 @@
 
 #ifndef AGENTDB_OMIT_MYSQL
 
-#include "engine/catalog_sql.h"
+#include "engine/catalog/sql.h"
 
 #define CATALOG_MY_WANTED " WHERE TABLE_SCHEMA {schemas} AND TABLE_NAME {names} "
 

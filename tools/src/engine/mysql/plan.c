@@ -4,7 +4,7 @@
 #ifndef AGENTDB_OMIT_MYSQL
 
 #include "base/number.h"
-#include "engine/plan_sql.h"
+#include "engine/plan/sql.h"
 #include "guard/sql/names.h"
 
 static const char *plan_my_line(Arena *arena, const Row *row) {

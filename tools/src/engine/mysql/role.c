@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_MYSQL
 
-#include "engine/role_sql.h"
+#include "engine/health/role_sql.h"
 #include "guard/sql/names.h"
 
 static bool role_my_only_reads(Str privilege) {

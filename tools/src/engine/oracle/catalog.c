@@ -4,7 +4,7 @@
 
 #ifndef AGENTDB_OMIT_ORACLE
 
-#include "engine/catalog_sql.h"
+#include "engine/catalog/sql.h"
 
 #define CATALOG_ORA_WANTED " WHERE t.owner {schemas} AND t.table_name {names} "
 #define CATALOG_ORA_NEEDS_SCHEMA "CASE WHEN t.owner = SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') THEN 0 ELSE 1 END"

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_ORACLE
 
-#include "engine/plan_sql.h"
+#include "engine/plan/sql.h"
 #include "guard/sql/names.h"
 
 bool plan_of_oracle(QueryPlan *plan) {

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_ORACLE
 
-#include "engine/role_sql.h"
+#include "engine/health/role_sql.h"
 #include "guard/sql/names.h"
 
 static const char role_oracle_query[] =

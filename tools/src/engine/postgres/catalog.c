@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 
-#include "engine/catalog_sql.h"
+#include "engine/catalog/sql.h"
 
 #define CATALOG_PG_TABLES " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
 #define CATALOG_PG_WANTED " WHERE n.nspname {schemas} AND c.relname {names} AND c.relkind IN ('r', 'p', 'f', 'v', 'm') "

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 
-#include "engine/plan_sql.h"
+#include "engine/plan/sql.h"
 #include "guard/sql/names.h"
 
 static bool plan_pg_node_is(const Json *node, const char *type) {

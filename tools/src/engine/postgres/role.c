@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 
-#include "engine/role_sql.h"
+#include "engine/health/role_sql.h"
 #include "guard/sql/names.h"
 
 static const char role_postgres_query[] =

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_REDIS
 
-#include "engine/catalog_source.h"
+#include "engine/catalog/source.h"
 #include "engine/redis/key_patterns.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #ifndef AGENTDB_OMIT_REDIS
 
+#include "engine/health/role.h"
 #include "engine/redis/key_patterns.h"
-#include "engine/role.h"
 
 static bool role_redis_ask(Role *role, const char *command, Rows *rows) {
     return session_ask(role->session, (Statement){ .text = str_of(command) }, 0, rows);

@@ -4,7 +4,7 @@
 #ifndef AGENTDB_OMIT_SQLITE
 
 #include "base/number.h"
-#include "engine/catalog_sql.h"
+#include "engine/catalog/sql.h"
 #include "guard/sql/names.h"
 
 enum { CATALOG_LITE_MOST_COUNTED = 100000 };

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_SQLITE
 
-#include "engine/plan_sql.h"
+#include "engine/plan/sql.h"
 #include "guard/sql/names.h"
 
 /* The name in "SCAN name USING …", or before 3.36 in "SCAN TABLE name AS …". Empty for any other step. */

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_SQLITE
 
-#include "engine/role_sql.h"
+#include "engine/health/role_sql.h"
 #include "guard/sql/names.h"
 
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "tool/schema/preview.h"
 
 enum { UI_PREVIEW_ROWS = 200 };

@@ -1,5 +1,5 @@
 /* db_explain: the plan of a statement that is never run. It has no gates, so what planning might run is refused. */
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 #include "guard/classify.h"
 #include "guard/words.h"
 #include "render/terminal.h"

@@ -1,6 +1,6 @@
 /* db_health: whether a connection works, and whether the database itself would stop it from writing. */
 #include "base/clock.h"
-#include "engine/role.h"
+#include "engine/health/role.h"
 #include "render/terminal.h"
 #include "tool/job.h"
 

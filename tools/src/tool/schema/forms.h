@@ -2,7 +2,7 @@
 #ifndef AGENTDB_TOOL_SCHEMA_FORMS_H
 #define AGENTDB_TOOL_SCHEMA_FORMS_H
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 
 /* From the longest to the shortest. */
 typedef enum { DETAIL_FULL, DETAIL_SUMMARY, DETAIL_NAMES } Detail;

@@ -2,7 +2,7 @@
 #ifndef AGENTDB_TOOL_SCHEMA_JOINS_H
 #define AGENTDB_TOOL_SCHEMA_JOINS_H
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 
 typedef struct {
     const CatalogTable *table;

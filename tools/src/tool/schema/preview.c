@@ -1,6 +1,6 @@
 #include "tool/schema/preview.h"
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/redis/key_patterns.h"
 #include "tool/caps.h"
 

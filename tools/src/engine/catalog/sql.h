@@ -2,7 +2,7 @@
 #ifndef AGENTDB_ENGINE_CATALOG_SQL_H
 #define AGENTDB_ENGINE_CATALOG_SQL_H
 
-#include "engine/catalog_source.h"
+#include "engine/catalog/source.h"
 
 /* Every row starts with a table's schema and name, and goes on as noted. In a query, {schemas} and {names} follow
  * those two columns, and become a condition that picks every user's table or only one. A query may be NULL. */

@@ -2,7 +2,7 @@
 #ifndef AGENTDB_ENGINE_CATALOG_SOURCE_H
 #define AGENTDB_ENGINE_CATALOG_SOURCE_H
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 
 /* A method's table is the only one wanted, or NULL for all. A method that the engine has no use for is NULL. */
 typedef struct CatalogSource {

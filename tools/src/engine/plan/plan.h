@@ -1,8 +1,8 @@
 /* A statement's plan on any engine: lines to read, and the large tables that it scans. */
-#ifndef AGENTDB_ENGINE_PLAN_H
-#define AGENTDB_ENGINE_PLAN_H
+#ifndef AGENTDB_ENGINE_PLAN_PLAN_H
+#define AGENTDB_ENGINE_PLAN_PLAN_H
 
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 
 typedef struct {
     const char *table; /* as a statement would name it */

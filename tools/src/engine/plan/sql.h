@@ -2,7 +2,7 @@
 #ifndef AGENTDB_ENGINE_PLAN_SQL_H
 #define AGENTDB_ENGINE_PLAN_SQL_H
 
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 #include "guard/sql/names.h"
 
 /* Runs the statement with explain before it. An error's position is given back in the caller's own text. */

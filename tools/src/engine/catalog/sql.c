@@ -1,4 +1,4 @@
-#include "engine/catalog_sql.h"
+#include "engine/catalog/sql.h"
 
 #include "base/number.h"
 #include "guard/sql/names.h"

@@ -1,4 +1,4 @@
-#include "engine/plan_sql.h"
+#include "engine/plan/sql.h"
 
 bool plan_ask(QueryPlan *plan, const char *explain, Rows *rows) {
     const Statement *statement = plan->statement;

@@ -1,4 +1,4 @@
-#include "engine/role_sql.h"
+#include "engine/health/role_sql.h"
 
 const Row *role_ask(Role *role, const char *sql) {
     Rows rows;

@@ -1,8 +1,8 @@
 /* What the roles of the SQL engines share. */
-#ifndef AGENTDB_ENGINE_ROLE_SQL_H
-#define AGENTDB_ENGINE_ROLE_SQL_H
+#ifndef AGENTDB_ENGINE_HEALTH_ROLE_SQL_H
+#define AGENTDB_ENGINE_HEALTH_ROLE_SQL_H
 
-#include "engine/role.h"
+#include "engine/health/role.h"
 
 /* The one row of a query that has the columns version and name, or NULL with the call failed. */
 INTERNAL const Row *role_ask(Role *, const char *sql);

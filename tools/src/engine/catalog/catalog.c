@@ -1,4 +1,4 @@
-#include "engine/catalog_source.h"
+#include "engine/catalog/source.h"
 
 #include "guard/sql/names.h"
 

@@ -1,6 +1,6 @@
 /* What a server says of itself and of the role that is logged in. Nothing is written to find it out. */
-#ifndef AGENTDB_ENGINE_ROLE_H
-#define AGENTDB_ENGINE_ROLE_H
+#ifndef AGENTDB_ENGINE_HEALTH_ROLE_H
+#define AGENTDB_ENGINE_HEALTH_ROLE_H
 
 #include "base/names.h"
 #include "engine/session.h"

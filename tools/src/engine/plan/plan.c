@@ -1,4 +1,4 @@
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 
 enum { PLAN_LARGE_TABLE_ROWS = 10000, PLAN_MOST_MEASURED = 32 };
 

@@ -1,8 +1,8 @@
 /* A database's structure, in one model for every engine. A MongoDB collection and a Redis key pattern are tables.
  *
  * All of it lives in the call's arena, and text that is unknown is NULL. */
-#ifndef AGENTDB_ENGINE_CATALOG_H
-#define AGENTDB_ENGINE_CATALOG_H
+#ifndef AGENTDB_ENGINE_CATALOG_CATALOG_H
+#define AGENTDB_ENGINE_CATALOG_CATALOG_H
 
 #include "base/name_map.h"
 #include "base/names.h"
