@@ -15,6 +15,16 @@ typedef struct {
     unsigned long mysql_release; /* and its release: 10.11.2 is 101102 */
 } Conn;
 
+typedef struct Transaction Transaction;
+typedef struct Observer Observer;
+
+typedef enum {
+    ENDING_ROLLED_BACK, /* nothing stays, or nothing was begun */
+    ENDING_COMMITTED,
+    ENDING_PARTIAL, /* it failed, but some of it stays: DDL that committed itself, a table without transactions */
+    ENDING_UNKNOWN, /* a commit, or what commits by itself, was sent and got no answer */
+} Ending;
+
 /* One statement's run. What a driver puts here lives in the call's arena. */
 typedef struct {
     const Target *target;
@@ -22,6 +32,7 @@ typedef struct {
     RowSink *sink;
     bool is_last;              /* the connection is closed afterwards, so what closing clears needs no reset */
     int64_t max_affected_rows; /* a write that changes more is rolled back; negative for no limit */
+    Observer *observers;       /* of a write; see engine/transaction.h */
 
     int64_t affected_rows;   /* stays negative where it does not apply */
     bool matched_nothing;    /* MongoDB, where a misspelt field is no error */

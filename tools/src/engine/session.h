@@ -18,6 +18,7 @@ typedef struct Session {
 
     const Engine *engine;
     Conn *conn;
+    Transaction *transaction; /* the one that is under way, or NULL */
     Tls tls;
     Str key;      /* in the pool */
     bool is_warm; /* conn came from the pool and has not yet shown that it works */
