@@ -4,6 +4,7 @@
 
 #include "base/engines.h"
 #include "base/json.h"
+#include "guard/sql/outline.h"
 
 enum { STATEMENT_MAX_BYTES = 16 * 1024 * 1024 };
 
@@ -81,6 +82,7 @@ typedef struct Statement {
 
     /* Filled in by classify. */
     Verdict verdict;
+    const Outline *outline; /* never NULL; for anything but one valid SQL statement, empty and unplaced */
     RedisCommand redis;
     struct Statement *parts; /* a script's statements, each with its own text and verdict */
     size_t part_count;
