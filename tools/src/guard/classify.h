@@ -15,6 +15,16 @@ INTERNAL const char *class_name(StatementClass);
  * style and match params in number, with a hint that shows the right style. */
 INTERNAL bool classify_check_placeholders(Call *, const Statement *);
 
+/* Whether the verdict or the outline could be another once the server is known. */
+INTERNAL bool classify_awaits_server(const Statement *);
+
+/* Whether that verdict could be more lenient, so that not even a refusal is sure before then. */
+INTERNAL bool classify_may_ease(const Statement *);
+
+/* Makes the verdict and the outline hold for this server. It costs nothing where they do already. Every statement
+ * must pass through here before it runs, whatever classify_awaits_server says: some modes change any text. */
+INTERNAL void classify_settle(Arena *, Statement *, ServerReading, const char *trusted_functions);
+
 /* Whether this MySQL or MariaDB release (10.11.2 is 101102) has every function that the verdict took for a
  * built-in. If not, the name could be a stored function's there, and a read becomes unproven. */
 INTERNAL bool classify_fits_release(Arena *, Verdict *, bool is_mariadb, unsigned long release);

@@ -4,6 +4,7 @@
 
 #include "base/engines.h"
 #include "base/json.h"
+#include "guard/server.h"
 #include "guard/sql/outline.h"
 
 enum { STATEMENT_MAX_BYTES = 16 * 1024 * 1024 };
@@ -31,6 +32,8 @@ typedef struct {
     bool is_plannable; /* SQL: a query or a write in which nothing but the writing is unproven, so that planning it runs
                           nothing */
     Str body;          /* SQL: the text from its first token to its last, without the semicolon; not a script's */
+
+    unsigned depends_on; /* the modes under which the text would be read otherwise */
 
     /* MySQL: the functions that counted as pure although only some servers have them built in. */
     const char **varying_functions;
@@ -74,16 +77,28 @@ typedef struct {
     size_t count;
 } RedisCommand;
 
+/* What a file holds as a whole. A line is that of the first such statement, or 0. */
+typedef struct {
+    size_t count;           /* of statements; a file of comments has none, and is a read */
+    size_t control_line;    /* BEGIN, COMMIT or ROLLBACK, or MySQL's SET autocommit */
+    size_t refusing_line;   /* cannot run in a transaction */
+    size_t committing_line; /* commits by itself */
+    size_t unended_line;    /* begins a transaction that the file never ends */
+} FileSummary;
+
 typedef struct Statement {
     EngineId engine;
     Str text;           /* followed by a NUL */
     const Json *params; /* SQL: an array of values to bind, or NULL */
     MongoRequest mongo;
+    bool is_file;         /* SQL: the text is a whole file; see guard/script/script.h */
+    ServerReading server; /* what it is classified for */
 
     /* Filled in by classify. */
     Verdict verdict;
     const Outline *outline; /* never NULL; for anything but one valid SQL statement, empty and unplaced */
     RedisCommand redis;
+    FileSummary file;
     struct Statement *parts; /* a script's statements, each with its own text and verdict */
     size_t part_count;
 } Statement;
