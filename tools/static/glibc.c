@@ -3,8 +3,15 @@
 #define _GNU_SOURCE
 #include <netdb.h>
 #include <nss.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <strings.h>
+#include <unistd.h>
+
+/* libpq's own would start OpenSSL for a login that needs no TLS. With this defined, the linker leaves that one out. */
+bool pg_strong_random(void *bytes, size_t len) {
+    return getentropy(bytes, len) == 0;
+}
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names. */
 
