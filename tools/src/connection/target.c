@@ -25,11 +25,8 @@ const char *target_describe(Arena *arena, const Target *target) {
     return buffer_text(&text).ptr;
 }
 
-bool target_fail(Call *call, const Target *target, const char *cause, const char *hint) {
-    Str reason = str_trim(str_of(target_mask_password(&call->arena, target, cause)));
-    return call_fail(call, ERROR_CONNECTION, hint, "could not connect to %s: %.*s",
-                     target_describe(&call->arena, target), STR_ARG(reason));
-}
+/* ---- Keeping the password out. Masking a word where it stands by chance would falsify the text and give the password
+ * away, so the more it looks like a word, the more its place must say that it is the password. */
 
 /* How many bytes at the start of text spell the password, each as it is or percent-encoded; 0 if they do not. */
 static size_t target_match_password(const char *text, const char *password) {
@@ -47,17 +44,76 @@ static size_t target_match_password(const char *text, const char *password) {
     return (size_t)(at - text);
 }
 
-const char *target_mask_password(Arena *arena, const Target *target, const char *text) {
+static bool target_is_word_char(char c) {
+    return char_is_letter(c) || char_is_digit(c) || c == '_' || c & 0x80;
+}
+
+static bool target_password_is_a_name(const Target *target) {
+    Str password = str_of(target->password);
+    bool is_name = str_equal(password, str_of(target->user)) || str_equal(password, str_of(target->database));
+    for (size_t i = 0; i < target->host_count; i++)
+        is_name |= str_equal(password, str_of(target->hosts[i].name));
+    return is_name;
+}
+
+PasswordLook target_password_look(const Target *target) {
+    enum { SHORTEST_UNUSUAL = 6, SHORTEST_UNIQUE = 12, LONGEST_NAME = 19 };
+    size_t length = 0;
+    bool has_letter = false, has_other = false;
+    for (const char *at = target->password; at && *at; at++, length++) {
+        has_letter |= char_is_letter(*at);
+        has_other |= !char_is_letter(*at) && *at != '_';
+    }
+    if (target_password_is_a_name(target))
+        return PASSWORD_ORDINARY;
+    if (length >= SHORTEST_UNIQUE)
+        return has_other || length > LONGEST_NAME ? PASSWORD_UNIQUE : PASSWORD_UNUSUAL;
+    return length >= SHORTEST_UNUSUAL && has_letter && has_other ? PASSWORD_UNUSUAL : PASSWORD_ORDINARY;
+}
+
+static bool target_ends_in_nocase(Str text, const char *end) {
+    return text.len >= strlen(end) && str_is_nocase(str_skip(text, text.len - strlen(end)), end);
+}
+
+/* Whether a spelling of the password between these two stands for the password. */
+static bool target_stands_for_password(const Target *target, Str before, char next, bool was_sent) {
+    PasswordLook look = target_password_look(target);
+    char last = (char)(before.len ? before.ptr[before.len - 1] : ' ');
+    if (look == PASSWORD_UNIQUE)
+        return true;
+    if (target_is_word_char(last) || target_is_word_char(next))
+        return false;
+    bool is_quoted = last == next && strchr("'\"`", last);
+    bool is_credential = (last == ':' && next == '@') || target_ends_in_nocase(before, "password=") ||
+                         target_ends_in_nocase(before, "pwd=");
+    return look == PASSWORD_UNUSUAL || is_credential || (was_sent && is_quoted && !target_password_is_a_name(target));
+}
+
+static const char *target_mask(Arena *arena, const Target *target, const char *text, bool was_sent) {
     if (!text || !target->password || !*target->password)
         return text;
     Buffer masked = { .arena = arena };
-    while (*text) {
-        size_t length = target_match_password(text, target->password);
-        buffer_add(&masked, length ? STR("***") : (Str){ text, 1 });
-        text += length ? length : 1;
+    for (const char *at = text; *at;) {
+        size_t length = target_match_password(at, target->password);
+        bool masks =
+            length && target_stands_for_password(target, (Str){ text, (size_t)(at - text) }, at[length], was_sent);
+        buffer_add(&masked, masks ? STR("***") : (Str){ at, 1 });
+        at += masks ? length : 1;
     }
     return buffer_text(&masked).ptr;
 }
+
+const char *target_mask_password(Arena *arena, const Target *target, const char *text) {
+    return target_mask(arena, target, text, false);
+}
+
+bool target_fail(Call *call, const Target *target, const char *cause, const char *hint) {
+    Str reason = str_trim(str_of(target_mask(&call->arena, target, cause, true)));
+    return call_fail(call, ERROR_CONNECTION, hint, "could not connect to %s: %.*s",
+                     target_describe(&call->arena, target), STR_ARG(reason));
+}
+
+/* ---- Identity */
 
 /* Each part ends in NUL, which no part holds, and an absent one differs from an empty one. */
 static void target_add_key_part(Buffer *key, const char *part) {

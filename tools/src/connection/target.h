@@ -53,7 +53,15 @@ INTERNAL const char *target_describe(Arena *, const Target *);
 /* Fails the call (connection) with a message that names the host, user, database and cause. */
 INTERNAL bool target_fail(Call *, const Target *, const char *cause, const char *hint);
 
-/* Text with every occurrence of the password, raw or percent-encoded, masked. NULL stays NULL. */
+/* How likely the password is to turn up in a text by chance. */
+typedef enum {
+    PASSWORD_ORDINARY, /* it could be any word or name: "app", "postgres", "1234" */
+    PASSWORD_UNUSUAL,  /* only as a part of a longer name: "s3cret" */
+    PASSWORD_UNIQUE,   /* never */
+} PasswordLook;
+INTERNAL PasswordLook target_password_look(const Target *);
+
+/* Text with the password, raw or percent-encoded, masked wherever it is not there by chance. NULL stays NULL. */
 INTERNAL const char *target_mask_password(Arena *, const Target *, const char *text);
 
 /* A text that two targets share exactly when a connection to one serves the other. It holds the password. */

@@ -141,8 +141,7 @@ static bool mongodb_greet(Call *call, MongodbConn *conn, MongodbRoute route) {
 static bool mongodb_fail_to_connect(Call *call, MongodbConn *conn, const Target *target) {
     conn->base.is_spent = true;
     if (conn->link && call_ok(call))
-        return target_fail(call, target,
-                           target_mask_password(&call->arena, target, mongodb_connect_cause(call, conn->link)),
+        return target_fail(call, target, mongodb_connect_cause(call, conn->link),
                            mongodb_connect_hint(call, target, conn->link));
     if (call->error.kind == ERROR_TIMEOUT && call_time_left(call) == 0) {
         const char *cause = call->error.message;

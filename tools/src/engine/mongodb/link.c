@@ -92,8 +92,7 @@ mongoc_uri_t *mongodb_uri_new(Call *call, const Target *target, const Tls *tls) 
     bson_error_t error = { 0 };
     mongoc_uri_t *uri = mongoc_uri_new_with_error(buffer_text(&text).ptr, &error);
     if (!uri)
-        target_fail(call, target, target_mask_password(&call->arena, target, error.message),
-                    "Correct the connection's URI.");
+        target_fail(call, target, error.message, "Correct the connection's URI.");
     else if (!mongoc_uri_get_appname(uri))
         mongoc_uri_set_appname(uri, "agentdb");
     return uri;

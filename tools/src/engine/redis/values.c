@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A shorter password may be an ordinary word, such as "redis" or "password", and masking that in data would
- * falsify it. It is masked only as a whole word, in replies that are about the server. */
+ * falsify it. It is masked only where it is a whole value, in replies that are about the server. */
 enum { REDIS_DISTINCTIVE_BYTES = 12 };
 
 void redis_values_start(RedisValues *values, Call *call, RedisWire *wire, const Run *run) {
@@ -16,7 +16,8 @@ void redis_values_start(RedisValues *values, Call *call, RedisWire *wire, const 
     *values = (RedisValues){ .call = call, .wire = wire, .scratch = empty, .spare = empty, .names = empty };
     Str password = str_of(run->target->password);
     bool is_about_server = redis_command_in(&run->statement->redis, "ACL,COMMANDLOG,CONFIG,DEBUG,SENTINEL,SLOWLOG");
-    if (is_about_server || password.len >= REDIS_DISTINCTIVE_BYTES)
+    bool is_users_name = str_equal(password, str_of(run->target->user ? run->target->user : "default"));
+    if (!is_users_name && (is_about_server || password.len >= REDIS_DISTINCTIVE_BYTES))
         values->secrets[0] = password;
     if (is_about_server && password.len) {
         Sha256 hash = sha256_of(password);
@@ -27,23 +28,16 @@ void redis_values_start(RedisValues *values, Call *call, RedisWire *wire, const 
         values->limit = run->sink->cell_bytes + values->secrets[0].len + values->secrets[1].len;
 }
 
-static bool redis_is_word_at(Str text, size_t at) {
-    return at < text.len && (char_is_letter(text.ptr[at]) || char_is_digit(text.ptr[at]));
-}
-
 static void redis_mask(RedisValues *values, Buffer *room, Str secret) {
     Str text = buffer_text(room);
+    if (secret.len < REDIS_DISTINCTIVE_BYTES && !str_equal(text, secret))
+        return;
     Buffer masked = values->spare;
     masked.len = 0;
     size_t copied = 0;
     const char *found;
     for (size_t at = 0; (found = memmem(text.ptr + at, text.len - at, secret.ptr, secret.len));) {
         size_t start = (size_t)(found - text.ptr), end = start + secret.len;
-        if (secret.len < REDIS_DISTINCTIVE_BYTES &&
-            (redis_is_word_at(text, start - 1) || redis_is_word_at(text, end))) {
-            at = start + 1;
-            continue;
-        }
         buffer_add(&masked, (Str){ text.ptr + copied, start - copied });
         buffer_add(&masked, STR(REDIS_MASK));
         at = copied = end;
