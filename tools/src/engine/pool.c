@@ -2,12 +2,13 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/thread.h"
 
-#include <pthread.h>
+#include <poll.h>
 #include <stdlib.h>
 
-/* Firewalls forget idle connections without a word, the quickest after about four minutes. */
-enum { POOL_CAPACITY = 16, POOL_MAX_IDLE_MS = 3 * 60 * 1000 };
+/* An idle connection blocks DROP DATABASE, and with it a test suite's set-up. */
+enum { POOL_CAPACITY = 16, POOL_MAX_IDLE_MS = 30 * 1000 };
 
 typedef struct {
     const Driver *driver;
@@ -21,6 +22,10 @@ struct Pool {
     pthread_mutex_t lock;
     PoolEntry *entries[POOL_CAPACITY]; /* the oldest first */
     size_t count;
+
+    bool has_sweeper;
+    pthread_t sweeper;
+    Cancel stop_sweeping;
 };
 
 Pool *pool_new(void) {
@@ -39,6 +44,11 @@ static void pool_close_entry(PoolEntry *entry) {
 void pool_free(Pool *pool) {
     if (!pool)
         return;
+    if (pool->has_sweeper) {
+        cancel_request(&pool->stop_sweeping);
+        pthread_join(pool->sweeper, NULL);
+        cancel_close(&pool->stop_sweeping);
+    }
     for (size_t i = 0; i < pool->count; i++)
         pool_close_entry(pool->entries[i]);
     pthread_mutex_destroy(&pool->lock);
@@ -52,8 +62,37 @@ static PoolEntry *pool_remove(Pool *pool, size_t index) {
     return entry;
 }
 
+static int64_t pool_time_left(const PoolEntry *entry) {
+    return entry->since + POOL_MAX_IDLE_MS - clock_steady_ms();
+}
+
 static bool pool_is_stale(const PoolEntry *entry) {
-    return clock_steady_ms() - entry->since > POOL_MAX_IDLE_MS;
+    return pool_time_left(entry) <= 0;
+}
+
+/* What is put during a wait outlasts that wait, so nothing but the end needs to wake it. */
+static void *pool_sweep(void *subject) {
+    Pool *pool = subject;
+    while (!atomic_load(&pool->stop_sweeping.requested)) {
+        pthread_mutex_lock(&pool->lock);
+        int64_t wait_ms = pool->count ? pool_time_left(pool->entries[0]) : POOL_MAX_IDLE_MS;
+        PoolEntry *stale = wait_ms <= 0 ? pool_remove(pool, 0) : NULL;
+        pthread_mutex_unlock(&pool->lock);
+        if (stale)
+            pool_close_entry(stale);
+        else
+            poll(&(struct pollfd){ pool->stop_sweeping.pipe[0], POLLIN, 0 }, 1, (int)wait_ms);
+    }
+    return NULL;
+}
+
+bool pool_start_sweeping(Pool *pool) {
+    if (!cancel_open(&pool->stop_sweeping))
+        return false;
+    pool->has_sweeper = thread_start(&pool->sweeper, pool_sweep, pool) == 0;
+    if (!pool->has_sweeper)
+        cancel_close(&pool->stop_sweeping);
+    return pool->has_sweeper;
 }
 
 /* Any stale entry, so that it gets closed; otherwise the newest with that key. */

@@ -9,6 +9,10 @@ typedef struct Pool Pool;
 INTERNAL Pool *pool_new(void);
 INTERNAL void pool_free(Pool *);
 
+/* Starts a thread that closes each connection once it has been idle for 30 seconds. Without it, they are closed when
+ * the pool is next used. */
+INTERNAL bool pool_start_sweeping(Pool *);
+
 /* An idle connection that was put under this key and still seems alive, or NULL. */
 INTERNAL Conn *pool_take(Pool *, Str key);
 

@@ -1,8 +1,9 @@
 #include "engine/watch.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 
 static bool watch_cannot_start(Call *call, int cause) {
@@ -10,16 +11,6 @@ static bool watch_cannot_start(Call *call, int cause) {
         return call_out_of_memory(call);
     return call_fail(call, ERROR_INTERNAL, NULL, "could not start a thread: %s",
                      error_system_text(&call->arena, cause));
-}
-
-/* Our threads take no signals: the host program's handlers stay on its own, and SIGPIPE is only an error. */
-static int watch_spawn(pthread_t *thread, void *(*body)(void *), void *argument) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int cause = pthread_create(thread, NULL, body, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return cause;
 }
 
 static void *watch_keep(void *argument) {
@@ -43,7 +34,7 @@ bool watch_begin(Call *call, Watch *watch, void (*interrupt)(void *), void *subj
         return true;
     if (!cancel_open(&watch->finished))
         return watch_cannot_start(call, errno);
-    int cause = watch_spawn(&watch->thread, watch_keep, watch);
+    int cause = thread_start(&watch->thread, watch_keep, watch);
     if (cause) {
         cancel_close(&watch->finished);
         return watch_cannot_start(call, cause);
@@ -102,7 +93,7 @@ bool watch_run_abandonable(Call *call, void (*work)(void *), void (*discard)(voi
         return false;
     }
     pthread_t thread;
-    int cause = watch_spawn(&thread, errand_run, errand);
+    int cause = thread_start(&thread, errand_run, errand);
     bool in_time = cause ? watch_cannot_start(call, cause) : call_wait(call, errand->done.pipe[0], POLLIN);
     if (!cause && !atomic_exchange(&errand->one_has_left, true)) {
         pthread_detach(thread);

@@ -63,13 +63,37 @@ static bool job_find_credentials(void *subject) {
     return resolve_credentials(&job->call, job->context, &job->profile);
 }
 
+static bool job_find_profile(Job *job, Profile *profile) {
+    const char *name = job_string(job, "profile"), *uri = job_string(job, "uri");
+    if (job->context->uri && uri)
+        return call_fail(&job->call, ERROR_POLICY, "Leave it out.",
+                         "cannot take a \"uri\": the database is chosen already");
+    return resolve_profile(&job->call, job->context, name, name || uri ? uri : job->context->uri, profile);
+}
+
+static Str job_place_of(Job *job, Target target) {
+    target.password = NULL;
+    target.may_create = false;
+    return target_key(&job->call.arena, &target);
+}
+
+bool job_resolve_again(Job *job) {
+    Profile now;
+    session_end(&job->session);
+    if (!job_find_profile(job, &now))
+        return false;
+    if (!str_equal(job_place_of(job, now.target), job_place_of(job, job->profile.target)))
+        return call_fail(&job->call, ERROR_POLICY, "Nothing ran. Send it again if it is still wanted.",
+                         "the connection was changed while the request waited");
+    now.target.may_create = false;
+    job->profile = now;
+    return call_ok(&job->call);
+}
+
 static bool job_resolve(Job *job) {
     Call *call = &job->call;
     Target *target = &job->profile.target;
-    const char *name = job_string(job, "profile"), *uri = job_string(job, "uri");
-    if (job->context->uri && uri)
-        return call_fail(call, ERROR_POLICY, "Leave it out.", "cannot take a \"uri\": the database is chosen already");
-    if (!resolve_profile(call, job->context, name, name || uri ? uri : job->context->uri, &job->profile))
+    if (!job_find_profile(job, &job->profile))
         return false;
     job->is_resolved = true;
     job->asks_to_create = target->may_create;
@@ -100,7 +124,9 @@ bool job_run(Job *job) {
     job->answer.fields.arena = &call->arena;
     if (call_ok(call) && arguments_check(call, job->tool, job->arguments)) {
         journal_note_project(job);
-        if ((!job->tool->connects || job_resolve(job)) && !job->tool->run(job))
+        bool is_ready =
+            (!job->tool->connects || job_resolve(job)) && (!job->caller.await_turn || job->caller.await_turn(job));
+        if (is_ready && !job->tool->run(job))
             call_fail(call, ERROR_INTERNAL, NULL, "%s failed without a reason", job->tool->name);
     }
     job->answer.elapsed_us = clock_steady_us() - job->started_us;

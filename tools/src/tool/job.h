@@ -30,6 +30,8 @@ typedef struct {
     bool (*write_text)(void *front, Str piece, size_t rows_so_far);
     /* Takes each row as a JSON object, so that rows are not kept. False means no more are wanted. */
     bool (*take_row)(void *front, Str row);
+    /* Holds the job back until the front has room for it. Its timeout is running by then. False fails the call. */
+    bool (*await_turn)(Job *);
     Approver approver;
 } Caller;
 
@@ -79,6 +81,9 @@ INTERNAL int64_t job_ceiling(int64_t value, int64_t connection_ceiling, int64_t 
 
 /* The most rows that a write may change, by the argument and the ceilings; negative for no limit. */
 INTERNAL int64_t job_max_affected_rows(const Job *);
+
+/* After a wait for a person: takes the settings that are in force by now. Fails if the connection leads elsewhere. */
+INTERNAL bool job_resolve_again(Job *);
 
 /* Starts the timeout and the elapsed time afresh. */
 INTERNAL void job_start_clock(Job *);

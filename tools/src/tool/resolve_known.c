@@ -4,6 +4,7 @@
 #include "connection/host.h"
 #include "connection/settings.h"
 #include "connection/uri.h"
+#include "discover/words.h"
 
 enum { KNOWN_MAX_LISTED = 30 };
 
@@ -26,6 +27,8 @@ static const char *known_id(Arena *arena, const Project *project, const Profile 
 
 Profile known_overlay(Arena *arena, const Project *project, const Profile *origin, const SavedEntry *entry) {
     Profile profile = origin ? *origin : (Profile){ .name = entry->name, .source = "saved", .target = entry->target };
+    if (!origin)
+        words_stage(str_of(entry->name), &profile.stage);
     Target *target = &profile.target;
     Host *host = entry->host || entry->port ? ARENA_NEW(arena, Host) : NULL;
     if (host) {

@@ -62,13 +62,20 @@ static McpTurn *mcp_free_turn(McpServer *server) {
 }
 
 /* Gives the call its means of being cancelled, or fails it. */
-static void mcp_take_turn(McpServer *server, McpRequest *request, Call *call) {
+static bool mcp_take_turn(Job *job) {
+    McpRequest *request = job->caller.front;
+    McpServer *server = request->message->server;
+    Call *call = &job->call;
     pthread_mutex_lock(&server->lock);
     McpTurn *turn;
-    while (!(turn = mcp_free_turn(server)) && !request->is_cancelled)
-        pthread_cond_wait(&server->changed, &server->lock);
-    if (!turn || request->is_cancelled || server->has_stopped) {
+    while (!(turn = mcp_free_turn(server)) && !request->is_cancelled &&
+           mcp_wait_until(server, call->deadline ? call->deadline : INT64_MAX)) {
+    }
+    if (request->is_cancelled || server->has_stopped) {
         call_fail(call, ERROR_TIMEOUT, NULL, "cancelled");
+    } else if (!turn) {
+        call_fail(call, ERROR_TIMEOUT, "Nothing ran. Send fewer calls at once, or wait for the others to end.",
+                  "timed out after %lld ms behind %d other calls", (long long)call->timeout_ms, MCP_TURNS);
     } else if (!turn->is_open && !cancel_open(&turn->cancel)) {
         call_fail(call, ERROR_INTERNAL, NULL, "could not open a pipe: %s", error_system_text(&call->arena, errno));
     } else {
@@ -77,6 +84,7 @@ static void mcp_take_turn(McpServer *server, McpRequest *request, Call *call) {
         call->cancel = &turn->cancel;
     }
     pthread_mutex_unlock(&server->lock);
+    return call_ok(call);
 }
 
 static void mcp_give_turn_back(McpServer *server, McpRequest *request, Call *call) {
@@ -97,7 +105,8 @@ static void mcp_give_turn_back(McpServer *server, McpRequest *request, Call *cal
 static bool mcp_run_unasked(McpServer *server, McpRequest *request) {
     Job job = mcp_job(request);
     job.caller.approver.defers = true;
-    mcp_take_turn(server, request, &job.call);
+    job.caller.front = request;
+    job.caller.await_turn = mcp_take_turn;
     job_run(&job);
     mcp_give_turn_back(server, request, &job.call);
     bool needs_person = job.call.error.kind == ERROR_PENDING;

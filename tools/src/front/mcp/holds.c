@@ -3,6 +3,7 @@
 #ifndef AGENTDB_OMIT_MAIN
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "front/mcp/output.h"
 #include "tool/arguments.h"
 #include "tool/resolve.h"
@@ -149,7 +150,7 @@ McpHold *mcp_start_hold(const McpRequest *request, const Sha256 *key) {
     bool is_prepared = mcp_prepare_hold(hold, request);
     if (is_prepared && server->is_stopping)
         cancel_request(&hold->cancel);
-    int cause = is_prepared ? mcp_start_thread(&hold->thread, mcp_keep_hold, hold) : errno;
+    int cause = is_prepared ? thread_start(&hold->thread, mcp_keep_hold, hold) : errno;
     if (is_prepared && !cause)
         return server->holds = hold;
     if (is_prepared)

@@ -8,11 +8,10 @@
 #include "front/mcp/holds.h"
 #include "front/mcp/output.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MCP_STACK_BYTES = 4 * 1024 * 1024, MCP_LONGEST_NAP_MS = 1000 };
+enum { MCP_LONGEST_NAP_MS = 1000 };
 
 McpServer *mcp_open(McpOptions options) {
     McpServer *server = calloc(1, sizeof *server);
@@ -63,21 +62,6 @@ bool mcp_wait_until(McpServer *server, int64_t deadline) {
     struct timespec until = { .tv_sec = end / 1000, .tv_nsec = end % 1000 * 1000000 };
     (void)pthread_cond_timedwait(&server->changed, &server->lock, &until); /* NOLINT(*-spuriously-*,cert-con*) */
     return true;
-}
-
-int mcp_start_thread(pthread_t *thread, void *(*body)(void *), void *argument) {
-    pthread_attr_t attributes;
-    int cause = pthread_attr_init(&attributes);
-    if (cause)
-        return cause;
-    pthread_attr_setstacksize(&attributes, MCP_STACK_BYTES);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    cause = pthread_create(thread, &attributes, body, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return cause;
 }
 
 #endif

@@ -81,8 +81,5 @@ struct McpRequest {
 /* With the lock held: waits for a change, but not past a time on clock_steady_ms. False once that has come. */
 INTERNAL bool mcp_wait_until(McpServer *, int64_t deadline);
 
-/* Starts a thread that takes no signals and has stack enough for the client libraries. Returns an errno value. */
-INTERNAL int mcp_start_thread(pthread_t *, void *(*body)(void *), void *argument);
-
 #endif
 #endif

@@ -4,6 +4,7 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
+#include "base/thread.h"
 #include "front/mcp/server.h"
 
 #include <errno.h>
@@ -118,7 +119,7 @@ static void *stdio_work(void *);
 
 /* With the lock held. Returns an errno value. */
 static int stdio_add_thread(Stdio *stdio) {
-    int cause = mcp_start_thread(&stdio->threads[stdio->thread_count], stdio_work, stdio);
+    int cause = thread_start(&stdio->threads[stdio->thread_count], stdio_work, stdio);
     stdio->thread_count += !cause;
     return cause;
 }

@@ -4,8 +4,8 @@
 #include "tool/job.h"
 #include "tool/resolve.h"
 
-static const char *const list_columns[] = { "name",     "id",   "driver", "host",    "port",
-                                            "database", "user", "source", "missing", "writes" };
+static const char *const list_columns[] = { "name", "id",     "driver",  "host",   "port", "database",
+                                            "user", "source", "missing", "writes", "stage" };
 
 /* A grid is for a person, who reads an empty cell more easily than NULL or []. */
 static Value list_text(const char *text, bool is_grid) {
@@ -26,6 +26,7 @@ static Value list_missing(Arena *arena, unsigned missing, bool is_grid) {
 static bool list_add_row(Result *result, const Profile *profile, bool is_grid) {
     const Target *target = &profile->target;
     Host host = target->host_count ? target->hosts[0] : (Host){ 0 };
+    static const char *const stages[] = { [STAGE_TEST] = "test", [STAGE_PRODUCTION] = "production" };
     NumberText digits;
     const Value values[COUNT_OF(list_columns)] = {
         list_text(profile->name, is_grid),
@@ -39,8 +40,17 @@ static bool list_add_row(Result *result, const Profile *profile, bool is_grid) {
         list_text(profile->source, is_grid),
         list_missing(&result->call->arena, profile->missing, is_grid),
         list_text(writes_name(profile->settings.writes), is_grid),
+        list_text(stages[profile->stage], is_grid),
     };
     return result->sink.row(&result->sink, values);
+}
+
+/* The last column is there only when some connection has a mark. */
+static size_t list_column_count(const Discovery *all) {
+    for (size_t i = 0; i < all->count; i++)
+        if (all->profiles[i].stage != STAGE_DEVELOPMENT)
+            return COUNT_OF(list_columns);
+    return COUNT_OF(list_columns) - 1;
 }
 
 static Str list_render(Call *call, const Discovery *all, Format format) {
@@ -50,7 +60,7 @@ static Str list_render(Call *call, const Discovery *all, Format format) {
     bool is_json = format == FORMAT_JSON, is_grid = format == FORMAT_TABLE || format == FORMAT_MARKDOWN;
     Result result;
     result_start(&result, call, (ResultOptions){ .format = format, .wants_rows = is_json, .wants_text = !is_json });
-    bool wants_more = result.sink.columns(&result.sink, columns, COUNT_OF(columns));
+    bool wants_more = result.sink.columns(&result.sink, columns, list_column_count(all));
     for (size_t i = 0; wants_more && i < all->count; i++)
         wants_more = list_add_row(&result, &all->profiles[i], is_grid);
     return !result_finish(&result) ? STR("") : is_json ? result.rows : result.text;

@@ -39,9 +39,10 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry) {
     if (passage == PASSAGE_REFUSED || !query_check_params(&job->call, statement))
         return false;
     if (passage == PASSAGE_ASK) {
-        bool is_approved = consent_obtain(job, statement);
+        bool is_approved = consent_obtain(job, statement) && job_resolve_again(job);
         job_start_clock(job);
-        if (!is_approved)
+        if (!is_approved ||
+            gates_pass(&job->call, &statement->verdict, gates, job->profile.settings.writes) == PASSAGE_REFUSED)
             return false;
     }
     entry->decision = DECISION_ALLOWED;

@@ -35,7 +35,7 @@ static int mcp_command_run(Cli *cli) {
     McpOptions options = { .context = context,
                            .is_compact = cli_flag(cli, "compact") != NULL,
                            .wait_ms = wait_seconds * 1000 };
-    if (context_keep_warm(context))
+    if (context_keep_warm(context) && pool_start_sweeping(context->pool))
         mcp_serve_stdio(&cli->call, options);
     else
         call_out_of_memory(&cli->call);
