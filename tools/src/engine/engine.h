@@ -5,6 +5,8 @@
 #include "engine/driver.h"
 
 struct CatalogSource;
+struct ChangeDialect;
+struct Impact;
 struct QueryPlan;
 struct Role;
 struct Session;
@@ -15,7 +17,9 @@ typedef struct {
     const struct CatalogSource *(*catalog)(struct Session *); /* once connected; NULL when memory runs out */
     bool (*plan)(struct QueryPlan *);
     bool (*role)(struct Role *);
-    const char *ping; /* the least that makes a round trip */
+    bool (*impact)(struct Impact *);
+    const struct ChangeDialect *(*changes)(struct Session *); /* a SQL engine's, once connected */
+    const char *ping;                                         /* the least that makes a round trip */
 } Engine;
 
 /* NULL, with the call failed, for an engine that this build omits. */
