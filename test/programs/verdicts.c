@@ -35,7 +35,7 @@ static void print_tables(void) {
 }
 
 static MongoAction action_named(const char *name) {
-    const char *const *names = mongo_action_names();
+    const char *const *names = action_names();
     for (size_t i = 0; name && names[i]; i++)
         if (strcmp(names[i], name) == 0)
             return (MongoAction)i;

@@ -22,8 +22,16 @@ enum {
     ON_MONGODB = 1 << ENGINE_MONGODB,
     ON_REDIS = 1 << ENGINE_REDIS,
     ON_ORACLE = 1 << ENGINE_ORACLE,
+};
+
+/* Traits: the sets by which code that knows no engine tells them apart. */
+enum {
     ON_SQL = ON_POSTGRES | ON_MYSQL | ON_SQLITE | ON_ORACLE,
-    ON_ALL = ON_SQL | ON_MONGODB | ON_REDIS,
+    ON_DOCUMENTS = ON_MONGODB, /* a statement is an action on a collection, with JSON */
+    ON_KEYS = ON_REDIS,        /* a statement is a command */
+    ON_ALL = ON_SQL | ON_DOCUMENTS | ON_KEYS,
+    ON_FILES = ON_SQLITE,                  /* a database is a path, without host, user or TLS */
+    ON_DDL_COMMITS = ON_MYSQL | ON_ORACLE, /* a change of the schema commits itself and all before it */
 };
 
 INLINE bool engine_in(EngineId engine, unsigned set) {

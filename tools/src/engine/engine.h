@@ -2,6 +2,7 @@
 #ifndef AGENTDB_ENGINE_ENGINE_H
 #define AGENTDB_ENGINE_ENGINE_H
 
+#include "base/names.h"
 #include "engine/driver.h"
 
 struct CatalogSource;
@@ -10,17 +11,36 @@ struct Impact;
 struct QueryPlan;
 struct Role;
 struct Session;
+struct UndoMethods;
 
 /* Everything that differs between engines. A part that an engine lacks is NULL. */
 typedef struct {
+    const char *row_noun;     /* what a table holds: "row" */
+    const char *narrowing;    /* how to ask for fewer of them, as the start of a sentence */
+    bool cursor_follows_rows; /* its cursor goes on after the last row that was taken, not after a whole batch */
+
     const Driver *(*driver)(void);
+
+    /* After a run that succeeded: sentences about mistakes that the server takes for no error. It never fails. */
+    Names (*review)(struct Session *, const Run *);
+
     const struct CatalogSource *(*catalog)(struct Session *); /* once connected; NULL when memory runs out */
+
+    /* Refuses a statement that has no plan, or whose planning might run something; or else fits it to be planned. */
+    bool (*admit_to_plan)(Call *, Statement *);
     bool (*plan)(struct QueryPlan *);
+    int64_t (*estimate)(struct QueryPlan *); /* the rows that a write would change, by its plan; or negative */
+
+    bool (*ping)(struct Session *); /* the least that makes a round trip */
     bool (*role)(struct Role *);
+
     bool (*impact)(struct Impact *);
     const struct ChangeDialect *(*changes)(struct Session *); /* a SQL engine's, once connected */
-    const char *ping;                                         /* the least that makes a round trip */
+    const struct UndoMethods *(*undo)(void);
 } Engine;
+
+/* What the SQL engines have in common, to start their objects with. */
+#define ENGINE_SQL_WORDS .row_noun = "row", .narrowing = "Narrow the statement with WHERE, or aggregate or page in it"
 
 /* NULL, with the call failed, for an engine that this build omits. */
 INTERNAL const Engine *engine_for(Call *, EngineId);

@@ -70,12 +70,3 @@ bool classify_fits_release(Arena *arena, Verdict *verdict, bool is_mariadb, unsi
     }
     return true;
 }
-
-const Json *classify_parse_mongo_json(Call *call, const char *argument, Str text) {
-    JsonError error = { "out of memory", 0 };
-    const Json *value = json_parse(&call->arena, text, &error);
-    if (!value)
-        call_fail(call, ERROR_VALIDATION, documents_syntax_hint(text), "\"%s\" is not valid JSON: %s at byte %zu",
-                  call_argument_name(call, argument), error.message, error.offset + 1);
-    return value;
-}

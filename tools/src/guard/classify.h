@@ -29,13 +29,6 @@ INTERNAL void classify_settle(Arena *, Statement *, ServerReading, const char *t
  * built-in. If not, the name could be a stored function's there, and a read becomes unproven. */
 INTERNAL bool classify_fits_release(Arena *, Verdict *, bool is_mariadb, unsigned long release);
 
-/* Parses MongoDB JSON text that came in the named argument. On failure (validation) the hint recognises
- * shell syntax. */
-INTERNAL const Json *classify_parse_mongo_json(Call *, const char *argument, Str text);
-
-/* The actions that callers can name, in MongoAction's order, then NULL. */
-INTERNAL const char *const *mongo_action_names(void);
-
 /* Appends the statement with each literal as ? and without comments, for the audit log. It works on invalid
  * text too: whatever might be a value is left out. */
 INTERNAL void classify_add_redacted(Buffer *, const Statement *);

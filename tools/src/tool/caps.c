@@ -15,7 +15,7 @@ static int64_t caps_asked(const Job *job, const char *argument, int64_t front_de
 }
 
 static int64_t caps_documents(const Job *job, const Statement *statement) {
-    return statement->engine == ENGINE_MONGODB ? caps_asked(job, "limit", 0, CAPS_DEFAULT_DOCUMENTS) : 0;
+    return engine_in(statement->engine, ON_DOCUMENTS) ? caps_asked(job, "limit", 0, CAPS_DEFAULT_DOCUMENTS) : 0;
 }
 
 static int64_t caps_row_ceiling(const Job *job) {
@@ -65,15 +65,11 @@ static void caps_add_what_was_cut(Buffer *hint, const Result *result) {
 }
 
 static const char *caps_how_to_narrow(Job *job, EngineId engine, Cut cut) {
-    if (engine == ENGINE_MONGODB && job->answer.next_cursor)
+    if (job->session.engine->cursor_follows_rows && job->answer.next_cursor)
         return arena_printf(&job->call.arena, "Pass nextCursor as %s for the next page",
                             call_argument_name(&job->call, "cursor"));
-    if (engine == ENGINE_REDIS)
-        return "Ask for a smaller range or COUNT";
-    if (cut == CUT_MAX_BYTES)
-        return "Ask for fewer or shorter columns";
-    return engine == ENGINE_MONGODB ? "Narrow the filter"
-                                    : "Narrow the statement with WHERE, or aggregate or page in it";
+    bool is_too_wide = cut == CUT_MAX_BYTES && !engine_in(engine, ON_KEYS);
+    return is_too_wide ? "Ask for fewer or shorter columns" : job->session.engine->narrowing;
 }
 
 /* The argument that would let more rows through, or NULL if a ceiling is in the way. */

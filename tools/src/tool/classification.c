@@ -1,19 +1,7 @@
 #include "tool/classification.h"
 
+#include "guard/actions.h"
 #include "guard/classify.h"
-
-static bool classification_take_action(Call *call, const char *name, MongoAction *action) {
-    const char *const *names = mongo_action_names();
-    Buffer known = { .arena = &call->arena };
-    for (size_t i = 0; names[i]; i++) {
-        if (strcmp(names[i], name) == 0) {
-            *action = (MongoAction)i;
-            return true;
-        }
-        buffer_printf(&known, "%s%s", i ? ", " : "The actions are: ", names[i]);
-    }
-    return call_fail(call, ERROR_VALIDATION, buffer_text(&known).ptr, "unknown action \"%s\"", name);
-}
 
 bool classification_of(Call *call, const char *engine, const char *action, Str text, Verdict *verdict) {
     static const char engines[] = "The engines are postgres, mysql, sqlite, mongodb, redis and oracle.";
@@ -22,9 +10,9 @@ bool classification_of(Call *call, const char *engine, const char *action, Str t
         return call_fail(call, ERROR_VALIDATION, engines, "no engine is named");
     if (!engine_from_name(str_of(engine), &statement.engine))
         return call_fail(call, ERROR_VALIDATION, engines, "unknown engine \"%s\"", engine);
-    if (action && statement.engine != ENGINE_MONGODB)
+    if (action && !engine_in(statement.engine, ON_DOCUMENTS))
         return call_fail(call, ERROR_VALIDATION, "Leave it out.", "an action applies only to MongoDB");
-    if (action && !classification_take_action(call, action, &statement.mongo.action))
+    if (action && !action_choose(call, &statement, action))
         return false;
     classify(&call->arena, &statement, NULL);
     *verdict = statement.verdict;

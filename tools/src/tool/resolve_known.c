@@ -21,7 +21,7 @@ static bool known_is_here(const Known *known, const SavedEntry *entry) {
 
 /* Without a host an address says too little, so the name stands in for it. */
 static const char *known_id(Arena *arena, const Project *project, const Profile *profile) {
-    bool is_vague = profile->missing & (profile->target.engine == ENGINE_SQLITE ? MISSING_DATABASE : MISSING_HOST);
+    bool is_vague = profile->missing & (engine_in(profile->target.engine, ON_FILES) ? MISSING_DATABASE : MISSING_HOST);
     return profile_id(arena, project->identity, project->root, &profile->target, is_vague ? profile->name : NULL);
 }
 
@@ -107,8 +107,8 @@ static void known_inherit(Arena *arena, const Known *known, Profile *profile) {
         const SavedEntry *entry = &known->saved.entries[i];
         if (!entry->uri || !hosts_overlap(target, &entry->target))
             continue;
-        if (target->engine == ENGINE_SQLITE || str_equal(str_of(target->database), str_of(entry->target.database)) ||
-            known_is_orphan(known, entry)) {
+        if (engine_in(target->engine, ON_FILES) ||
+            str_equal(str_of(target->database), str_of(entry->target.database)) || known_is_orphan(known, entry)) {
             Settings strictest = settings_strictest(arena, target, &profile->settings, &entry->settings);
             profile->settings = settings_restrictions(target, &strictest);
         }

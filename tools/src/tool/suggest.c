@@ -20,8 +20,9 @@ static SuggestName suggest_split(EngineId engine, const char *text) {
 static const char *suggest_table(Catalog *catalog, const char *unknown) {
     SuggestName wanted = suggest_split(catalog->engine, unknown);
     const char *schema = wanted.qualifier.len ? arena_string(catalog->arena, wanted.qualifier) : NULL;
-    /* MongoDB's error says already where the names are listed. */
-    return (catalog->engine == ENGINE_MONGODB ? catalog_suggest : catalog_advise)(catalog, schema, wanted.name.ptr);
+    /* An error about a collection says already where the names are listed. */
+    bool is_advised = engine_in(catalog->engine, ON_DOCUMENTS);
+    return (is_advised ? catalog_suggest : catalog_advise)(catalog, schema, wanted.name.ptr);
 }
 
 /* ---- Columns */
@@ -86,7 +87,7 @@ void suggest_after(Job *job, const Statement *statement) {
     Error error = call->error;
     if (!error.unknown || !error.unknown_name)
         return;
-    CallAside aside = call_begin_aside(&job->call, SUGGEST_TIMEOUT_MS);
+    CallAside aside = call_begin_aside(&job->call, CATALOG_ASIDE_MS);
     Catalog catalog;
     const char *suggestion = !catalog_list(&job->session, &catalog) ? NULL
                              : error.unknown == UNKNOWN_TABLE       ? suggest_table(&catalog, error.unknown_name)
@@ -95,4 +96,11 @@ void suggest_after(Job *job, const Statement *statement) {
     bool keeps_hint = error.hint && !str_starts_with(str_of(error.hint), "Perhaps you meant"); /* PostgreSQL's own */
     if (suggestion)
         call->error.hint = keeps_hint ? arena_printf(&call->arena, "%s %s", suggestion, error.hint) : suggestion;
+}
+
+void suggest_after_success(Job *job, const Run *run) {
+    const Engine *engine = job->session.engine;
+    Names notices = engine->review && call_ok(&job->call) ? engine->review(&job->session, run) : (Names){ 0 };
+    for (size_t i = 0; i < notices.count; i++)
+        job_add_notice(job, notices.items[i]);
 }

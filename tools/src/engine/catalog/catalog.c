@@ -6,13 +6,13 @@
 
 /* ---- Tables by name */
 
-/* Valid until the next one. SQLite's foreign keys may spell a table in any case. */
+/* Valid until the next one. */
 static Str catalog_key(Catalog *catalog, const char *home, const char *name) {
     Buffer *key = &catalog->key;
     key->len = 0;
     buffer_add(key, (Str){ home, strlen(home) + 1 });
     buffer_add_string(key, name);
-    for (size_t i = 0; catalog->engine == ENGINE_SQLITE && i < key->len; i++)
+    for (size_t i = 0; catalog->source->name_case == CATALOG_CASE_IGNORED && i < key->len; i++)
         key->data[i] = char_lower(key->data[i]);
     return buffer_text(key);
 }
@@ -99,6 +99,10 @@ bool catalog_read_links(Catalog *catalog) {
     return catalog_read_once(catalog, catalog->source->read_links, &catalog->has_links);
 }
 
+bool catalog_read_triggers(Catalog *catalog) {
+    return catalog_read_once(catalog, catalog->source->read_triggers, &catalog->has_triggers);
+}
+
 bool catalog_measure(Catalog *catalog, CatalogTable *table) {
     return (!catalog->source->measure || catalog->source->measure(catalog, table)) && call_ok(catalog->session->call);
 }
@@ -119,6 +123,10 @@ const char *catalog_noun(const Catalog *catalog) {
     return catalog->source->noun;
 }
 
+void catalog_add_preview(const Catalog *catalog, const CatalogTable *table, int64_t rows, Buffer *arguments) {
+    catalog->source->add_preview(catalog, table, rows, arguments);
+}
+
 /* ---- Finding */
 
 CatalogTable *catalog_look_up(Catalog *catalog, const char *home, const char *name) {
@@ -137,7 +145,7 @@ static int catalog_likeness(const CatalogTable *table, const char *schema, const
 
 CatalogTable *catalog_match(const Catalog *catalog, const char *schema, const char *name) {
     CatalogTable *best = NULL;
-    int best_likeness = catalog->engine == ENGINE_REDIS ? 2 : 0; /* keys in another case are other keys */
+    int best_likeness = catalog->source->name_case == CATALOG_CASE_DECIDES ? 2 : 0;
     for (size_t i = 0; i < catalog->count; i++) {
         int likeness = catalog_likeness(catalog->tables[i], schema, name);
         if (likeness >= best_likeness)
@@ -205,7 +213,7 @@ CatalogTable *catalog_find(Catalog *catalog, const char *name) {
     CatalogTable *table = catalog_match(catalog, NULL, name);
     if (!table)
         table = catalog_match(catalog, named.schema, named.name);
-    if (!table && (named.schema || catalog->engine == ENGINE_REDIS))
+    if (!table && (named.schema || catalog->source->lists_samples))
         table = catalog_look_up(catalog, named.schema ? named.schema : "", named.name);
     if (table)
         return table;

@@ -8,6 +8,8 @@
 #include "base/names.h"
 #include "engine/session.h"
 
+enum { CATALOG_ASIDE_MS = 2000 }; /* for a look that only betters a message */
+
 typedef struct {
     const char *name; /* MongoDB: a path with dots */
     const char *type; /* MongoDB: those seen, with | between them */
@@ -29,6 +31,22 @@ typedef struct {
 typedef struct {
     const char *name, *definition;
 } CatalogConstraint;
+
+typedef enum {
+    CATALOG_ON_INSERT = 1,
+    CATALOG_ON_UPDATE = 2,
+    CATALOG_ON_DELETE = 4,
+    CATALOG_ON_TRUNCATE = 8
+} CatalogEvent;
+
+/* A trigger, or a rule that rewrites a write. */
+typedef struct {
+    const char *name;
+    const char *timing; /* "before", "after" or "instead of"; a rule's is "also" or "instead" */
+    unsigned events;    /* CatalogEvent bits */
+    bool is_rule, is_disabled;
+    const char *definition;
+} CatalogTrigger;
 
 typedef struct CatalogTable CatalogTable;
 
@@ -66,8 +84,11 @@ struct CatalogTable {
     size_t index_count;
     CatalogConstraint *constraints;
     size_t constraint_count;
-    size_t sampled;     /* MongoDB: the documents that the columns come from */
-    bool omits_columns; /* MongoDB: the sample had too many to keep */
+    CatalogTrigger *triggers;
+    size_t trigger_count;
+    bool may_hide_triggers; /* this role lacks the privilege to see them, though they fire */
+    size_t sampled;         /* MongoDB: the documents that the columns come from */
+    bool omits_columns;     /* MongoDB: the sample had too many to keep */
 };
 
 typedef struct {
@@ -81,7 +102,7 @@ typedef struct {
     Buffer key;         /* scratch for those */
     Str interest;       /* where only some tables can be sampled, those whose names hold this come first */
     const char *caveat; /* a sentence that says what a sample left out */
-    bool has_columns, has_links;
+    bool has_columns, has_links, has_triggers;
 } Catalog;
 
 /* Starts an empty catalog, for catalog_look_up. */
@@ -95,6 +116,9 @@ INTERNAL bool catalog_read_columns(Catalog *);
 
 /* Adds the declared foreign keys. */
 INTERNAL bool catalog_read_links(Catalog *);
+
+/* Adds the triggers and rules of every table that the catalog has so far. A partition has its own. */
+INTERNAL bool catalog_read_triggers(Catalog *);
 
 /* Adds all that is known of one table, with its foreign keys in both directions; or of every table, given NULL. */
 INTERNAL bool catalog_describe(Catalog *, CatalogTable *);
@@ -117,6 +141,9 @@ INTERNAL const char *catalog_advise(Catalog *, const char *schema, const char *n
 
 /* What this engine calls a table. */
 INTERNAL const char *catalog_noun(const Catalog *);
+
+/* Adds to an open object db_query's arguments for a table's first rows. */
+INTERNAL void catalog_add_preview(const Catalog *, const CatalogTable *, int64_t rows, Buffer *arguments);
 
 /* By label, or by name with or without schema and quotes, in any case where that leaves no doubt. Otherwise NULL,
  * with the call failed and the nearest name offered. */

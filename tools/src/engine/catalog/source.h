@@ -4,16 +4,27 @@
 
 #include "engine/catalog/catalog.h"
 
+typedef enum {
+    CATALOG_CASE_PREFERRED, /* another case finds a table where that leaves no doubt */
+    CATALOG_CASE_IGNORED,   /* it is the same name */
+    CATALOG_CASE_DECIDES,   /* it is another name */
+} CatalogCase;
+
 /* A method's table is the only one wanted, or NULL for all. A method that the engine has no use for is NULL. */
 typedef struct CatalogSource {
     const char *noun;
+    CatalogCase name_case;
+    bool has_one_schema;
+    bool lists_samples; /* a name that the list lacks may exist all the same */
     bool (*list)(Catalog *);
     bool (*look_up)(Catalog *, const char *home,
                     const char *name); /* adds it if it exists; without a name, all in home */
     bool (*read_columns)(Catalog *);
     bool (*read_links)(Catalog *);
+    bool (*read_triggers)(Catalog *);
     bool (*measure)(Catalog *, CatalogTable *);
     bool (*describe)(Catalog *, CatalogTable *); /* whatever measure and read_links do not give */
+    void (*add_preview)(const Catalog *, const CatalogTable *, int64_t rows, Buffer *arguments);
     const struct CatalogQueries *queries;
 } CatalogSource;
 

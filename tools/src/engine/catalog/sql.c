@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "guard/sql/names.h"
 
-/* ---- Rows */
+/* ---- Cells */
 
 /* The cells of a row, read one after another. Past the last they are all NULL. */
 typedef struct {
@@ -160,7 +160,7 @@ static const char *catalog_take_action(Catalog *catalog, CatalogCells *cells) {
 
 static CatalogLink *catalog_add_link(Catalog *catalog, CatalogTable *from, const char *home, const char *name) {
     CatalogTable *to = catalog_get(catalog, home, name);
-    if (!to && (to = catalog_add(catalog, home, name, "table", catalog->engine != ENGINE_SQLITE)))
+    if (!to && (to = catalog_add(catalog, home, name, "table", !catalog->source->has_one_schema)))
         to->is_hidden = true;
     CatalogLink *link = to ? ARENA_NEW(catalog->arena, CatalogLink) : NULL;
     if (link) {
@@ -188,6 +188,32 @@ static void catalog_take_link_column(Catalog *catalog, CatalogTable *table, Cata
 
 bool catalog_sql_read_links(Catalog *catalog) {
     return catalog_read(catalog, catalog->source->queries->links, NULL, catalog_take_link_column);
+}
+
+/* ---- Triggers */
+
+unsigned catalog_sql_events(Str text) {
+    static const char *const names[] = { "insert", "update", "delete", "truncate" };
+    unsigned events = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        events |= (unsigned)str_contains_nocase(text, str_of(names[i])) << i;
+    return events;
+}
+
+static void catalog_take_trigger(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {
+    CatalogTrigger *trigger = ARENA_PUSH(catalog->arena, table->triggers, table->trigger_count);
+    if (!trigger)
+        return;
+    trigger->name = catalog_take_name(cells);
+    trigger->timing = str_lower(catalog->arena, str_of(catalog_take_text(cells)));
+    trigger->events = catalog_sql_events(str_of(catalog_take_text(cells)));
+    trigger->is_rule = catalog_take_flag(cells);
+    trigger->is_disabled = catalog_take_flag(cells);
+    trigger->definition = catalog_take_text(cells);
+}
+
+bool catalog_sql_read_triggers(Catalog *catalog) {
+    return catalog_read(catalog, catalog->source->queries->triggers, NULL, catalog_take_trigger);
 }
 
 /* ---- The rest of a table */
@@ -223,4 +249,17 @@ bool catalog_sql_describe(Catalog *catalog, CatalogTable *table) {
            catalog_read(catalog, queries->primary_keys, table, catalog_take_key_column) &&
            catalog_read(catalog, queries->indexes, table, catalog_take_index_part) &&
            catalog_read(catalog, queries->constraints, table, catalog_take_constraint);
+}
+
+/* ---- Rows */
+
+const char *catalog_sql_limit(const Catalog *catalog, int64_t rows) {
+    bool is_standard = catalog->source->queries->fetches_first;
+    return arena_printf(catalog->arena, is_standard ? "FETCH FIRST %lld ROWS ONLY" : "LIMIT %lld", (long long)rows);
+}
+
+void catalog_sql_add_preview(const Catalog *catalog, const CatalogTable *table, int64_t rows, Buffer *arguments) {
+    json_add_string_member(
+        arguments, "query",
+        arena_printf(catalog->arena, "SELECT * FROM %s %s", table->label, catalog_sql_limit(catalog, rows)));
 }

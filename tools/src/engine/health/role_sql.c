@@ -1,5 +1,9 @@
 #include "engine/health/role_sql.h"
 
+bool role_sql_ping(Session *session) {
+    return session_ask_sql(session, "SELECT 1", NULL, &(Rows){ 0 });
+}
+
 const Row *role_ask(Role *role, const char *sql) {
     Rows rows;
     if (!session_ask_sql(role->session, sql, NULL, &rows))

@@ -4,6 +4,8 @@
 
 #include "engine/health/role.h"
 
+INTERNAL bool role_sql_ping(Session *);
+
 /* The one row of a query that has the columns version and name, or NULL with the call failed. */
 INTERNAL const Row *role_ask(Role *, const char *sql);
 

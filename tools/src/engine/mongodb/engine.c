@@ -4,11 +4,16 @@
 
 const Engine *mongodb_engine(void) {
     static const Engine engine = {
+        .row_noun = "document",
+        .narrowing = "Narrow the filter",
+        .cursor_follows_rows = true,
         .driver = mongodb_driver,
+        .review = review_in_mongodb,
         .catalog = catalog_of_mongodb,
+        .admit_to_plan = plan_admit_in_mongodb,
         .plan = plan_of_mongodb,
+        .ping = ping_mongodb,
         .role = role_in_mongodb,
-        .ping = "{}",
     };
     return &engine;
 }

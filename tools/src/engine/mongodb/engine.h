@@ -7,8 +7,11 @@
 INTERNAL const Engine *mongodb_engine(void);
 
 INTERNAL const Driver *mongodb_driver(void);
+INTERNAL Names review_in_mongodb(struct Session *, const Run *);
 INTERNAL const struct CatalogSource *catalog_of_mongodb(struct Session *);
+INTERNAL bool plan_admit_in_mongodb(Call *, Statement *);
 INTERNAL bool plan_of_mongodb(struct QueryPlan *);
+INTERNAL bool ping_mongodb(struct Session *);
 INTERNAL bool role_in_mongodb(struct Role *);
 
 #endif

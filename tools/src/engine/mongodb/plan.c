@@ -4,6 +4,8 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "engine/plan/plan.h"
+#include "guard/actions.h"
+#include "guard/classify.h"
 #include "guard/words.h"
 
 /* The members through which one stage leads to others. */
@@ -13,6 +15,23 @@
 #define PLAN_MONGO_NOISE                                                                                    \
     "stage iscached plannodeid indexversion multikeypaths ismultikey isunique issparse ispartial memlimit " \
     "slotbasedplan $willbemerged"
+
+/* The filter is judged as a read's would be. It alone decides a write's plan, so any change will do. */
+bool plan_admit_in_mongodb(Call *call, Statement *statement) {
+    MongoRequest *request = &statement->mongo;
+    Statement filter = { .engine = ENGINE_MONGODB, .text = statement->text, .mongo = *request };
+    if (request->action == MONGO_INSERT || request->action == MONGO_LIST_COLLECTIONS)
+        return call_fail(call, ERROR_VALIDATION, "Only an action that has a filter or a pipeline has one.",
+                         "MongoDB has no plan for \"%s\"", action_name_of(statement));
+    filter.mongo.action = MONGO_EXPLAIN;
+    classify(&call->arena, &filter, NULL);
+    request->plan_only = true;
+    if (request->action == MONGO_UPDATE || request->action == MONGO_UPDATE_ONE)
+        request->update = json_parse(&call->arena, STR("{\"$set\":{}}"), NULL);
+    if (request->action == MONGO_REPLACE)
+        request->document = json_parse(&call->arena, STR("{}"), NULL);
+    return filter.verdict.class == CLASS_READ ? call_ok(call) : plan_refuse_doubt(call, &filter.verdict);
+}
 
 static const char *plan_mongo_line(Arena *arena, const Json *stage, int indent) {
     Buffer line = { .arena = arena };

@@ -14,14 +14,18 @@ static const char role_mongo_reading_actions[] =
     "checkmetadataconsistency querystatsread* shardeddatadistribution allcollectionstats operationmetrics "
     "performrawdataoperations";
 
-static bool role_mongo_ask(Role *role, MongoAction action, Rows *rows) {
-    return session_ask(role->session, (Statement){ .text = STR("{}"), .mongo.action = action }, 1, rows);
+static bool role_mongo_ask(Session *session, MongoAction action, Rows *rows) {
+    return session_ask(session, (Statement){ .text = STR("{}"), .mongo.action = action }, 1, rows);
+}
+
+bool ping_mongodb(Session *session) {
+    return role_mongo_ask(session, MONGO_CONNECTION_STATUS, &(Rows){ 0 });
 }
 
 /* Without access control, a connection that has not logged in may do everything; with it, nothing. */
 static bool role_mongo_judge_stranger(Role *role) {
     Rows rows;
-    if (role_mongo_ask(role, MONGO_LIST_COLLECTIONS, &rows))
+    if (role_mongo_ask(role->session, MONGO_LIST_COLLECTIONS, &rows))
         return role_conclude(role, ROLE_CAN_WRITE, "the server asks for no login (start it with --auth)");
     return false;
 }
@@ -41,7 +45,8 @@ static bool role_mongo_judge_privileges(Role *role, const Json *privileges) {
 
 bool role_in_mongodb(Role *role) {
     Rows build, status;
-    if (!role_mongo_ask(role, MONGO_BUILD_INFO, &build) || !role_mongo_ask(role, MONGO_CONNECTION_STATUS, &status))
+    if (!role_mongo_ask(role->session, MONGO_BUILD_INFO, &build) ||
+        !role_mongo_ask(role->session, MONGO_CONNECTION_STATUS, &status))
         return false;
     if (!build.count || !status.count)
         return role_conclude(role, ROLE_UNKNOWN, "the server does not say");

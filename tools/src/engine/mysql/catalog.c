@@ -5,6 +5,7 @@
 #ifndef AGENTDB_OMIT_MYSQL
 
 #include "engine/catalog/sql.h"
+#include "engine/mysql/grants.h"
 
 #define CATALOG_MY_WANTED " WHERE TABLE_SCHEMA {schemas} AND TABLE_NAME {names} "
 
@@ -28,27 +29,30 @@
     "ORDER BY INDEX_NAME, SEQ_IN_INDEX"
 
 /* Asking for the rows opens each table, so the list does not. A count of 0 is often only stale. */
-#define CATALOG_MY_SHARED_QUERIES                                                                              \
-    .placeholder = "?",                                                                                        \
-    .tables = "SELECT TABLE_SCHEMA, TABLE_NAME, CASE WHEN TABLE_TYPE LIKE '%VIEW' THEN 'view' "                \
-              "WHEN TABLE_TYPE = 'SEQUENCE' THEN 'sequence' ELSE 'table' END, "                                \
-              "NOT (CAST(TABLE_SCHEMA AS BINARY) <=> CAST(DATABASE() AS BINARY)) "                             \
-              "FROM information_schema.TABLES" CATALOG_MY_WANTED,                                              \
-    .measures = "SELECT TABLE_SCHEMA, TABLE_NAME, NULLIF(TABLE_ROWS, 0), NULLIF(TABLE_COMMENT, 'VIEW'), NULL " \
-                "FROM information_schema.TABLES" CATALOG_MY_WANTED "AND TABLE_TYPE <> 'VIEW' UNION ALL "       \
-                "SELECT TABLE_SCHEMA, TABLE_NAME, NULL, NULL, VIEW_DEFINITION FROM "                           \
-                "information_schema.VIEWS" CATALOG_MY_WANTED,                                                  \
-    .columns = CATALOG_MY_COLUMNS(""),                                                                         \
-    .primary_keys =                                                                                            \
-        "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.STATISTICS" CATALOG_MY_WANTED    \
-        "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",                                                    \
-    .links = "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, ORDINAL_POSITION, COLUMN_NAME, "               \
-             "REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME, on_delete, on_update "   \
-             "FROM information_schema.KEY_COLUMN_USAGE LEFT JOIN (SELECT DISTINCT CONSTRAINT_SCHEMA AS home, " \
-             "TABLE_NAME AS child, CONSTRAINT_NAME AS link, NULLIF(DELETE_RULE, 'RESTRICT') AS on_delete, "    \
-             "NULLIF(UPDATE_RULE, 'RESTRICT') AS on_update FROM information_schema.REFERENTIAL_CONSTRAINTS "   \
-             "WHERE CONSTRAINT_SCHEMA {schemas}) actions "                                                     \
-             "ON home = TABLE_SCHEMA AND child = TABLE_NAME AND link = CONSTRAINT_NAME" CATALOG_MY_WANTED      \
+#define CATALOG_MY_SHARED_QUERIES                                                                                      \
+    .placeholder = "?",                                                                                                \
+    .tables = "SELECT TABLE_SCHEMA, TABLE_NAME, CASE WHEN TABLE_TYPE LIKE '%VIEW' THEN 'view' "                        \
+              "WHEN TABLE_TYPE = 'SEQUENCE' THEN 'sequence' ELSE 'table' END, "                                        \
+              "NOT (CAST(TABLE_SCHEMA AS BINARY) <=> CAST(DATABASE() AS BINARY)) "                                     \
+              "FROM information_schema.TABLES" CATALOG_MY_WANTED,                                                      \
+    .measures = "SELECT TABLE_SCHEMA, TABLE_NAME, NULLIF(TABLE_ROWS, 0), NULLIF(TABLE_COMMENT, 'VIEW'), NULL "         \
+                "FROM information_schema.TABLES" CATALOG_MY_WANTED "AND TABLE_TYPE <> 'VIEW' UNION ALL "               \
+                "SELECT TABLE_SCHEMA, TABLE_NAME, NULL, NULL, VIEW_DEFINITION FROM "                                   \
+                "information_schema.VIEWS" CATALOG_MY_WANTED,                                                          \
+    .columns = CATALOG_MY_COLUMNS(""),                                                                                 \
+    .triggers = "SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE, TRIGGER_NAME, ACTION_TIMING, EVENT_MANIPULATION, 0, " \
+                "0, ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA {schemas} "            \
+                "AND EVENT_OBJECT_TABLE {names} ORDER BY ACTION_ORDER, TRIGGER_NAME",                                  \
+    .primary_keys =                                                                                                    \
+        "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.STATISTICS" CATALOG_MY_WANTED            \
+        "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",                                                            \
+    .links = "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, ORDINAL_POSITION, COLUMN_NAME, "                       \
+             "REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME, on_delete, on_update "           \
+             "FROM information_schema.KEY_COLUMN_USAGE LEFT JOIN (SELECT DISTINCT CONSTRAINT_SCHEMA AS home, "         \
+             "TABLE_NAME AS child, CONSTRAINT_NAME AS link, NULLIF(DELETE_RULE, 'RESTRICT') AS on_delete, "            \
+             "NULLIF(UPDATE_RULE, 'RESTRICT') AS on_update FROM information_schema.REFERENTIAL_CONSTRAINTS "           \
+             "WHERE CONSTRAINT_SCHEMA {schemas}) actions "                                                             \
+             "ON home = TABLE_SCHEMA AND child = TABLE_NAME AND link = CONSTRAINT_NAME" CATALOG_MY_WANTED              \
              "AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY TABLE_NAME DESC, CONSTRAINT_NAME DESC, ORDINAL_POSITION"
 
 /* MySQL gives a default that is text without its quotes. */
@@ -115,6 +119,18 @@ static bool catalog_my_describe(Catalog *catalog, CatalogTable *only) {
     return true;
 }
 
+static bool catalog_my_read_triggers(Catalog *catalog) {
+    MyGrants grants;
+    if (!catalog_sql_read_triggers(catalog) || !my_grants_read(catalog->session, &grants))
+        return false;
+    for (size_t i = 0; i < catalog->count; i++) {
+        CatalogTable *table = catalog->tables[i];
+        table->may_hide_triggers =
+            !table->is_view && !table->trigger_count && !my_grants_allow(grants, "TRIGGER", table->home, table->name);
+    }
+    return true;
+}
+
 const CatalogSource *catalog_of_mysql(Session *session) {
     enum { FIRST_WITH_INDEXED_EXPRESSIONS = 80013, FIRST_WITH_CHECKS = 80016 };
     const Conn *conn = session->conn;
@@ -127,6 +143,7 @@ const CatalogSource *catalog_of_mysql(Session *session) {
     queries->user_schemas = str_of(session->target->database).len ? CATALOG_MY_OWN_DATABASE : CATALOG_MY_EVERY_DATABASE;
     *source = model;
     source->queries = queries;
+    source->read_triggers = catalog_my_read_triggers;
     if (conn->is_mariadb)
         return source;
     source->describe = catalog_my_describe;

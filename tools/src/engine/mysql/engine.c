@@ -2,13 +2,19 @@
 
 #ifndef AGENTDB_OMIT_MYSQL
 
+#include "engine/health/role_sql.h"
+#include "engine/plan/sql.h"
+
 const Engine *mysql_engine(void) {
     static const Engine engine = {
+        ENGINE_SQL_WORDS,
         .driver = mysql_driver,
         .catalog = catalog_of_mysql,
+        .admit_to_plan = plan_sql_admit,
         .plan = plan_of_mysql,
+        .estimate = estimate_in_mysql,
+        .ping = role_sql_ping,
         .role = role_in_mysql,
-        .ping = "SELECT 1",
     };
     return &engine;
 }

@@ -9,6 +9,7 @@ INTERNAL const Engine *mysql_engine(void);
 INTERNAL const Driver *mysql_driver(void);
 INTERNAL const struct CatalogSource *catalog_of_mysql(struct Session *);
 INTERNAL bool plan_of_mysql(struct QueryPlan *);
+INTERNAL int64_t estimate_in_mysql(struct QueryPlan *);
 INTERNAL bool role_in_mysql(struct Role *);
 
 #endif

@@ -33,4 +33,16 @@ bool plan_of_mysql(QueryPlan *plan) {
     return true;
 }
 
+/* The plan counts the rows that are examined. That says nothing of how many a WHERE picks from a whole table. */
+int64_t estimate_in_mysql(QueryPlan *plan) {
+    const Verdict *verdict = &plan->statement->verdict;
+    Rows rows;
+    if (!words_contain("update delete", str_of(verdict->verb)) ||
+        !plan_ask(plan, "EXPLAIN FORMAT=TRADITIONAL ", &rows) || rows.count != 1)
+        return -1;
+    int64_t count;
+    bool is_telling = verdict->lacks_where || !words_contain("all index", row_text(rows.items, "type"));
+    return is_telling && number_to_integer(row_text(rows.items, "rows"), &count) ? count : -1;
+}
+
 #endif

@@ -30,6 +30,7 @@ static const CatalogQueries catalog_oracle_queries = {
     .user_schemas = "IN (SELECT username FROM all_users WHERE oracle_maintained = 'N' "
                     "OR username = SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA'))",
     .placeholder = ":",
+    .fetches_first = true,
 
     .tables = "SELECT t.owner, t.table_name, t.kind, " CATALOG_ORA_NEEDS_SCHEMA
               ", 0, t.num_rows" CATALOG_ORA_TABLES CATALOG_ORA_WANTED,
@@ -61,6 +62,11 @@ static const CatalogQueries catalog_oracle_queries = {
     .constraints = "SELECT t.owner, t.table_name, t.constraint_name, 'CHECK (' || t.search_condition_vc || ')' "
                    "FROM all_constraints t" CATALOG_ORA_WANTED "AND t.constraint_type = 'C' "
                    "AND NOT REGEXP_LIKE(t.search_condition_vc, '^\"[^\"]+\" IS NOT NULL$') ORDER BY t.constraint_name",
+
+    .triggers = "SELECT t.table_owner, t.table_name, t.trigger_name, CASE WHEN t.trigger_type LIKE 'BEFORE%' "
+                "THEN 'before' WHEN t.trigger_type LIKE 'INSTEAD%' THEN 'instead of' ELSE 'after' END, "
+                "t.triggering_event, 0, CASE t.status WHEN 'ENABLED' THEN 0 ELSE 1 END, t.trigger_body "
+                "FROM all_triggers t WHERE t.table_owner {schemas} AND t.table_name {names} ORDER BY t.trigger_name",
 
     .links = "SELECT t.owner, t.table_name, t.constraint_name, c.position, c.column_name, o.owner, o.table_name, "
              "o.column_name, t.delete_rule" CATALOG_ORA_CONSTRAINT_COLUMNS

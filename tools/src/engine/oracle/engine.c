@@ -2,13 +2,12 @@
 
 #ifndef AGENTDB_OMIT_ORACLE
 
+#include "engine/plan/sql.h"
+
 const Engine *oracle_engine(void) {
     static const Engine engine = {
-        .driver = oracle_driver,
-        .catalog = catalog_of_oracle,
-        .plan = plan_of_oracle,
-        .role = role_in_oracle,
-        .ping = "SELECT 1 FROM dual",
+        ENGINE_SQL_WORDS,       .driver = oracle_driver, .catalog = catalog_of_oracle, .admit_to_plan = plan_sql_admit,
+        .plan = plan_of_oracle, .ping = ping_oracle,     .role = role_in_oracle,
     };
     return &engine;
 }

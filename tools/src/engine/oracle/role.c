@@ -20,6 +20,10 @@ static const char role_oracle_query[] =
     "AND table_schema IN (SELECT username FROM all_users WHERE oracle_maintained = 'N') AND ROWNUM = 1)) "
     "AS \"way\" FROM dual";
 
+bool ping_oracle(Session *session) {
+    return session_ask_sql(session, "SELECT 1 FROM dual", NULL, &(Rows){ 0 });
+}
+
 /* READ, unlike SELECT, does not let a user lock rows. */
 bool role_in_oracle(Role *role) {
     const Row *row = role_ask(role, role_oracle_query);

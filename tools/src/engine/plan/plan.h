@@ -23,6 +23,18 @@ typedef struct QueryPlan {
     const char *caveat; /* a sentence that says what the plan leaves out, or NULL */
 } QueryPlan;
 
+/* Whether a classified statement has a plan that can be had without running anything. It may change the statement. */
+INTERNAL bool plan_admit(Session *, Statement *);
+
+/* The planner's guess at how many rows a classified write would change. Negative unless it can be had quickly and
+ * without running anything. A failure to get it is not the call's. */
+INTERNAL int64_t plan_estimate_affected(Session *, const Statement *);
+
+/* ---- For engines */
+
+/* Fails the call, since the verdict leaves doubt that planning runs nothing. */
+INTERNAL bool plan_refuse_doubt(Call *, const Verdict *);
+
 /* The plan reads the whole of a table. Small ones and repeats are dropped. */
 INTERNAL void plan_add_scan(QueryPlan *, PlanScan);
 

@@ -1,5 +1,18 @@
 #include "engine/plan/sql.h"
 
+#include "guard/classify.h"
+
+bool plan_sql_admit(Call *call, Statement *statement) {
+    const Verdict *verdict = &statement->verdict;
+    if (verdict->class == CLASS_SCRIPT)
+        return call_fail(call, ERROR_VALIDATION, "Send one statement a call.", "cannot plan several statements");
+    if (!words_contain("select values table insert update delete merge replace", str_of(verdict->verb)))
+        return call_fail(call, ERROR_VALIDATION,
+                         "Give a query, INSERT, UPDATE, DELETE or MERGE by itself, without EXPLAIN before it.",
+                         "cannot plan this kind of statement");
+    return verdict->is_plannable ? classify_check_placeholders(call, statement) : plan_refuse_doubt(call, verdict);
+}
+
 bool plan_ask(QueryPlan *plan, const char *explain, Rows *rows) {
     const Statement *statement = plan->statement;
     Str body = statement->verdict.body, before = { statement->text.ptr, (size_t)(body.ptr - statement->text.ptr) };

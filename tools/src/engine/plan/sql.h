@@ -5,6 +5,8 @@
 #include "engine/plan/plan.h"
 #include "guard/sql/names.h"
 
+INTERNAL bool plan_sql_admit(Call *, Statement *);
+
 /* Runs the statement with explain before it. An error's position is given back in the caller's own text. */
 INTERNAL bool plan_ask(QueryPlan *, const char *explain, Rows *);
 

@@ -85,6 +85,21 @@ static const CatalogQueries catalog_postgres_queries = {
         "JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype IN ('c', 'x')" CATALOG_PG_WANTED "ORDER BY k.conname",
 
     // clang-format off
+    /* Those that enforce foreign keys are internal, and so before version 15 is a partition's copy of its parent's. */
+    .triggers =
+        "SELECT n.nspname, c.relname, t.name, t.timing, t.events, t.is_rule, t.state = 'D' OR t.state = "
+        "CASE current_setting('session_replication_role') WHEN 'replica' THEN 'O' ELSE 'R' END, t.definition"
+        CATALOG_PG_TABLES "JOIN (SELECT tgrelid AS owner, tgname AS name, "
+        "CASE tgtype & 66 WHEN 2 THEN 'before' WHEN 64 THEN 'instead of' ELSE 'after' END AS timing, "
+        "concat(CASE WHEN tgtype & 4 > 0 THEN 'insert ' END, CASE WHEN tgtype & 8 > 0 THEN 'delete ' END, "
+        "CASE WHEN tgtype & 16 > 0 THEN 'update ' END, CASE WHEN tgtype & 32 > 0 THEN 'truncate' END) AS events, "
+        "false AS is_rule, tgenabled::text AS state, pg_get_triggerdef(oid, true) AS definition "
+        "FROM pg_trigger WHERE NOT tgisinternal OR tgconstraint = 0 "
+        "UNION ALL SELECT ev_class, rulename, CASE WHEN is_instead THEN 'instead' ELSE 'also' END, "
+        "CASE ev_type WHEN '2' THEN 'update' WHEN '3' THEN 'insert' ELSE 'delete' END, true, ev_enabled::text, "
+        "pg_get_ruledef(oid, true) FROM pg_rewrite WHERE ev_type <> '1') t ON t.owner = c.oid"
+        CATALOG_PG_WANTED "ORDER BY t.name",
+
     /* A key from or to a partitioned table is repeated for each partition, with the original for its parent. */
     .links =
         "SELECT n.nspname, c.relname, k.conname, " CATALOG_PG_KEY_POSITION ", " CATALOG_PG_OWN_COLUMN ", "

@@ -2,13 +2,19 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 
+#include "engine/health/role_sql.h"
+#include "engine/plan/sql.h"
+
 const Engine *postgres_engine(void) {
     static const Engine engine = {
+        ENGINE_SQL_WORDS,
         .driver = postgres_driver,
         .catalog = catalog_of_postgres,
+        .admit_to_plan = plan_sql_admit,
         .plan = plan_of_postgres,
+        .estimate = estimate_in_postgres,
+        .ping = role_sql_ping,
         .role = role_in_postgres,
-        .ping = "SELECT 1",
     };
     return &engine;
 }

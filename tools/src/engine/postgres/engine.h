@@ -9,6 +9,7 @@ INTERNAL const Engine *postgres_engine(void);
 INTERNAL const Driver *postgres_driver(void);
 INTERNAL const struct CatalogSource *catalog_of_postgres(struct Session *);
 INTERNAL bool plan_of_postgres(struct QueryPlan *);
+INTERNAL int64_t estimate_in_postgres(struct QueryPlan *);
 INTERNAL bool role_in_postgres(struct Role *);
 
 #endif

@@ -33,4 +33,20 @@ bool plan_of_postgres(QueryPlan *plan) {
     return true;
 }
 
+/* The top node writes, and counts only rows that it returns. Its outer input yields the rows to be written. */
+int64_t estimate_in_postgres(QueryPlan *plan) {
+    Rows rows;
+    if (!words_contain("insert update delete", str_of(plan->statement->verdict.verb)) ||
+        !plan_ask(plan, "EXPLAIN (FORMAT JSON) ", &rows) || rows.count != 1)
+        return -1;
+    const Json *plans = json_parse(plan->arena, rows.items[0].values[0].text, NULL);
+    const Json *inputs = json_get(json_get(plans && plans->count == 1 ? plans->first : NULL, "Plan"), "Plans");
+    int64_t count;
+    JSON_EACH (input, inputs)
+        if (str_is(str_of(json_string(json_get(input, "Parent Relationship"))), "Outer") &&
+            json_integer(json_get(input, "Plan Rows"), &count))
+            return count;
+    return -1;
+}
+
 #endif

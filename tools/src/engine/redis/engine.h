@@ -8,6 +8,7 @@ INTERNAL const Engine *redis_engine(void);
 
 INTERNAL const Driver *redis_driver(void);
 INTERNAL const struct CatalogSource *catalog_of_redis(struct Session *);
+INTERNAL bool ping_redis(struct Session *);
 INTERNAL bool role_in_redis(struct Role *);
 
 #endif

@@ -10,6 +10,12 @@ static bool role_redis_ask(Role *role, const char *command, Rows *rows) {
     return session_ask(role->session, (Statement){ .text = str_of(command) }, 0, rows);
 }
 
+/* A refusal is an answer too. */
+bool ping_redis(Session *session) {
+    return session_ask(session, (Statement){ .text = STR("PING") }, 1, &(Rows){ 0 }) ||
+           (str_is(str_of(session->call->error.code), "NOPERM") && call_forgive_refusal(session->call));
+}
+
 static void role_redis_read_version(Role *role) {
     Rows rows;
     role_redis_ask(role, "INFO server", &rows);

@@ -46,6 +46,9 @@ static const CatalogQueries catalog_sqlite_queries = {
                "FROM sqlite_master m CROSS JOIN pragma_index_list(m.name) i CROSS JOIN pragma_index_xinfo(i.name) "
                "c" CATALOG_LITE_STORED "AND c.key ORDER BY i.name, c.seqno",
 
+    .triggers = "SELECT 'main', m.tbl_name, m.name, NULL, NULL, 0, 0, m.sql FROM sqlite_master m "
+                "WHERE m.type = 'trigger' ORDER BY m.name",
+
     /* A key that names no columns leads to the primary key. */
     .links =
         "SELECT 'main', m.name, NULL, k.seq + 1, k.\"from\", 'main', k.\"table\", "
@@ -181,6 +184,30 @@ static void catalog_lite_read_index(Arena *arena, CatalogIndex *index) {
     index->detail = condition.len ? arena_string(arena, condition) : NULL;
 }
 
+/* CREATE TRIGGER name [BEFORE | AFTER | INSTEAD OF] verb. The verbs are reserved, but the timings can be names. */
+static void catalog_lite_read_trigger(CatalogTrigger *trigger) {
+    Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = str_of(trigger->definition).ptr };
+    Token token = { .kind = TOKEN_WORD }, before[2] = { 0 };
+    while (token.kind != TOKEN_END && !token_in(&token, "insert update delete")) {
+        before[1] = before[0], before[0] = token;
+        tokenizer_next(&tokenizer, &token);
+    }
+    bool has_timing = !token_in(&before[1], "trigger");
+    trigger->events = catalog_sql_events(token.text);
+    trigger->timing = has_timing && token_in(&before[0], "after") ? "after"
+                      : has_timing && token_in(&before[0], "of")  ? "instead of"
+                                                                  : "before";
+}
+
+static bool catalog_lite_read_triggers(Catalog *catalog) {
+    if (!catalog_sql_read_triggers(catalog))
+        return false;
+    for (size_t i = 0; i < catalog->count; i++)
+        for (size_t j = 0; j < catalog->tables[i]->trigger_count; j++)
+            catalog_lite_read_trigger(&catalog->tables[i]->triggers[j]);
+    return true;
+}
+
 static bool catalog_lite_describe(Catalog *catalog, CatalogTable *only) {
     if (!catalog_sql_describe(catalog, only))
         return false;
@@ -200,11 +227,15 @@ const CatalogSource *catalog_of_sqlite(Session *session) {
     (void)session;
     static const CatalogSource source = {
         .noun = "table",
+        .name_case = CATALOG_CASE_IGNORED,
+        .has_one_schema = true,
         .list = catalog_sql_list,
         .read_columns = catalog_lite_read_columns,
         .read_links = catalog_sql_read_links,
+        .read_triggers = catalog_lite_read_triggers,
         .measure = catalog_lite_measure,
         .describe = catalog_lite_describe,
+        .add_preview = catalog_sql_add_preview,
         .queries = &catalog_sqlite_queries,
     };
     return &source;

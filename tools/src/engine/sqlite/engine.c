@@ -2,13 +2,13 @@
 
 #ifndef AGENTDB_OMIT_SQLITE
 
+#include "engine/health/role_sql.h"
+#include "engine/plan/sql.h"
+
 const Engine *sqlite_engine(void) {
     static const Engine engine = {
-        .driver = sqlite_driver,
-        .catalog = catalog_of_sqlite,
-        .plan = plan_of_sqlite,
-        .role = role_in_sqlite,
-        .ping = "SELECT 1",
+        ENGINE_SQL_WORDS,       .driver = sqlite_driver, .catalog = catalog_of_sqlite, .admit_to_plan = plan_sql_admit,
+        .plan = plan_of_sqlite, .ping = role_sql_ping,   .role = role_in_sqlite,
     };
     return &engine;
 }

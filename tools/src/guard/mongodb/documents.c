@@ -1,12 +1,8 @@
 #include "guard/mongodb/documents.h"
 
+#include "guard/actions.h"
 #include "guard/classify.h"
 #include "guard/words.h"
-
-static const char *const documents_actions[] = {
-    "find",      "count",   "distinct", "aggregate", "explain", "listCollections", "insert", "update",
-    "updateOne", "replace", "delete",   "deleteOne", NULL,
-};
 
 /* In lower case like every list; the server itself refuses a stage that is spelled in the wrong case. */
 static const char documents_read_stages[] =
@@ -15,10 +11,6 @@ static const char documents_read_stages[] =
     "$fill $setwindowfields $documents $collstats $indexstats $plancachestats $currentop $listsessions "
     "$listlocalsessions $listsearchindexes $listsampledqueries $listclustercatalog $querysettings $querystats "
     "$shardeddatadistribution $search $searchmeta $vectorsearch $rankfusion $scorefusion $score";
-
-const char *const *mongo_action_names(void) {
-    return documents_actions;
-}
 
 const char *documents_syntax_hint(Str text) {
     static const char *const constructors[] = { "ObjectId(",  "ISODate(",       "Date(", "NumberLong(",
@@ -125,7 +117,7 @@ void documents_classify(Arena *arena, Statement *statement) {
     Verdict *verdict = &statement->verdict;
     if (!documents_parse_body(arena, statement))
         return;
-    const char *action = request->action <= MONGO_DELETE_ONE ? documents_actions[request->action] : "list";
+    const char *action = action_name_of(statement) ? action_name_of(statement) : "list";
     const char *shape = documents_wanted_shape(request->action, request->body);
     if (shape)
         verdict_raise(arena, verdict, CLASS_INVALID, arena_printf(arena, "The action %s takes %s.", action, shape),

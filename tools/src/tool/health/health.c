@@ -4,15 +4,12 @@
 #include "render/terminal.h"
 #include "tool/job.h"
 
-/* In milliseconds, without the time to connect. NULL if the call has failed; a refusal is an answer too. */
+/* In milliseconds, without the time to connect. NULL if the call has failed. */
 static const char *health_measure_latency(Job *job) {
-    Statement ping = { .text = str_of(job->session.engine->ping), .mongo.action = MONGO_CONNECTION_STATUS };
-    Rows rows;
     if (!session_connect(&job->session))
         return NULL;
     int64_t start = clock_steady_us();
-    if (!session_ask(&job->session, ping, 1, &rows) &&
-        !(str_is(str_of(job->call.error.code), "NOPERM") && call_forgive_refusal(&job->call)))
+    if (!job->session.engine->ping(&job->session))
         return NULL;
     int64_t elapsed = clock_steady_us() - start;
     return arena_printf(&job->call.arena, "%lld.%02d", (long long)(elapsed / 1000), (int)(elapsed % 1000 / 10));
@@ -72,7 +69,7 @@ static bool health_run(Job *job) {
     json_add_key(report.fields, "latencyMs");
     buffer_add_string(report.fields, latency);
     health_add_line(&report, "latency", arena_printf(arena, "%s ms", latency));
-    health_add_fact(&report, "tls", engine == ENGINE_SQLITE ? NULL : tls_levels[job->session.tls.level]);
+    health_add_fact(&report, "tls", engine_in(engine, ON_FILES) ? NULL : tls_levels[job->session.tls.level]);
     health_add_fact(&report, "role", role.name);
     health_add_power(&report, &role);
     job->answer.text = names_as_lines(arena, report.lines);

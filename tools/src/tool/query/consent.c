@@ -3,8 +3,8 @@
 #include "approval/origin.h"
 #include "approval/queue.h"
 #include "discover/discover.h"
+#include "engine/plan/plan.h"
 #include "guard/classify.h"
-#include "tool/query/estimate.h"
 
 enum { CONSENT_ANCESTORS = 2, CONSENT_MAX_ASKER_CHARS = 80 };
 
@@ -98,7 +98,7 @@ static void consent_add_warnings(Buffer *out, const Profile *profile, const Stat
         if (verdict->lacks_where)
             consent_warn(out, arena_printf(out->arena, "Statement %zu has no WHERE: it affects every row.", i + 1));
     }
-    if (may_hold_ddl && engine_in(statement->engine, ON_MYSQL | ON_ORACLE))
+    if (may_hold_ddl && engine_in(statement->engine, ON_DDL_COMMITS))
         consent_warn(out, arena_printf(out->arena,
                                        "%s cannot roll DDL back: it commits itself and all before it, even if a "
                                        "later statement fails.",
@@ -115,7 +115,7 @@ static Str consent_describe(Job *job, const Statement *statement) {
     if (statement->part_count)
         consent_add_parts(&out, statement);
     consent_add_arguments(&out, job);
-    int64_t estimate = estimate_affected_rows(job, statement);
+    int64_t estimate = plan_estimate_affected(&job->session, statement);
     if (estimate >= 0)
         json_add_integer_member(&out, "estimatedRows", estimate);
     consent_add_warnings(&out, &job->profile, statement);

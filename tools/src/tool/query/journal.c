@@ -5,6 +5,7 @@
 #include "approval/queue.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "guard/actions.h"
 #include "guard/classify.h"
 
 #include <errno.h>
@@ -63,10 +64,8 @@ static void journal_add_name(Buffer *record, const char *key, const char *name) 
 }
 
 static void journal_add_statement(Buffer *record, const Statement *statement) {
-    if (statement->engine == ENGINE_MONGODB && statement->mongo.action <= MONGO_DELETE_ONE) {
-        json_add_string_member(record, "action", mongo_action_names()[statement->mongo.action]);
-        journal_add_name(record, "collection", statement->mongo.collection);
-    }
+    json_add_string_member(record, "action", action_name_of(statement));
+    journal_add_name(record, "collection", action_collection_of(statement));
     Buffer redacted = { .arena = record->arena };
     classify_add_redacted(&redacted, statement);
     Str kept = utf8_prefix(buffer_text(&redacted), JOURNAL_MAX_STATEMENT_CHARS);

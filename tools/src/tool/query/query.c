@@ -1,6 +1,7 @@
 /* db_query, the one path of a caller's statement: classify, pass the gates, ask, record, run. */
 #include "base/clock.h"
 #include "base/number.h"
+#include "guard/actions.h"
 #include "guard/classify.h"
 #include "tool/caps.h"
 #include "tool/query/consent.h"
@@ -75,7 +76,7 @@ static void query_report(Job *job, const Run *run, const Result *result) {
     answer->rows = result->rows;
     answer->bytes = result->bytes;
     /* A scan's position lies behind its whole batch, so it would skip what a cap left out. */
-    answer->next_cursor = run->statement->engine == ENGINE_REDIS && result->cut ? NULL : run->next_cursor;
+    answer->next_cursor = result->cut && !job->session.engine->cursor_follows_rows ? NULL : run->next_cursor;
     json_add_string_member(&answer->fields, "timezone", run->timezone);
     if (run->affected_rows >= 0)
         json_add_integer_member(&answer->fields, "affectedRows", run->affected_rows);
@@ -101,8 +102,7 @@ static void query_execute(Job *job, const Statement *statement, JournalEntry *en
         query_report(job, &run, &result);
     job->answer.row_count = result.row_count;
     entry->affected_rows = run.affected_rows;
-    if (statement->engine == ENGINE_MONGODB && call_ok(&job->call))
-        suggest_for_mongodb(job, &run);
+    suggest_after_success(job, &run);
 }
 
 static bool query_run(Job *job) {
@@ -142,20 +142,19 @@ static const Argument query_arguments[] = {
     { "maxAffectedRows", ARGUMENT_INTEGER, ON_ALL, .help = "Roll back a write that changes more rows.",
       .max = NUMBER_MAX_SAFE },
     { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
-    { "collection", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB: the collection." },
-    { "action", ARGUMENT_CHOICE, ON_MONGODB, .help = "MongoDB: what to do (default find).",
-      .choices = mongo_action_names },
-    { "sort", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB find: the order, such as {\"age\":-1}." },
-    { "projection", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB find: the fields to return." },
-    { "limit", ARGUMENT_INTEGER, ON_MONGODB, .help = "MongoDB: documents to return (default 50).", .min = 1,
+    { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
+    { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: what to do (default find).", .choices = action_names },
+    { "sort", ARGUMENT_JSON, ON_DOCUMENTS, .help = "MongoDB find: the order, such as {\"age\":-1}." },
+    { "projection", ARGUMENT_JSON, ON_DOCUMENTS, .help = "MongoDB find: the fields to return." },
+    { "limit", ARGUMENT_INTEGER, ON_DOCUMENTS, .help = "MongoDB: documents to return (default 50).", .min = 1,
       .max = CAPS_MAX_DOCUMENTS },
-    { "offset", ARGUMENT_INTEGER, ON_MONGODB, .help = "MongoDB: documents to skip.", .max = NUMBER_MAX_SAFE },
-    { "cursor", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB: the same query's nextCursor, for the next page." },
-    { "field", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB distinct: the field." },
-    { "update", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB update, updateOne: the change, such as {\"$set\":{}}." },
-    { "document", ARGUMENT_JSON, ON_MONGODB, .help = "MongoDB replace: the whole new document." },
-    { "upsert", ARGUMENT_BOOLEAN, ON_MONGODB, .help = "MongoDB: insert when nothing matches." },
-    { "allowWriteStages", ARGUMENT_BOOLEAN, ON_MONGODB, .help = "MongoDB: also needed for $out and $merge." },
+    { "offset", ARGUMENT_INTEGER, ON_DOCUMENTS, .help = "MongoDB: documents to skip.", .max = NUMBER_MAX_SAFE },
+    { "cursor", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the same query's nextCursor, for the next page." },
+    { "field", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB distinct: the field." },
+    { "update", ARGUMENT_JSON, ON_DOCUMENTS, .help = "MongoDB update, updateOne: the change, such as {\"$set\":{}}." },
+    { "document", ARGUMENT_JSON, ON_DOCUMENTS, .help = "MongoDB replace: the whole new document." },
+    { "upsert", ARGUMENT_BOOLEAN, ON_DOCUMENTS, .help = "MongoDB: insert when nothing matches." },
+    { "allowWriteStages", ARGUMENT_BOOLEAN, ON_DOCUMENTS, .help = "MongoDB: also needed for $out and $merge." },
     { 0 },
 };
 

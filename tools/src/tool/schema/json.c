@@ -115,7 +115,7 @@ void schema_add_json(Buffer *out, const Catalog *catalog, const CatalogTable *ta
         (detail == DETAIL_FULL ? schema_add_columns : schema_add_column_types)(out, table);
     names_add_json(out, "primaryKey", table->primary_key);
     schema_add_links(out, table, false, detail);
-    if (detail == DETAIL_FULL || catalog->engine == ENGINE_MONGODB)
+    if (detail == DETAIL_FULL || engine_in(catalog->engine, ON_DOCUMENTS))
         schema_add_indexes(out, table, detail);
     if (detail == DETAIL_FULL) {
         schema_add_constraints(out, table);

@@ -141,7 +141,7 @@ static const char *schema_explain_nothing(const SchemaRequest *request) {
     const Catalog *catalog = &request->catalog;
     if (!request->search)
         return arena_printf(catalog->arena, "This connection sees no %s. Check the database's name and the role.",
-                            catalog->engine == ENGINE_REDIS ? "key" : catalog_noun(catalog));
+                            engine_in(catalog->engine, ON_KEYS) ? "key" : catalog_noun(catalog));
     Nearest nearest = { .wanted = str_of(request->search) };
     for (size_t i = 0; i < catalog->count; i++) {
         const CatalogTable *table = catalog->tables[i];
@@ -255,7 +255,7 @@ const Tool *schema_tool(void) {
     static const Argument arguments[] = {
         CONNECTION_ARGUMENTS,
         { "table", ARGUMENT_STRING, ON_ALL, .help = "One table or view, or a Redis key or pattern." },
-        { "collection", ARGUMENT_STRING, ON_MONGODB, .help = "MongoDB: one collection." },
+        { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: one collection." },
         { "detail", ARGUMENT_CHOICE, ON_ALL, .help = "Default: full for one table, else summary.",
           .choices = schema_details },
         { "search", ARGUMENT_STRING, ON_ALL, .help = "Only tables whose name, or a column's, holds this text." },

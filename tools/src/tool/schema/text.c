@@ -48,13 +48,11 @@ const char *schema_name_and_kind(const Catalog *catalog, const CatalogTable *tab
 }
 
 static void schema_say_heading(const SchemaText *form) {
-    static const char *const units[ENGINE_COUNT] = { [ENGINE_MONGODB] = "document", [ENGINE_REDIS] = "key" };
     const CatalogTable *table = form->table;
-    const char *unit = units[form->catalog->engine];
     schema_say(form, "", schema_name_and_kind(form->catalog, table));
     if (table->rows >= 0)
         buffer_printf(form->out, " (%s%lld %s%s)", table->has_more_rows ? "at least " : "~", (long long)table->rows,
-                      unit ? unit : "row", table->rows == 1 ? "" : "s");
+                      form->catalog->session->engine->row_noun, table->rows == 1 ? "" : "s");
 }
 
 static void schema_say_column(const SchemaText *form, const char *lead, const CatalogColumn *column) {
@@ -90,7 +88,7 @@ static void schema_say_summary(const SchemaText *form) {
             schema_say_list(form, "; ", link->from_columns, schema_say_name);
             schema_say_columns_of(form, " -> ", link->to, link->to_columns);
         }
-    for (size_t i = 0; form->catalog->engine == ENGINE_MONGODB && i < table->index_count; i++)
+    for (size_t i = 0; engine_in(form->catalog->engine, ON_DOCUMENTS) && i < table->index_count; i++)
         if (!table->indexes[i].is_primary)
             schema_say_index(form, "; ", &table->indexes[i], false);
     schema_say(form, " -- ", table->comment);
@@ -116,7 +114,8 @@ static void schema_say_indexes(const SchemaText *form) {
     bool has_primary_index = false;
     for (size_t i = 0; i < table->index_count; i++)
         if (table->indexes[i].is_primary) {
-            schema_say_index(form, SCHEMA_NEW_LINE, &table->indexes[i], form->catalog->engine != ENGINE_MYSQL);
+            bool has_own_name = !str_is(str_of(table->indexes[i].name), "PRIMARY");
+            schema_say_index(form, SCHEMA_NEW_LINE, &table->indexes[i], has_own_name);
             has_primary_index = true;
         }
     if (table->primary_key.count && !has_primary_index)

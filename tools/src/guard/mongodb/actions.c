@@ -1,0 +1,96 @@
+#include "guard/actions.h"
+
+#include "base/number.h"
+#include "guard/mongodb/documents.h"
+#include "guard/words.h"
+
+#define ACTION_PAGING "limit offset cursor"
+#define ACTION_ARGUMENTS "collection sort projection field update document upsert " ACTION_PAGING
+
+/* Of ACTION_ARGUMENTS, what each action needs, and what else it heeds. */
+static const struct {
+    const char *needs, *heeds;
+} action_arguments[] = {
+    [MONGO_FIND] = { "collection", "sort projection " ACTION_PAGING },
+    [MONGO_COUNT] = { "collection", "" },
+    [MONGO_DISTINCT] = { "collection field", ACTION_PAGING },
+    [MONGO_AGGREGATE] = { "collection", ACTION_PAGING },
+    [MONGO_EXPLAIN] = { "collection", "sort projection" },
+    [MONGO_LIST_COLLECTIONS] = { "", ACTION_PAGING },
+    [MONGO_INSERT] = { "collection", "" },
+    [MONGO_UPDATE] = { "collection update", "upsert" },
+    [MONGO_UPDATE_ONE] = { "collection update", "upsert" },
+    [MONGO_REPLACE] = { "collection document", "upsert" },
+    [MONGO_DELETE] = { "collection", "" },
+    [MONGO_DELETE_ONE] = { "collection", "" },
+};
+
+const char *const *action_names(void) {
+    static const char *const names[COUNT_OF(action_arguments) + 1] = {
+        [MONGO_FIND] = "find",           [MONGO_COUNT] = "count",     [MONGO_DISTINCT] = "distinct",
+        [MONGO_AGGREGATE] = "aggregate", [MONGO_EXPLAIN] = "explain", [MONGO_LIST_COLLECTIONS] = "listCollections",
+        [MONGO_INSERT] = "insert",       [MONGO_UPDATE] = "update",   [MONGO_UPDATE_ONE] = "updateOne",
+        [MONGO_REPLACE] = "replace",     [MONGO_DELETE] = "delete",   [MONGO_DELETE_ONE] = "deleteOne",
+    };
+    return names;
+}
+
+const char *action_name_of(const Statement *statement) {
+    bool has_name = statement->engine == ENGINE_MONGODB && statement->mongo.action < COUNT_OF(action_arguments);
+    return has_name ? action_names()[statement->mongo.action] : NULL;
+}
+
+const char *action_collection_of(const Statement *statement) {
+    return statement->mongo.collection;
+}
+
+bool action_choose(Call *call, Statement *statement, const char *name) {
+    const char *const *names = action_names();
+    Buffer known = { .arena = &call->arena };
+    for (size_t i = 0; names[i]; i++) {
+        if (strcmp(names[i], name) == 0) {
+            statement->mongo.action = (MongoAction)i;
+            return true;
+        }
+        buffer_printf(&known, "%s%s", i ? ", " : "The actions are: ", names[i]);
+    }
+    return call_fail(call, ERROR_VALIDATION, buffer_text(&known).ptr, "unknown action \"%s\"", name);
+}
+
+ActionUse action_use_of(const Statement *statement, const char *argument) {
+    Str name = str_of(argument);
+    if (words_contain(action_arguments[statement->mongo.action].needs, name))
+        return ACTION_NEEDS;
+    bool is_heeded = words_contain(action_arguments[statement->mongo.action].heeds, name);
+    return is_heeded || !words_contain(ACTION_ARGUMENTS, name) ? ACTION_HEEDS : ACTION_IGNORES;
+}
+
+/* It may come as a value or as its text. */
+static const Json *action_json_argument(Call *call, const Json *arguments, const char *name) {
+    const Json *given = json_get(arguments, name);
+    if (!json_is(given, JSON_STRING))
+        return json_is(given, JSON_NULL) ? NULL : given;
+    JsonError error = { "out of memory", 0 };
+    const Json *value = json_parse(&call->arena, given->text, &error);
+    if (!value)
+        call_fail(call, ERROR_VALIDATION, documents_syntax_hint(given->text),
+                  "\"%s\" is not valid JSON: %s at byte %zu", call_argument_name(call, name), error.message,
+                  error.offset + 1);
+    return value;
+}
+
+bool action_take_arguments(Call *call, Statement *statement, const Json *arguments) {
+    MongoRequest *request = &statement->mongo;
+    const Json *offset = json_get(arguments, "offset");
+    double skipped = 0;
+    request->collection = json_string(json_get(arguments, "collection"));
+    request->field = json_string(json_get(arguments, "field"));
+    request->cursor = json_string(json_get(arguments, "cursor"));
+    request->sort = action_json_argument(call, arguments, "sort");
+    request->projection = action_json_argument(call, arguments, "projection");
+    request->update = action_json_argument(call, arguments, "update");
+    request->document = action_json_argument(call, arguments, "document");
+    request->offset = offset && number_to_double(offset->text, &skipped) ? (int64_t)skipped : 0;
+    request->upsert = json_is(json_get(arguments, "upsert"), JSON_TRUE);
+    return call_ok(call);
+}
