@@ -1,0 +1,37 @@
+#include "tool/query/preview.h"
+
+#include "approval/view.h"
+#include "render/format.h"
+#include "tool/answer.h"
+
+bool preview_assess(Job *job, const Statement *statement, Impact *impact) {
+    *impact = (Impact){ .session = &job->session, .statement = statement };
+    return impact_assess(impact);
+}
+
+void preview_answer(Job *job, const Impact *impact) {
+    Arena *arena = &job->call.arena;
+    Buffer json = { .arena = arena }, text = { .arena = arena };
+    impact_add_json(&json, impact);
+    json_add_key(&job->answer.fields, "impact");
+    buffer_add(&job->answer.fields, buffer_text(&json));
+    job->answer.rows = STR("[]");
+
+    Format format = FORMAT_JSON;
+    format_from_name(str_of(answer_format(job)), &format);
+    if (format_grid_style(format))
+        view_add_impact(&text, json_parse(arena, buffer_text(&json), NULL));
+    job->answer.text = buffer_text(format_grid_style(format) ? &text : &json);
+    job_add_notice(job, "This was a dry run: the statement did not run.");
+}
+
+void preview_add_to_request(Buffer *out, const Impact *impact) {
+    Basis basis;
+    int64_t rows = impact_total_rows(impact, &basis);
+    for (size_t i = 0; i < impact->change_count; i++)
+        rows = impact->changes[i].is_ceiling || impact->changes[i].is_rowless ? -1 : rows;
+    if (rows >= 0)
+        json_add_integer_member(out, "estimatedRows", rows);
+    json_add_key(out, "impact");
+    impact_add_json(out, impact);
+}
