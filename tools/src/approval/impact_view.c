@@ -116,7 +116,8 @@ static Str impact_view_statements(Arena *arena, const Json *impact) {
     json_integer(json_get(impact, "statementCount"), &count);
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         JSON_EACH (statement, json_get(impact, "statements"))
-            if (shown < IMPACT_VIEW_STATEMENTS && str_is(str_of(json_string(json_get(statement, "class"))), classes[i])) {
+            if (shown < IMPACT_VIEW_STATEMENTS &&
+                str_is(str_of(json_string(json_get(statement, "class"))), classes[i])) {
                 impact_view_add_statement(&out, statement);
                 shown++;
             }

@@ -1,5 +1,6 @@
 #include "approval/view.h"
 
+#include "approval/impact_view.h"
 #include "render/terminal.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct {
     Arena *arena;
     const char *mark; /* goes before and after whatever stands for something else */
     Buffer character; /* the one at hand, as it is shown */
-    ViewList facts, statements, arguments, warnings;
+    ViewList impact, facts, statements, arguments, warnings;
     bool has_escapes, has_folds;
 } View;
 
@@ -136,11 +137,31 @@ static void view_gather_facts(View *view, const Json *request) {
     view_push_member(view, "Target", request, "target");
     view_push_member(view, "Search path", request, "searchPath");
     view_push(view, &view->facts, "Class", str_of(view_class(arena, request)));
+}
+
+/* For a reader of the facts that knows nothing of impacts. */
+static void view_gather_estimate(View *view, const Json *request) {
     int64_t rows;
     if (json_integer(json_get(request, "estimatedRows"), &rows))
         view_push(view, &view->facts, "Estimate",
-                  str_of(arena_printf(arena, "about %lld row%s, by the planner's guess", (long long)rows,
-                                      rows == 1 ? "" : "s")));
+                  str_of(arena_printf(view->arena, "about %lld row%s in all", (long long)rows, rows == 1 ? "" : "s")));
+}
+
+static void view_take_impact(void *owner, const char *label, Str text) {
+    View *view = owner;
+    view_push(view, &view->impact, label, text);
+}
+
+/* One that is there already is dropped. */
+static void view_gather_warnings(View *view, const Json *warnings) {
+    JSON_EACH (warning, warnings) {
+        Str text = view_line(view->arena, warning->text);
+        size_t place = 0;
+        while (place < view->warnings.count && !str_equal(view->warnings.items[place].text, text))
+            place++;
+        if (place == view->warnings.count)
+            view_push(view, &view->warnings, "Warning", text);
+    }
 }
 
 static void view_gather_statements(View *view, const Json *request) {
@@ -180,9 +201,8 @@ static View view_of(Arena *arena, const Json *request, const char *mark) {
     view_gather_facts(&view, request);
     view_gather_statements(&view, request);
     view_gather_arguments(&view, request);
-    const Json *warnings = json_get(request, "warnings");
-    JSON_EACH (warning, warnings)
-        view_push(&view, &view.warnings, "Warning", view_line(arena, warning->text));
+    view_gather_warnings(&view, json_get(request, "warnings"));
+    view_gather_warnings(&view, json_get(json_get(request, "impact"), "warnings"));
     if (view.has_escapes)
         view_push(&view, &view.warnings, "Warning",
                   STR("It holds control, invisible or direction characters, which are shown as escapes."));
@@ -263,6 +283,8 @@ void view_add_text(Buffer *out, const Json *request, size_t columns, size_t rows
         view_write(&page, "    │ ", "    │ ", view.statements.items[i].text);
     }
     view_write_labelled(&page, &view.arguments);
+    impact_view_each(arena, json_get(request, "impact"), view_take_impact, &view);
+    view_write_labelled(&page, &view.impact);
     view_write_labelled(&page, &view.warnings);
     if (!rows || page.rows_used <= rows)
         return;
@@ -271,6 +293,15 @@ void view_add_text(Buffer *out, const Json *request, size_t columns, size_t rows
                                       "read all of it. It is for %s, and its class is %s.",
                                       page.rows_used, view_connection(arena, request), view_class(arena, request));
     view_write_labelled(&page, &(ViewList){ &(ViewItem){ "Warning", str_of(notice) }, 1 });
+}
+
+void view_add_impact(Buffer *out, const Json *impact) {
+    View view = { .arena = out->arena };
+    ViewPage page = { out, 0, 0 };
+    impact_view_each(out->arena, impact, view_take_impact, &view);
+    view_gather_warnings(&view, json_get(impact, "warnings"));
+    view_write_labelled(&page, &view.impact);
+    view_write_labelled(&page, &view.warnings);
 }
 
 void view_add_outcome(Buffer *out, const Json *outcome) {
@@ -307,6 +338,7 @@ static void view_add_list(Buffer *out, const char *key, const ViewList *list, bo
 void view_add_json(Buffer *out, const Request *request) {
     static const char *const copied[] = { "askedAt", "expiresAt", "class" };
     View view = view_of(out->arena, request->json, VIEW_MARK);
+    view_gather_estimate(&view, request->json);
     Buffer summary = { .arena = out->arena };
     view_add_summary(&summary, request->json);
     buffer_add_char(out, '{');
@@ -320,6 +352,10 @@ void view_add_json(Buffer *out, const Request *request) {
     view_add_list(out, "statements", &view.statements, true);
     view_add_list(out, "arguments", &view.arguments, true);
     view_add_list(out, "warnings", &view.warnings, false);
+    if (json_get(request->json, "impact")) {
+        json_add_key(out, "impact");
+        json_add_value(out, json_get(request->json, "impact"));
+    }
     buffer_add_char(out, '}');
 }
 

@@ -9,12 +9,16 @@
  * is. 0 is no limit for either. */
 INTERNAL void view_add_text(Buffer *, const Json *request, size_t columns, size_t rows);
 
+/* The lines of that which tell an impact, with its warnings. */
+INTERNAL void view_add_impact(Buffer *, const Json *impact);
+
 /* One line without its end: class, connection and the start of the statement. */
 INTERNAL void view_add_summary(Buffer *, const Json *request);
 
 /* An object with id, digest, askedAt, expiresAt, class, connection, summary, and the view: facts, statements and
  * arguments, each an array of { label, text }, and warnings, an array of sentences. Show all four, as they are.
- * In statements and arguments, each escape or count stands between two VIEW_MARKs, which no other text can hold. */
+ * In statements and arguments, each escape or count stands between two VIEW_MARKs, which no other text can hold.
+ * It also has the request's impact as it is, whose warnings are among the view's. */
 #define VIEW_MARK "\x1f"
 INTERNAL void view_add_json(Buffer *, const Request *);
 

@@ -4,8 +4,9 @@
 
 const char *change_action_name(ChangeAction action) {
     static const char *const names[] = {
-        [CHANGE_INSERT] = "insert", [CHANGE_UPDATE] = "update", [CHANGE_DELETE] = "delete", [CHANGE_TRUNCATE] = "truncate",
-        [CHANGE_CREATE] = "create", [CHANGE_ALTER] = "alter",   [CHANGE_DROP] = "drop",
+        [CHANGE_INSERT] = "insert",     [CHANGE_UPDATE] = "update", [CHANGE_DELETE] = "delete",
+        [CHANGE_TRUNCATE] = "truncate", [CHANGE_CREATE] = "create", [CHANGE_ALTER] = "alter",
+        [CHANGE_DROP] = "drop",
     };
     return names[action];
 }

@@ -63,7 +63,7 @@ typedef struct Impact {
     bool is_undoable;
     const char *why_not; /* in lower case, where it is not */
 
-    bool is_open_ended;  /* it may change more than is listed */
+    bool is_open_ended; /* it may change more than is listed */
 
     ImpactPart *parts; /* of a file, in its order; a long one lists only some */
     size_t part_count, statement_count;

@@ -71,8 +71,9 @@ static void summary_add_object(Buffer *out, const ImpactChange *change, const ch
 /* What stands between the previous change, if there is one, and the words for this one's rows. */
 static void summary_add_lead(Buffer *out, const ImpactChange *previous, const ImpactChange *change, bool is_last) {
     static const char *const verbs[] = {
-        [CHANGE_INSERT] = "inserts", [CHANGE_UPDATE] = "updates", [CHANGE_DELETE] = "deletes", [CHANGE_TRUNCATE] = "empties",
-        [CHANGE_CREATE] = "creates", [CHANGE_ALTER] = "alters",   [CHANGE_DROP] = "drops",
+        [CHANGE_INSERT] = "inserts",   [CHANGE_UPDATE] = "updates", [CHANGE_DELETE] = "deletes",
+        [CHANGE_TRUNCATE] = "empties", [CHANGE_CREATE] = "creates", [CHANGE_ALTER] = "alters",
+        [CHANGE_DROP] = "drops",
     };
     const char *verb = verbs[change->action];
     if (!previous)
@@ -80,7 +81,8 @@ static void summary_add_lead(Buffer *out, const ImpactChange *previous, const Im
     else if (previous->action != change->action)
         buffer_printf(out, ", %s%s ", is_last ? "and " : "", verb);
     else if (change->via && !previous->via)
-        buffer_printf(out, " and, with %s, ", summary_is_one(previous) || change->action > CHANGE_DELETE ? "it" : "them");
+        buffer_printf(out, " and, with %s, ",
+                      summary_is_one(previous) || change->action > CHANGE_DELETE ? "it" : "them");
     else
         buffer_add_string(out, is_last ? " and " : ", ");
 }

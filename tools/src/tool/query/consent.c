@@ -3,7 +3,6 @@
 #include "approval/origin.h"
 #include "approval/queue.h"
 #include "discover/discover.h"
-#include "engine/plan/plan.h"
 #include "guard/classify.h"
 
 enum { CONSENT_ANCESTORS = 2, CONSENT_MAX_ASKER_CHARS = 80 };
@@ -50,10 +49,20 @@ static void consent_add_parts(Buffer *out, const Statement *script) {
 /* Those that do not change what the statement does, or that the request has in another form. Any other
  * argument is shown, so one that is added to the tool cannot be forgotten here. */
 static bool consent_shows(const char *argument) {
-    static const char *const hidden[] = { "query",           "profile",         "uri",      "timeout",
-                                          "format",          "maxRows",         "maxBytes", "maxCellChars",
-                                          "approval",        "maxAffectedRows", "readOnly", "allowDestructive",
-                                          "allowWriteStages" };
+    static const char *const hidden[] = { "query",
+                                          "profile",
+                                          "uri",
+                                          "timeout",
+                                          "format",
+                                          "maxRows",
+                                          "maxBytes",
+                                          "maxCellChars",
+                                          "approval",
+                                          "maxAffectedRows",
+                                          "readOnly",
+                                          "allowDestructive",
+                                          "allowWriteStages",
+                                          "dryRun" };
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (strcmp(argument, hidden[i]) == 0)
             return false;
@@ -106,7 +115,8 @@ static void consent_add_warnings(Buffer *out, const Profile *profile, const Stat
     buffer_add_char(out, ']');
 }
 
-static Str consent_describe(Job *job, const Statement *statement) {
+static Str consent_describe(Job *job, const Impact *impact) {
+    const Statement *statement = impact->statement;
     Buffer out = { .arena = &job->call.arena };
     buffer_add_char(&out, '{');
     consent_add_origin(&out, job);
@@ -115,9 +125,7 @@ static Str consent_describe(Job *job, const Statement *statement) {
     if (statement->part_count)
         consent_add_parts(&out, statement);
     consent_add_arguments(&out, job);
-    int64_t estimate = plan_estimate_affected(&job->session, statement);
-    if (estimate >= 0)
-        json_add_integer_member(&out, "estimatedRows", estimate);
+    preview_add_to_request(&out, impact);
     consent_add_warnings(&out, &job->profile, statement);
     buffer_add_char(&out, '}');
     return buffer_text(&out);
@@ -169,13 +177,15 @@ static bool consent_heed(Call *call, TicketState state) {
            call_fail(call, ERROR_POLICY, refusals[state].hint, "%s", refusals[state].message);
 }
 
-bool consent_obtain(Job *job, const Statement *statement) {
+bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
     Call *call = &job->call;
     if (!consent_can_be_asked(job))
         return false;
     if (job->caller.approver.defers)
         return call_fail(call, ERROR_PENDING, NULL, "the statement needs a person's approval");
-    Str description = consent_describe(job, statement);
+    if (!preview_assess(job, statement, shown))
+        return false;
+    Str description = consent_describe(job, shown);
     session_end(&job->session);
     call->deadline = 0; /* waiting for a person does not count */
     Ticket *ticket = call_ok(call) && call_continues(call) ? ARENA_NEW(&call->arena, Ticket) : NULL;

@@ -2,11 +2,12 @@
 #ifndef AGENTDB_TOOL_QUERY_CONSENT_H
 #define AGENTDB_TOOL_QUERY_CONSENT_H
 
-#include "tool/job.h"
+#include "tool/query/preview.h"
 
 /* True once a person has approved exactly this statement on job->profile; else the call has failed. It holds
  * no connection while it waits. The caller starts the call's clock again afterwards. Whatever the result,
- * journal_after must follow: it tells the approver the outcome and ends job->ticket. */
-INTERNAL bool consent_obtain(Job *, const Statement *);
+ * journal_after must follow: it tells the approver the outcome and ends job->ticket. shown gets the impact
+ * that the person saw. */
+INTERNAL bool consent_obtain(Job *, const Statement *, Impact *shown);
 
 #endif

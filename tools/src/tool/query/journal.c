@@ -52,6 +52,8 @@ static const char *journal_decision(const Job *job, const JournalEntry *entry) {
     };
     if (job->ticket)
         return answers[job->ticket->state];
+    if (job_boolean(job, "dryRun", false))
+        return "dryRun";
     return entry->decision == DECISION_ALLOWED ? "allowed" : "refused";
 }
 

@@ -6,7 +6,14 @@
 
 bool preview_assess(Job *job, const Statement *statement, Impact *impact) {
     *impact = (Impact){ .session = &job->session, .statement = statement };
-    return impact_assess(impact);
+    if (impact_assess(impact))
+        return true;
+    /* A file that the statement is to create cannot be looked into yet. */
+    if (job->asks_to_create && job->call.error.kind == ERROR_CONNECTION) {
+        job->call.error = (Error){ .kind = ERROR_NONE };
+        impact->is_open_ended = true;
+    }
+    return call_ok(&job->call);
 }
 
 void preview_answer(Job *job, const Impact *impact) {

@@ -29,7 +29,7 @@ static bool query_check_params(Call *call, const Statement *statement) {
            classify_check_placeholders(call, statement);
 }
 
-static bool query_admit(Job *job, Statement *statement, JournalEntry *entry) {
+static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Impact *shown) {
     Gates gates = { .write = !job_boolean(job, "readOnly", true),
                     .destructive = job_boolean(job, "allowDestructive", false),
                     .write_stages = job_boolean(job, "allowWriteStages", false) };
@@ -40,7 +40,7 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry) {
     if (passage == PASSAGE_REFUSED || !query_check_params(&job->call, statement))
         return false;
     if (passage == PASSAGE_ASK) {
-        bool is_approved = consent_obtain(job, statement) && job_resolve_again(job);
+        bool is_approved = consent_obtain(job, statement, shown) && job_resolve_again(job);
         job_start_clock(job);
         if (!is_approved ||
             gates_pass(&job->call, &statement->verdict, gates, job->profile.settings.writes) == PASSAGE_REFUSED)
@@ -105,6 +105,16 @@ static void query_execute(Job *job, const Statement *statement, JournalEntry *en
     suggest_after_success(job, &run);
 }
 
+/* It needs no gate, since it is made of reads; but what could never run has no impact. */
+static void query_run_dry(Job *job, Statement *statement, Impact *impact) {
+    const Verdict *verdict = &statement->verdict;
+    if (verdict->class == CLASS_UNKNOWN || verdict->class == CLASS_INVALID)
+        gates_pass(&job->call, verdict, (Gates){ 0 }, WRITES_DENY);
+    else if (query_settle_release(job, &statement->verdict) && query_check_params(&job->call, statement) &&
+             preview_assess(job, statement, impact))
+        preview_answer(job, impact);
+}
+
 static bool query_run(Job *job) {
     Statement statement;
     if (job_argument(job, "approval"))
@@ -115,7 +125,10 @@ static bool query_run(Job *job) {
     if (!statement_from_arguments(job, &statement))
         return false;
     JournalEntry entry = { .statement = &statement, .affected_rows = -1 };
-    if (query_admit(job, &statement, &entry))
+    Impact impact = { 0 };
+    if (job_boolean(job, "dryRun", false))
+        query_run_dry(job, &statement, &impact);
+    else if (query_admit(job, &statement, &entry, &impact))
         query_execute(job, &statement, &entry);
     job->answer.elapsed_us = clock_steady_us() - job->started_us;
     journal_after(job, &entry);
@@ -141,6 +154,7 @@ static const Argument query_arguments[] = {
     { "allowDestructive", ARGUMENT_BOOLEAN, ON_ALL, .help = "Also needed for DDL, DELETE without WHERE and the like." },
     { "maxAffectedRows", ARGUMENT_INTEGER, ON_ALL, .help = "Roll back a write that changes more rows.",
       .max = NUMBER_MAX_SAFE },
+    { "dryRun", ARGUMENT_BOOLEAN, ON_ALL, .help = "Only show what a write would change. Needs no gate." },
     { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
     { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
     { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: what to do (default find).", .choices = action_names },
@@ -162,6 +176,7 @@ const Tool *query_tool(void) {
     static const AnswerField fields[] = {
         { "columns", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
         { "affectedRows", "{\"type\":\"integer\"}" },
+        { "impact", "{\"type\":\"object\"}" },
         { 0 },
     };
     static const Tool tool = {
