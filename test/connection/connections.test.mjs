@@ -272,7 +272,7 @@ describe('the saved file', () => {
     for (const [title, text, cause] of [
         ['cut short', '{"version":1,\n"connections":[{"name":"a",', /damaged: line 2/],
         ['empty', '', /damaged/],
-        ['newer', '{"version":2,"connections":[]}', /newer agentdb/],
+        ['newer', '{"version":3,"connections":[]}', /newer agentdb/],
         ['with a misspelt key', '{"version":1,"connections":[{"name":"a","uri":"sqlite:/a","write":"deny"}]}', /"write" is not a known/],
         ['with a key twice', '{"version":1,"connections":[{"name":"a","uri":"sqlite:/a","writes":"deny","writes":"ask"}]}', /twice/],
     ]) {

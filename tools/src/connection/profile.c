@@ -3,6 +3,7 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "connection/host.h"
+#include "connection/settings.h"
 
 enum { PROFILE_ID_DIGITS = 16 };
 
@@ -43,15 +44,9 @@ const char *profile_id(Arena *arena, const char *project, const char *root, cons
 Profile profile_copy(Arena *arena, const Profile *profile) {
     Profile copy = *profile;
     copy.target = target_copy(arena, &profile->target);
-    const char **texts[] = { &copy.name,
-                             &copy.id,
-                             &copy.source,
-                             &copy.caveat,
-                             &copy.settings.sslrootcert,
-                             &copy.settings.trusted_functions,
-                             &copy.secret.variable,
-                             &copy.secret.command,
-                             &copy.secret.store };
+    copy.settings = settings_copy(arena, &profile->settings);
+    const char **texts[] = { &copy.name,           &copy.id,          &copy.source, &copy.caveat, &copy.secret.variable,
+                             &copy.secret.command, &copy.secret.store };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? arena_string(arena, str_of(*texts[i])) : NULL;
     return copy;

@@ -11,13 +11,22 @@ typedef struct {
     int64_t max_rows, max_bytes, timeout_ms, max_affected_rows;
 } Ceilings;
 
-/* What a connection's owner decided. Never read from the project's files. Zero is all unset. */
+typedef enum { UNDO_UNSET, UNDO_OFF, UNDO_ON } UndoSetting;
+typedef enum { GUARD_UNSET, GUARD_STRICT } GuardSetting;
+typedef enum { HIDDEN_UNSET, HIDDEN_TRUE } HiddenSetting;
+
+/* What a connection's owner decided. Never read from the project's files. Zero is all unset. Each member has a row
+ * in settings.c. */
 typedef struct {
     Writes writes;
     Ceilings ceilings;
     SslMode sslmode;
     const char *sslrootcert;
-    const char *trusted_functions; /* with commas between them */
+    const char *trusted_functions, *mask, *hide; /* lists, with commas */
+    HiddenSetting hidden;
+    UndoSetting undo;
+    GuardSetting guard;
+    const char *ssh; /* [user@]host[:port] */
 } Settings;
 
 /* Fields that are needed and are written nowhere, or only as a reference or a placeholder. */

@@ -3,8 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/number.h"
-#include "connection/host.h"
-#include "connection/tls.h"
+#include "connection/settings.h"
 #include "connection/uri.h"
 
 #include <dirent.h>
@@ -15,124 +14,76 @@
 
 #define SAVED_FILE "db-connections.json"
 
-enum { SAVED_VERSION = 1, SAVED_MAX_BYTES = 4 << 20, SAVED_LOCK_TRIES = 2000, SAVED_LOCK_PAUSE_MS = 5 };
-
-typedef enum { SAVED_TEXT, SAVED_HOST, SAVED_PATH, SAVED_NAMES, SAVED_INTEGER, SAVED_WRITES, SAVED_SSLMODE } SavedType;
-
-typedef struct {
-    const char *name;
-    size_t offset; /* in SavedEntry */
-    int64_t max;
-    SavedType type;
-    bool is_derived; /* not for a person to assign */
-} SavedKey;
+enum { SAVED_VERSION = 2, SAVED_MAX_BYTES = 4 << 20, SAVED_LOCK_TRIES = 2000, SAVED_LOCK_PAUSE_MS = 5 };
 
 #define SAVED_KEY(key, member, ...) \
     { .name = key, .offset = offsetof(SavedEntry, member), .type = __VA_ARGS__ }
 
-/* The file's format. Rows are never renamed or removed, and a new one needs a new version. */
-static const SavedKey saved_keys[] = {
-    SAVED_KEY("name", name, SAVED_TEXT, .is_derived = true),
-    SAVED_KEY("project", project, SAVED_TEXT, .is_derived = true),
-    SAVED_KEY("foundAs", found_as, SAVED_TEXT, .is_derived = true),
-    SAVED_KEY("uri", uri, SAVED_TEXT, .is_derived = true),
-    SAVED_KEY("host", host, SAVED_HOST),
-    SAVED_KEY("port", port, SAVED_INTEGER, .max = 65535),
-    SAVED_KEY("database", database, SAVED_TEXT),
-    SAVED_KEY("user", user, SAVED_TEXT),
-    SAVED_KEY("writes", settings.writes, SAVED_WRITES),
-    SAVED_KEY("maxRows", settings.ceilings.max_rows, SAVED_INTEGER, .max = 1000000),
-    SAVED_KEY("maxBytes", settings.ceilings.max_bytes, SAVED_INTEGER, .max = 67108864),
-    SAVED_KEY("timeout", settings.ceilings.timeout_ms, SAVED_INTEGER, .max = 86400000),
-    SAVED_KEY("maxAffectedRows", settings.ceilings.max_affected_rows, SAVED_INTEGER, .max = NUMBER_MAX_SAFE),
-    SAVED_KEY("sslmode", settings.sslmode, SAVED_SSLMODE),
-    SAVED_KEY("sslrootcert", settings.sslrootcert, SAVED_PATH),
-    SAVED_KEY("trustedFunctions", settings.trusted_functions, SAVED_NAMES),
-    SAVED_KEY("passwordEnv", secret.variable, SAVED_TEXT),
-    SAVED_KEY("passwordCommand", secret.command, SAVED_TEXT),
-    SAVED_KEY("passwordStore", secret.store, SAVED_TEXT, .is_derived = true),
-    SAVED_KEY("passwordStoredAt", secret.stored_at, SAVED_INTEGER, .max = NUMBER_MAX_SAFE, .is_derived = true),
+/* With the settings, the file's format. Rows are never renamed or removed, and a new one needs a new version. */
+static const Property saved_keys[] = {
+    SAVED_KEY("name", name, PROPERTY_TEXT),
+    SAVED_KEY("project", project, PROPERTY_TEXT),
+    SAVED_KEY("foundAs", found_as, PROPERTY_TEXT),
+    SAVED_KEY("uri", uri, PROPERTY_TEXT),
+    SAVED_KEY("host", host, PROPERTY_HOST, .placeholder = "HOST", .help = "Fill in or replace the host."),
+    SAVED_KEY("port", port, PROPERTY_INTEGER, .placeholder = "PORT", .help = "Fill in or replace the port.",
+              .max = 65535),
+    SAVED_KEY("database", database, PROPERTY_TEXT, .placeholder = "NAME", .help = "Fill in or replace the database."),
+    SAVED_KEY("user", user, PROPERTY_TEXT, .placeholder = "NAME", .help = "Fill in or replace the user."),
+    SAVED_KEY("passwordEnv", secret.variable, PROPERTY_TEXT, .placeholder = "VARIABLE",
+              .help = "Take the password from this environment variable."),
+    SAVED_KEY("passwordCommand", secret.command, PROPERTY_TEXT, .placeholder = "COMMAND",
+              .help = "Take the password from the first line that this prints."),
+    SAVED_KEY("passwordStore", secret.store, PROPERTY_TEXT),
+    SAVED_KEY("passwordStoredAt", secret.stored_at, PROPERTY_INTEGER, .max = NUMBER_MAX_SAFE),
 };
+
+bool saved_property_at(size_t index, Property *property) {
+    if (index < COUNT_OF(saved_keys)) {
+        *property = saved_keys[index];
+        return true;
+    }
+    *property = settings_properties()[index - COUNT_OF(saved_keys)];
+    property->offset += offsetof(SavedEntry, settings);
+    return property->name != NULL;
+}
 
 static const char *saved_path(Arena *arena, const char *state_folder) {
     return arena_printf(arena, "%s/" SAVED_FILE, state_folder);
 }
 
-/* Function names or patterns, without the spaces around their commas; NULL if one is malformed. */
-static const char *saved_tidy_names(Arena *arena, Str list) {
-    Buffer tidy = { .arena = arena };
-    for (Str name; str_next_field(&list, ',', &name);) {
-        name = str_trim(name);
-        for (size_t i = 0; i < name.len; i++) {
-            char c = name.ptr[i];
-            bool is_wild = c == '*' && i && i == name.len - 1;
-            if (!char_is_letter(c) && !char_is_digit(c) && !strchr("_.$#", c) && (unsigned char)c < 128 && !is_wild)
-                return NULL;
-        }
-        if (name.len)
-            buffer_printf(&tidy, "%s%.*s", tidy.len ? "," : "", STR_ARG(name));
-    }
-    return tidy.len ? buffer_text(&tidy).ptr : NULL;
-}
-
-/* Returns NULL, or else what the value should have been. An empty value unsets. */
-static const char *saved_put(Arena *arena, SavedEntry *entry, const SavedKey *key, Str value) {
-    void *slot = (char *)entry + key->offset;
-    const char *text = value.len ? arena_string(arena, value) : NULL;
-    if (!utf8_is_valid(value) || strlen(text ? text : "") != value.len)
-        return "UTF-8 text";
-    int64_t number = 0;
-    switch (key->type) {
-    case SAVED_WRITES:
-        entry->settings.writes = WRITES_UNSET;
-        return !text || writes_from_name(value, &entry->settings.writes) ? NULL : "allow, ask or deny";
-    case SAVED_SSLMODE:
-        entry->settings.sslmode = SSLMODE_UNSET;
-        return !text || tls_mode_from_name(value, &entry->settings.sslmode)
-                   ? NULL
-                   : "verify-full, require, prefer, no-verify or disable";
-    case SAVED_INTEGER:
-        if (text && !(number_to_integer(value, &number) && number >= 1 && number <= key->max))
-            return arena_printf(arena, "a whole number from 1 to %lld", (long long)key->max);
-        *(int64_t *)slot = number;
-        return NULL;
-    case SAVED_HOST:
-        if (text && !host_name_is_valid(value))
-            return "a host's name or address without a port, or a socket's path";
-        break;
-    case SAVED_PATH:
-        if (text && *text != '/')
-            return "an absolute path";
-        break;
-    case SAVED_NAMES:
-        text = saved_tidy_names(arena, value);
-        if (!text && value.len)
-            return "function names with commas between them, each perhaps ending in *";
-        break;
-    case SAVED_TEXT: break;
-    }
-    *(const char **)slot = text;
-    return NULL;
+/* A key that ends in + or - adds to a list, or takes from it. */
+static bool saved_assign_property(Call *call, SavedEntry *entry, const Property *property, Str key, Str value) {
+    Arena *arena = &call->arena;
+    bool adds = str_ends_with(key, "+"), takes = str_ends_with(key, "-");
+    if ((adds || takes) && property->type < PROPERTY_FUNCTIONS)
+        return call_fail(call, ERROR_VALIDATION, "Write KEY=VALUE.", "\"%s\" is not a list", property->name);
+    const char *before = property_text(arena, property, entry), *wanted = property_parse(arena, property, entry, value);
+    if (wanted)
+        return call_fail(call, ERROR_VALIDATION, NULL, "\"%s\" must be %s", property->name, wanted);
+    const char **list = property_slot(property, entry);
+    if (adds || takes)
+        *list = adds ? property_list_union(arena, before, *list) : property_list_filter(arena, before, *list, false);
+    return call_ok(call);
 }
 
 bool saved_assign(Call *call, SavedEntry *entry, Str key, Str value, const char *folder) {
     Buffer squeezed = { .arena = &call->arena }, names = { .arena = &call->arena };
     for (size_t i = 0; i < key.len; i++)
-        if (key.ptr[i] != '-' && key.ptr[i] != '_')
+        if (key.ptr[i] != '-' && key.ptr[i] != '_' && key.ptr[i] != '+')
             buffer_add_char(&squeezed, key.ptr[i]);
     Nearest nearest = { .wanted = buffer_text(&squeezed) };
-    for (const SavedKey *each = saved_keys; each < saved_keys + COUNT_OF(saved_keys); each++) {
-        if (each->is_derived)
+    Property property;
+    for (size_t i = 0; saved_property_at(i, &property); i++) {
+        if (!property.help)
             continue;
-        if (str_is_nocase(nearest.wanted, each->name)) {
-            if (each->type == SAVED_PATH && value.len)
+        if (str_is_nocase(nearest.wanted, property.name)) {
+            if (property.type == PROPERTY_PATH && value.len)
                 value = str_of(uri_absolute_path(call, folder, value));
-            const char *wanted = saved_put(&call->arena, entry, each, value);
-            return wanted ? call_fail(call, ERROR_VALIDATION, NULL, "\"%s\" must be %s", each->name, wanted)
-                          : call_ok(call);
+            return saved_assign_property(call, entry, &property, key, value);
         }
-        nearest_offer(&nearest, str_of(each->name));
-        buffer_printf(&names, "%s%s", names.len ? ", " : "", each->name);
+        nearest_offer(&nearest, str_of(property.name));
+        buffer_printf(&names, "%s%s", names.len ? ", " : "", property.name);
     }
     if (str_is_nocase(key, "password"))
         return call_fail(call, ERROR_VALIDATION, "Run \"agentdb password NAME\", which keeps it in the system's store.",
@@ -146,16 +97,17 @@ bool saved_assign(Call *call, SavedEntry *entry, Str key, Str value, const char 
 
 /* Each of these returns NULL, or what is wrong. Nothing is skipped, since a misspelt key may have been a deny. */
 static const char *saved_parse_member(Arena *arena, const Json *member, SavedEntry *entry) {
-    for (const SavedKey *key = saved_keys; key < saved_keys + COUNT_OF(saved_keys); key++) {
-        if (!str_is(member->key, key->name))
+    Property key;
+    for (size_t i = 0; saved_property_at(i, &key); i++) {
+        if (!str_is(member->key, key.name))
             continue;
-        if (json_get(member->parent, key->name) != member)
-            return arena_printf(arena, "\"%s\" is given twice", key->name);
-        bool is_number = key->type == SAVED_INTEGER;
+        if (json_get(member->parent, key.name) != member)
+            return arena_printf(arena, "\"%s\" is given twice", key.name);
+        bool is_number = key.type == PROPERTY_INTEGER;
         const char *wanted = member->type != (is_number ? JSON_NUMBER : JSON_STRING) || !member->text.len
                                  ? (is_number ? "a number" : "a string that is not empty")
-                                 : saved_put(arena, entry, key, member->text);
-        return wanted ? arena_printf(arena, "\"%s\" must be %s", key->name, wanted) : NULL;
+                                 : property_parse(arena, &key, entry, member->text);
+        return wanted ? arena_printf(arena, "\"%s\" must be %s", key.name, wanted) : NULL;
     }
     return arena_printf(arena, "\"%.*s\" is not a known key", STR_ARG(utf8_prefix(member->key, 40)));
 }
@@ -189,7 +141,7 @@ static const char *saved_parse_all(Arena *arena, Str text, Saved *saved) {
     int64_t version = 0;
     if (json_integer(json_get(root, "version"), &version) && version > SAVED_VERSION)
         return arena_printf(arena, "has version %lld, which only a newer agentdb reads", (long long)version);
-    if (version != SAVED_VERSION || !json_is(entries, JSON_ARRAY) || root->count != 2)
+    if (version < 1 || !json_is(entries, JSON_ARRAY) || root->count != 2)
         return "is damaged: it must hold \"version\", \"connections\" and nothing else";
     JSON_EACH (object, entries) {
         SavedEntry *entry = ARENA_PUSH(arena, saved->entries, saved->count);
@@ -203,8 +155,11 @@ static const char *saved_parse_all(Arena *arena, Str text, Saved *saved) {
 Saved saved_parse(Arena *arena, const char *state_folder, Str text) {
     Saved saved = { 0 };
     const char *problem = text.ptr ? saved_parse_all(arena, utf8_without_bom(text), &saved) : NULL;
-    return problem ? (Saved){ .damage = arena_printf(arena, "%s %s", saved_path(arena, state_folder), problem) }
-                   : saved;
+    if (!problem)
+        return saved;
+    return (Saved){ .damage = arena_printf(arena, "%s %s", saved_path(arena, state_folder), problem),
+                    .may_conceal = str_contains(text, "\"mask\"") || str_contains(text, "\"hide\"") ||
+                                   str_contains(text, "\"hidden\"") };
 }
 
 Str saved_read_text(Arena *arena, const char *state_folder, const char **damage) {
@@ -259,26 +214,25 @@ int saved_lock(Call *call, const char *state_folder) {
     return fd;
 }
 
-static void saved_add_member(Buffer *out, const SavedEntry *entry, const SavedKey *key) {
-    const void *slot = (const char *)entry + key->offset;
-    const Settings *settings = &entry->settings;
-    if (key->type == SAVED_WRITES)
-        json_add_string_member(out, key->name, settings->writes ? writes_name(settings->writes) : NULL);
-    else if (key->type == SAVED_SSLMODE)
-        json_add_string_member(out, key->name, tls_mode_name(settings->sslmode));
-    else if (key->type != SAVED_INTEGER)
-        json_add_string_member(out, key->name, *(const char *const *)slot);
-    else if (*(const int64_t *)slot)
-        json_add_integer_member(out, key->name, *(const int64_t *)slot);
+/* The oldest format that holds these entries, so that an older program refuses only what it would misread. */
+static int saved_version(const Saved *saved) {
+    int version = 1;
+    Property property;
+    for (size_t k = 0; saved_property_at(k, &property); k++)
+        for (size_t i = 0; property.version > version && i < saved->count; i++)
+            if (property_is_set(&property, &saved->entries[i]))
+                version = property.version;
+    return version;
 }
 
 bool saved_write(Call *call, const char *state_folder, const Saved *saved) {
     Buffer out = { .arena = &call->arena };
-    buffer_printf(&out, "{\"version\":%d,\"connections\":[", SAVED_VERSION);
+    buffer_printf(&out, "{\"version\":%d,\"connections\":[", saved_version(saved));
     for (size_t i = 0; i < saved->count; i++) {
         buffer_add_string(&out, i ? ",\n  {" : "\n  {");
-        for (size_t k = 0; k < COUNT_OF(saved_keys); k++)
-            saved_add_member(&out, &saved->entries[i], &saved_keys[k]);
+        Property property;
+        for (size_t k = 0; saved_property_at(k, &property); k++)
+            property_add_json(&out, &property, &saved->entries[i]);
         buffer_add_char(&out, '}');
     }
     buffer_add(&out, STR("\n]}\n"));

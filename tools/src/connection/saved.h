@@ -3,6 +3,7 @@
 #define AGENTDB_CONNECTION_SAVED_H
 
 #include "connection/profile.h"
+#include "connection/property.h"
 
 /* Strings are NULL where unset. */
 typedef struct {
@@ -21,7 +22,11 @@ typedef struct {
     SavedEntry *entries;
     size_t count;
     const char *damage; /* why the file cannot be used, or NULL. Then there are no entries, which is not "no rules" */
+    bool may_conceal;   /* the damaged file speaks of masks, or of something hidden */
 } Saved;
+
+/* The members of SavedEntry, those of its settings included. False past the last. */
+INTERNAL bool saved_property_at(size_t index, Property *);
 
 /* The file's bytes; ptr is NULL if there is none. A file that cannot be read is damage, not a failure. */
 INTERNAL Str saved_read_text(Arena *, const char *state_folder, const char **damage);
@@ -36,8 +41,8 @@ INTERNAL bool saved_fail(Call *, const Saved *);
 INTERNAL int saved_lock(Call *, const char *state_folder);
 INTERNAL bool saved_write(Call *, const char *state_folder, const Saved *);
 
-/* Sets a field or a setting from a person's text; an empty value unsets it. key may be in camel or kebab case.
- * Relative paths start at folder. */
+/* Sets a field or a setting from a person's text; an empty value unsets it. key may be in camel or kebab case, and
+ * with + or - at its end adds to a list or takes from it. Relative paths start at folder. */
 INTERNAL bool saved_assign(Call *, SavedEntry *, Str key, Str value, const char *folder);
 
 #endif

@@ -1,17 +1,74 @@
 #include "connection/settings.h"
 
-#include "base/text.h"
+#include "base/number.h"
 #include "connection/tls.h"
 
-bool settings_are_empty(const Settings *settings) {
-    const Ceilings *ceilings = &settings->ceilings;
-    return !settings->writes && !settings->sslmode && !settings->sslrootcert && !settings->trusted_functions &&
-           !ceilings->max_rows && !ceilings->max_bytes && !ceilings->timeout_ms && !ceilings->max_affected_rows;
+#define SETTING(key, member, kind, value, text, ...)                                                         \
+    {                                                                                                        \
+        .name = key, .offset = offsetof(Settings, member), .type = kind, .placeholder = value, .help = text, \
+        .stricter = __VA_ARGS__                                                                              \
+    }
+
+/* Part of the saved file's format: a row is never renamed or removed, and a new one needs a new version. */
+static const Property settings_table[] = {
+    SETTING("writes", writes, PROPERTY_WORD, "allow|ask|deny", "What happens to anything but a read (default ask).",
+            STRICTER_LATER, .first_strict = WRITES_ASK),
+    SETTING("maxRows", ceilings.max_rows, PROPERTY_INTEGER, "N", "No call gets more rows.", STRICTER_LOWER,
+            .max = 1000000),
+    SETTING("maxBytes", ceilings.max_bytes, PROPERTY_INTEGER, "N", "No call gets more bytes.", STRICTER_LOWER,
+            .max = 67108864),
+    SETTING("timeout", ceilings.timeout_ms, PROPERTY_INTEGER, "MS", "No call runs longer.", STRICTER_LOWER,
+            .max = 86400000),
+    SETTING("maxAffectedRows", ceilings.max_affected_rows, PROPERTY_INTEGER, "N",
+            "A write that changes more is rolled back.", STRICTER_LOWER, .max = NUMBER_MAX_SAFE),
+    SETTING("sslrootcert", sslrootcert, PROPERTY_PATH, "FILE", "The authority that signs the server's certificate.",
+            STRICTER_NONE),
+    SETTING("sslmode", sslmode, PROPERTY_SSLMODE, "MODE", "verify-full, require, prefer, no-verify or disable.",
+            STRICTER_NONE),
+    SETTING("trustedFunctions", trusted_functions, PROPERTY_FUNCTIONS, "NAMES",
+            "Functions that count as pure, as in: slugify,st_*", STRICTER_FEWER),
+    SETTING("mask", mask, PROPERTY_RULES, "RULES", "Columns to show as pseudonyms, as in: users.email,*.ssn",
+            STRICTER_MORE, .version = 2),
+    SETTING("hide", hide, PROPERTY_RULES, "RULES", "Tables or keys to keep out of reach, as in: audit_*,vault.*",
+            STRICTER_MORE, .version = 2),
+    SETTING("hidden", hidden, PROPERTY_WORD, "true", "Keep the whole connection out of reach.", STRICTER_LATER,
+            .first_strict = HIDDEN_TRUE, .unset_word = "false", .version = 2),
+    SETTING("undo", undo, PROPERTY_WORD, "off|on",
+            "Keep an undo record of no write, or of all (default: approved ones).", STRICTER_LATER,
+            .first_strict = UNDO_ON, .version = 2),
+    SETTING("guard", guard, PROPERTY_WORD, "strict", "Follow every read through views, policies and operators.",
+            STRICTER_LATER, .first_strict = GUARD_STRICT, .version = 2),
+    SETTING("ssh", ssh, PROPERTY_SSH, "HOST", "Reach the server through ssh at [user@]host[:port].", STRICTER_UNKNOWN,
+            .version = 2),
+    { 0 },
+};
+
+#define SETTINGS_EACH(property) for (const Property *property = settings_table; (property)->name; (property)++)
+
+const Property *settings_properties(void) {
+    return settings_table;
 }
 
-static Writes settings_writes(const Settings *settings) {
-    return settings->writes ? settings->writes : WRITES_ASK;
+bool settings_are_empty(const Settings *settings) {
+    SETTINGS_EACH(property)
+    if (property_is_set(property, settings))
+        return false;
+    return true;
 }
+
+static const char **settings_text(const Property *property, const Settings *settings) {
+    return property_slot(property, settings);
+}
+
+Settings settings_copy(Arena *arena, const Settings *settings) {
+    Settings copy = *settings;
+    SETTINGS_EACH(property)
+    if (property->type >= PROPERTY_TEXT && property_is_set(property, settings))
+        *settings_text(property, &copy) = arena_string(arena, str_of(*settings_text(property, settings)));
+    return copy;
+}
+
+/* ---- TLS */
 
 /* To name roots is to ask that they be used. */
 static SslMode settings_sslmode(const Settings *settings) {
@@ -26,93 +83,26 @@ static bool settings_mode_is_laxer(const Target *target, SslMode mode, SslMode t
     return tls_level(&first) > tls_level(&second);
 }
 
-static bool settings_ceiling_is_laxer(int64_t ceiling, int64_t than) {
-    return than && (!ceiling || ceiling > than);
-}
-
-static int64_t settings_lower_ceiling(int64_t a, int64_t b) {
-    return settings_ceiling_is_laxer(a, b) ? b : a;
-}
-
-static bool settings_list_has(const char *list, Str name) {
-    for (Str rest = str_of(list), each; str_next_field(&rest, ',', &each);)
-        if (str_equal(each, name))
-            return true;
-    return false;
-}
-
-/* The names that both lists hold, or NULL. */
-static const char *settings_common_names(Arena *arena, const char *a, const char *b) {
-    Buffer common = { .arena = arena };
-    for (Str rest = str_of(a), name; str_next_field(&rest, ',', &name);)
-        if (settings_list_has(b, name))
-            buffer_printf(&common, "%s%.*s", common.len ? "," : "", STR_ARG(name));
-    return common.len ? buffer_text(&common).ptr : NULL;
-}
-
-Settings settings_strictest(Arena *arena, const Target *target, const Settings *a, const Settings *b) {
+static SslMode settings_strictest_mode(const Target *target, const Settings *a, const Settings *b) {
     SslMode first = settings_sslmode(a), second = settings_sslmode(b);
     SslMode mode = settings_mode_is_laxer(target, first, second) ? second : first;
     if (!mode && (first || second)) /* the default rule, but no longer for a uri to turn off */
         mode = settings_mode_is_laxer(target, first ? first : second, mode) ? SSLMODE_PREFER : first ? first : second;
-    Writes writes = a->writes > b->writes ? a->writes : b->writes;
-    return (Settings){
-        .writes = writes == WRITES_ALLOW && a->writes != b->writes ? WRITES_UNSET : writes,
-        .ceilings = {
-            .max_rows = settings_lower_ceiling(a->ceilings.max_rows, b->ceilings.max_rows),
-            .max_bytes = settings_lower_ceiling(a->ceilings.max_bytes, b->ceilings.max_bytes),
-            .timeout_ms = settings_lower_ceiling(a->ceilings.timeout_ms, b->ceilings.timeout_ms),
-            .max_affected_rows = settings_lower_ceiling(a->ceilings.max_affected_rows, b->ceilings.max_affected_rows),
-        },
-        .sslmode = mode,
-        .sslrootcert = a->sslrootcert ? a->sslrootcert : b->sslrootcert,
-        .trusted_functions = settings_common_names(arena, a->trusted_functions, b->trusted_functions),
-    };
+    return mode;
 }
 
-Settings settings_restrictions(const Target *target, const Settings *settings) {
-    Settings kept = *settings;
-    kept.writes = kept.writes == WRITES_ALLOW ? WRITES_UNSET : kept.writes;
-    kept.trusted_functions = NULL;
-    if (kept.sslmode && settings_mode_is_laxer(target, kept.sslmode, target->sslmode))
-        kept.sslmode = target->sslmode ? target->sslmode : SSLMODE_PREFER;
-    return kept;
-}
-
-static bool settings_trust_more(const Settings *before, const Settings *after) {
-    for (Str rest = str_of(after->trusted_functions), name; str_next_field(&rest, ',', &name);)
-        if (!settings_list_has(before->trusted_functions, name))
-            return true;
-    return false;
-}
-
-const char *settings_loosened(const Target *target, const Settings *before, const Settings *after) {
+static bool settings_tls_is_loosened(const Property *property, const Target *target, const Settings *before,
+                                     const Settings *after) {
     Target was = *target, will = *target;
     settings_apply_tls(before, &was, false);
     settings_apply_tls(after, &will, false);
-    bool has_other_roots = !str_equal(str_of(was.sslrootcert), str_of(will.sslrootcert));
-    const struct {
-        const char *name;
-        bool is_loosened;
-    } checks[] = {
-        { "writes",
-          settings_writes(after) < settings_writes(before) || (before->writes > WRITES_ALLOW && !after->writes) },
-        { "maxRows", settings_ceiling_is_laxer(after->ceilings.max_rows, before->ceilings.max_rows) },
-        { "maxBytes", settings_ceiling_is_laxer(after->ceilings.max_bytes, before->ceilings.max_bytes) },
-        { "timeout", settings_ceiling_is_laxer(after->ceilings.timeout_ms, before->ceilings.timeout_ms) },
-        { "maxAffectedRows",
-          settings_ceiling_is_laxer(after->ceilings.max_affected_rows, before->ceilings.max_affected_rows) },
-        { "sslrootcert", (before->sslrootcert && !after->sslrootcert) ||
-                             (has_other_roots && (before->sslrootcert || tls_level(&was) == TLS_VERIFIED)) },
-        { "sslmode",
-          tls_level(&will) > tls_level(&was) || (before->sslmode && !after->sslmode) ||
-              (after->sslmode && !before->sslmode && settings_mode_is_laxer(target, after->sslmode, SSLMODE_UNSET)) },
-        { "trustedFunctions", settings_trust_more(before, after) },
-    };
-    for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (checks[i].is_loosened)
-            return checks[i].name;
-    return NULL;
+    if (property_is_set(property, before) && !property_is_set(property, after))
+        return true;
+    if (property->type == PROPERTY_SSLMODE)
+        return tls_level(&will) > tls_level(&was) ||
+               (after->sslmode && !before->sslmode && settings_mode_is_laxer(target, after->sslmode, SSLMODE_UNSET));
+    return !str_equal(str_of(was.sslrootcert), str_of(will.sslrootcert)) &&
+           (before->sslrootcert || tls_level(&was) == TLS_VERIFIED);
 }
 
 void settings_apply_tls(const Settings *settings, Target *target, bool may_tighten) {
@@ -122,4 +112,69 @@ void settings_apply_tls(const Settings *settings, Target *target, bool may_tight
         target->sslmode = mode;
     if (settings->sslrootcert)
         target->sslrootcert = settings->sslrootcert;
+}
+
+/* ---- Comparing and combining */
+
+/* Of a ceiling or a word: the greater, the stricter. */
+static int64_t settings_rank(const Property *property, const Settings *settings) {
+    const void *slot = property_slot(property, settings);
+    if (property->stricter == STRICTER_LOWER)
+        return property_is_set(property, settings) ? -*(const int64_t *)slot : INT64_MIN;
+    return property_is_set(property, settings) ? 2 * *(const int *)slot : 2 * property->first_strict - 1;
+}
+
+Settings settings_strictest(Arena *arena, const Target *target, const Settings *a, const Settings *b) {
+    Settings both = { .sslmode = settings_strictest_mode(target, a, b),
+                      .sslrootcert = a->sslrootcert ? a->sslrootcert : b->sslrootcert };
+    SETTINGS_EACH(property)
+    if (property->stricter == STRICTER_LOWER || property->stricter == STRICTER_LATER)
+        property_copy(property, &both, settings_rank(property, a) > settings_rank(property, b) ? a : b);
+    else if (property->stricter == STRICTER_FEWER)
+        *settings_text(property, &both) =
+            property_list_filter(arena, *settings_text(property, a), *settings_text(property, b), true);
+    else if (property->stricter == STRICTER_MORE)
+        *settings_text(property, &both) =
+            property_list_union(arena, *settings_text(property, a), *settings_text(property, b));
+    return both;
+}
+
+Settings settings_restrictions(const Target *target, const Settings *settings) {
+    const Settings unset = { 0 };
+    Settings kept = *settings;
+    SETTINGS_EACH(property)
+    if (property->stricter == STRICTER_FEWER || property->stricter == STRICTER_UNKNOWN ||
+        (property->stricter == STRICTER_LATER && settings_rank(property, settings) < settings_rank(property, &unset)))
+        property_copy(property, &kept, &unset);
+    if (kept.sslmode && settings_mode_is_laxer(target, kept.sslmode, target->sslmode))
+        kept.sslmode = target->sslmode ? target->sslmode : SSLMODE_PREFER;
+    return kept;
+}
+
+void settings_inherit(Arena *arena, Settings *own, const Settings *floor) {
+    SETTINGS_EACH(property)
+    if (property->stricter == STRICTER_MORE)
+        *settings_text(property, own) =
+            property_list_union(arena, *settings_text(property, floor), *settings_text(property, own));
+    else if (property->stricter != STRICTER_NONE && !property_is_set(property, own))
+        property_copy(property, own, floor);
+}
+
+static bool settings_is_loosened(Arena *arena, const Property *property, const Target *target, const Settings *before,
+                                 const Settings *after) {
+    if (property->stricter == STRICTER_NONE)
+        return settings_tls_is_loosened(property, target, before, after);
+    if (property->type < PROPERTY_TEXT)
+        return settings_rank(property, after) < settings_rank(property, before);
+    const char *was = *settings_text(property, before), *will = *settings_text(property, after);
+    return property->stricter == STRICTER_FEWER  ? property_list_filter(arena, will, was, false) != NULL
+           : property->stricter == STRICTER_MORE ? property_list_filter(arena, was, will, false) != NULL
+                                                 : !str_equal(str_of(was), str_of(will));
+}
+
+const Property *settings_loosened(Arena *arena, const Target *target, const Settings *before, const Settings *after) {
+    SETTINGS_EACH(property)
+    if (settings_is_loosened(arena, property, target, before, after))
+        return property;
+    return NULL;
 }

@@ -23,6 +23,7 @@ typedef struct {
     const char *examples; /* whole command lines, one a line */
     size_t min_words, max_words;
     const Flag *flags;         /* ending in a row without a name, or NULL; -C and --help need no row */
+    bool assigns;              /* each field and setting of a connection is a flag too */
     const Tool *(*tool)(void); /* if set, this tool's arguments are flags too */
     const char *implied;       /* but for these, named with spaces between them, which the command itself decides */
     int (*run)(Cli *);         /* returns the exit status */

@@ -2,6 +2,8 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
+#include "connection/saved.h"
+
 /* Where an argument's flags are not just its name in kebab case, with its own help. */
 static const struct {
     const char *argument;
@@ -81,8 +83,19 @@ static bool cli_is_implied(const Command *command, const Argument *argument) {
     return false;
 }
 
-KnownFlags cli_known_flags(Arena *arena, const Command *command) {
+KnownFlags cli_assignment_flags(Arena *arena) {
     KnownFlags known = { 0 };
+    Property property;
+    for (size_t i = 0; saved_property_at(i, &property); i++)
+        if (property.help)
+            cli_know_flag(arena, &known,
+                          (Flag){ text_in_kebab_case(arena, property.name), property.placeholder, property.help, 0 },
+                          NULL);
+    return known;
+}
+
+KnownFlags cli_known_flags(Arena *arena, const Command *command) {
+    KnownFlags known = command->assigns ? cli_assignment_flags(arena) : (KnownFlags){ 0 };
     cli_know_flags(arena, &known, command->flags);
     if (command->tool) {
         for (const Argument *argument = command->tool()->arguments; argument->name; argument++)

@@ -16,6 +16,9 @@ typedef struct {
     size_t count;
 } KnownFlags;
 
+/* One for each field and setting of a connection. */
+INTERNAL KnownFlags cli_assignment_flags(Arena *);
+
 /* The one list behind parsing, help, the manual page and completions. */
 INTERNAL KnownFlags cli_known_flags(Arena *, const Command *);
 

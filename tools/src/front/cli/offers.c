@@ -79,9 +79,10 @@ static void offers_add_flags(Offers *offers) {
 }
 
 static void offers_add_keys(Offers *offers) {
-    for (const Flag *flag = offers->command->flags; flag && flag->name; flag++)
-        if (flag->value)
-            offers_add(offers, str_of(arena_printf(&offers->call->arena, "%s=", flag->name)), flag->help);
+    Arena *arena = &offers->call->arena;
+    KnownFlags keys = cli_assignment_flags(arena);
+    for (size_t i = 0; i < keys.count; i++)
+        offers_add(offers, str_of(arena_printf(arena, "%s=", keys.items[i].flag.name)), keys.items[i].flag.help);
 }
 
 /* ---- Values */

@@ -53,7 +53,7 @@ static bool manage_plan_new(Plan *plan) {
     Target *target = &entry->target;
     if (!uri_parse(call, change->uri, plan->context->folder, target))
         return false;
-    if (target->engine == ENGINE_SQLITE && target->database[0] == '/' && !target->may_create &&
+    if (engine_in(target->engine, ON_FILES) && target->database[0] == '/' && !target->may_create &&
         access(target->database, F_OK) != 0)
         return call_fail(call, ERROR_VALIDATION, "Check the path, or write sqlite:PATH?mode=rwc for a new file.",
                          "there is no file \"%s\"", target->database);
@@ -76,13 +76,7 @@ static Settings manage_inherit(Plan *plan, const Settings *from_uri) {
     if (settings_are_empty(&known))
         return *from_uri;
     Settings floor = settings_strictest(arena, target, &known, from_uri);
-    int64_t *ceilings[] = { &own->ceilings.max_rows, &own->ceilings.max_bytes, &own->ceilings.timeout_ms,
-                            &own->ceilings.max_affected_rows };
-    const int64_t inherited[] = { floor.ceilings.max_rows, floor.ceilings.max_bytes, floor.ceilings.timeout_ms,
-                                  floor.ceilings.max_affected_rows };
-    for (size_t i = 0; i < COUNT_OF(ceilings); i++)
-        *ceilings[i] = *ceilings[i] ? *ceilings[i] : inherited[i];
-    own->writes = own->writes ? own->writes : floor.writes;
+    settings_inherit(arena, own, &floor);
     own->sslmode = own->sslmode == from_uri->sslmode ? floor.sslmode : own->sslmode;
     own->sslrootcert = own->sslrootcert == from_uri->sslrootcert ? floor.sslrootcert : own->sslrootcert;
     buffer_add_string(&plan->report, "It starts from the restrictions that are saved for its server.\n");
@@ -156,7 +150,7 @@ static bool manage_assign(Plan *plan) {
         manage_warn(plan, arena_printf(&call->arena, "lets agentdb run the command: %s", secret->command));
 
     EngineId engine = plan->old.origin ? plan->old.origin->target.engine : entry->target.engine;
-    if (engine != ENGINE_SQLITE)
+    if (!engine_in(engine, ON_FILES))
         return true;
     if (entry->database && entry->database != database)
         entry->database = uri_absolute_path(call, plan->context->folder, str_of(entry->database));
@@ -166,7 +160,7 @@ static bool manage_assign(Plan *plan) {
 
 static bool manage_has_address(const Profile *profile) {
     return !(profile->missing &
-             (profile->target.engine == ENGINE_SQLITE ? MISSING_DATABASE : MISSING_HOST | MISSING_PORT));
+             (engine_in(profile->target.engine, ON_FILES) ? MISSING_DATABASE : MISSING_HOST | MISSING_PORT));
 }
 
 /* Brings the entry's uri up to date. A hand-made connection's fields live there alone. */
@@ -187,7 +181,7 @@ static void manage_weigh_move(Plan *plan) {
     const Profile *old = &plan->old.profile, *next = &plan->profile;
     Target from = old->target, to = next->target;
     from.user = to.user = NULL;
-    if (from.engine != ENGINE_SQLITE)
+    if (!engine_in(from.engine, ON_FILES))
         from.database = to.database = NULL;
     bool moves = strcmp(profile_id(arena, NULL, NULL, &from, NULL), profile_id(arena, NULL, NULL, &to, NULL)) != 0;
     /* Filling in a gap takes nothing from a server, but it may lead a variable's or a command's password to one. */
@@ -233,9 +227,15 @@ static bool manage_plan(Plan *plan) {
         before = manage_inherit(plan, &before);
     else
         manage_weigh_move(plan);
-    const char *loosened = settings_loosened(&profile->target, &before, &plan->entry.settings);
+    Arena *arena = &plan->call->arena;
+    const Property *loosened = settings_loosened(arena, &profile->target, &before, &plan->entry.settings);
     if (loosened)
-        manage_warn(plan, arena_printf(&plan->call->arena, "loosens \"%s\" on connection \"%s\"", loosened, name));
+        manage_warn(plan,
+                    arena_printf(arena, "%s \"%s\" on connection \"%s\"",
+                                 loosened->stricter == STRICTER_UNKNOWN ? "changes" : "loosens", loosened->name, name));
+    if (plan->entry.settings.ssh && !str_is(str_of(before.ssh), plan->entry.settings.ssh))
+        manage_warn(plan,
+                    arena_printf(arena, "lets agentdb log in to %s with your ssh keys", plan->entry.settings.ssh));
     return call_ok(plan->call);
 }
 

@@ -13,8 +13,7 @@ typedef enum {
     CHANGE_FORGET_PASSWORD,
 } ChangeKind;
 
-/* A field or setting: host, port, database, user, writes, maxRows, maxBytes, timeout, maxAffectedRows, sslmode,
- * sslrootcert, trustedFunctions, passwordEnv, passwordCommand. An empty value unsets it. */
+/* A field or setting, as saved_assign takes it. An empty value unsets it. */
 typedef struct {
     Str key, value;
 } Assignment;

@@ -4,6 +4,7 @@
 #ifndef AGENTDB_OMIT_MAIN
 
 #include "base/file.h"
+#include "front/cli/flags.h"
 #include "render/terminal.h"
 #include "tool/manage/manage.h"
 
@@ -13,26 +14,6 @@
 #include <unistd.h>
 
 enum { CONNECTIONS_MAX_INPUT = 16384, CONNECTIONS_MAX_WORDS = 64 };
-
-/* add has all of these, and set all but the first. */
-static const Flag connections_flags[] = {
-    { "global", NULL, "For every project, not just this one.", 0 },
-    { "writes", "allow|ask|deny", "What happens to anything but a read (default ask).", 0 },
-    { "max-rows", "N", "No call gets more rows.", 0 },
-    { "max-bytes", "N", "No call gets more bytes.", 0 },
-    { "timeout", "MS", "No call runs longer.", 0 },
-    { "max-affected-rows", "N", "A write that changes more is rolled back.", 0 },
-    { "sslmode", "MODE", "verify-full, require, prefer, no-verify or disable.", 0 },
-    { "sslrootcert", "FILE", "The authority that signs the server's certificate.", 0 },
-    { "trusted-functions", "NAMES", "Functions that count as pure, as in: slugify,st_*", 0 },
-    { "password-env", "VARIABLE", "Take the password from this environment variable.", 0 },
-    { "password-command", "COMMAND", "Take the password from the first line that this prints.", 0 },
-    { "host", "HOST", "Fill in or replace the host.", 0 },
-    { "port", "PORT", "Fill in or replace the port.", 0 },
-    { "database", "NAME", "Fill in or replace the database.", 0 },
-    { "user", "NAME", "Fill in or replace the user.", 0 },
-    { 0 },
-};
 
 /* One line typed at a terminal, without its end. */
 static bool connections_read_line(Call *call, int terminal, Str *line) {
@@ -93,9 +74,12 @@ static bool connections_collect(Cli *cli, size_t first, Change *change) {
     size_t count = 0;
     if (!all)
         return call_ok(&cli->call);
-    for (const Flag *flag = connections_flags + 1; flag->name; flag++)
-        if (cli_flag(cli, flag->name))
-            all[count++] = (Assignment){ str_of(flag->name), str_of(cli_flag(cli, flag->name)) };
+    KnownFlags keys = cli_assignment_flags(&cli->call.arena);
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *key = keys.items[i].flag.name;
+        if (cli_flag(cli, key))
+            all[count++] = (Assignment){ str_of(key), str_of(cli_flag(cli, key)) };
+    }
     for (size_t i = first; i < cli->word_count; i++, count++) {
         if (str_cut(str_of(cli->words[i]), '=', &all[count].key, &all[count].value))
             continue;
@@ -155,6 +139,7 @@ static int connections_password(Cli *cli) {
 }
 
 const Command *add_command(void) {
+    static const Flag flags[] = { { "global", NULL, "For every project, not just this one.", 0 }, { 0 } };
     static const Command command = {
         .name = "add",
         .words = "NAME [URI] [KEY=VALUE]...",
@@ -167,7 +152,8 @@ const Command *add_command(void) {
                     "agentdb add ci mysql://app@127.0.0.1/shop --password-env DB_PASSWORD",
         .min_words = 1,
         .max_words = CONNECTIONS_MAX_WORDS,
-        .flags = connections_flags,
+        .flags = flags,
+        .assigns = true,
         .run = connections_add,
     };
     return &command;
@@ -193,14 +179,16 @@ const Command *set_command(void) {
         .name = "set",
         .words = "NAME [KEY=VALUE]...",
         .summary = "Change a connection's settings, or fill in what is missing",
-        .details = "Each flag is a KEY too, and an empty value unsets it. A change that loosens or removes a setting, "
+        .details = "Each flag is a KEY too, and an empty value unsets it. KEY+=VALUE adds to a list, and KEY-=VALUE "
+                   "takes from it. A change that loosens or removes a setting, "
                    "moves the connection or names a password command must be confirmed at a terminal.",
         .examples = "agentdb set shop writes=deny maxRows=200\n"
+                    "agentdb set shop mask+=users.email\n"
                     "agentdb set shop host=127.0.0.1 user=app\n"
                     "agentdb set shop --password-command 'pass show shop/db'",
         .min_words = 1,
         .max_words = CONNECTIONS_MAX_WORDS,
-        .flags = connections_flags + 1,
+        .assigns = true,
         .run = connections_set,
     };
     return &command;
