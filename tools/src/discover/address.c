@@ -100,6 +100,7 @@ void address_set(Scan *scan, Mention *mention, Field field, Str value) {
     case FIELD_HOST:
     case FIELD_SOCKET: address_set_hosts(scan, mention, value); break;
     case FIELD_PORT:
+        mention->has_no_host |= !target->host_count;
         if (!target->host_count)
             address_set_hosts(scan, mention, STR("localhost"));
         for (size_t i = 0; i < target->host_count; i++)
@@ -247,15 +248,30 @@ static bool address_is_sqlite(Str value) {
            (str_starts_with(value, "file:") && uri_has_known_scheme(value));
 }
 
+/* Drivers that trace another one put their name into its URL. */
+static const char address_wrappers[] = "jdbc:otel:* jdbc:tracing:* jdbc:p6spy:* jdbc:log4jdbc:* jdbc:aws-wrapper:*";
+
+/* The URL inside such a one; empty for any other value. */
+static Str address_without_wrapper(Arena *arena, Str value) {
+    Str wrapper;
+    if (!word_is_in(value, address_wrappers))
+        return STR("");
+    str_cut(str_skip(value, strlen("jdbc:")), ':', &wrapper, &value);
+    return str_of(arena_printf(arena, "jdbc:%.*s", STR_ARG(value)));
+}
+
 bool address_is_connection(Str value) {
     if (!memchr(value.ptr, ':', value.len) && !memchr(value.ptr, '@', value.len))
         return pairs_are_connection(value);
     return uri_has_known_scheme(value) || str_starts_with(value, "ecto://") || address_go_network(value) ||
-           pairs_are_connection(value);
+           word_is_in(value, address_wrappers) || pairs_are_connection(value);
 }
 
 const char *address_parse(Scan *scan, Mention *mention, const char *base, Str value) {
     value = arena_copy(scan->arena, str_trim(value));
+    Str wrapped = address_without_wrapper(scan->arena, value);
+    mention->is_junior |= wrapped.len > 0;
+    value = wrapped.len ? wrapped : value;
     const char *network = address_go_network(value);
     if (str_take(&value, "ecto:")) {
         const char *scheme = mention->target.engine == ENGINE_MYSQL ? "mysql" : "postgres";

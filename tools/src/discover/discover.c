@@ -6,13 +6,26 @@
 #include "discover/walk.h"
 
 static void (*const discover_sources[FILE_KIND_COUNT])(Scan *, const Folder *, const File *) = {
-    [FILE_PRISMA] = source_prisma,       [FILE_DOTENV] = source_dotenv,
-    [FILE_SPRING] = source_spring,       [FILE_JPA] = source_jpa,
-    [FILE_RAILS] = source_rails,         [FILE_LARAVEL] = source_laravel,
-    [FILE_WORDPRESS] = source_wordpress, [FILE_DOTNET] = source_dotnet,
-    [FILE_DJANGO] = source_django,       [FILE_JAVASCRIPT] = source_javascript,
-    [FILE_PHOENIX] = source_phoenix,     [FILE_SUPABASE] = source_supabase,
-    [FILE_SETTINGS] = source_settings,   [FILE_COMPOSE] = source_compose,
+    [FILE_PRISMA] = source_prisma,
+    [FILE_DOTENV] = source_dotenv,
+    [FILE_SPRING] = source_spring,
+    [FILE_JPA] = source_jpa,
+    [FILE_RAILS] = source_rails,
+    [FILE_LARAVEL] = source_laravel,
+    [FILE_WORDPRESS] = source_wordpress,
+    [FILE_DOTNET] = source_dotnet,
+    [FILE_DJANGO] = source_django,
+    [FILE_JAVASCRIPT] = source_javascript,
+    [FILE_PHOENIX] = source_phoenix,
+    [FILE_SUPABASE] = source_supabase,
+    [FILE_SETTINGS] = source_settings,
+    [FILE_COMPOSE] = source_compose,
+    [FILE_FLASK] = source_flask,
+    [FILE_LAYERED] = source_layered,
+    [FILE_SCRIPT] = source_javascript,
+    [FILE_WRANGLER] = source_wrangler,
+    [FILE_DBT] = source_dbt,
+    [FILE_DEPLOYMENT] = source_deployment,
 };
 
 /* It is taken as it stands: nothing in it is expanded, and its host is no service's name. */
@@ -31,6 +44,7 @@ bool discover(Call *call, const Project *project, const char *database_url, Disc
     *found = (Discovery){ 0 };
     walk_project(&scan);
     for (FileKind kind = 0; kind < FILE_KIND_COUNT; kind++) {
+        scan.adds_juniors = kind > FILE_MANIFEST;
         for (size_t i = 0; discover_sources[kind] && i < scan.folder_count; i++) {
             const Folder *folder = scan.folders[i];
             for (const File *file = folder->files; file && file < folder->files + folder->file_count; file++)
@@ -38,6 +52,7 @@ bool discover(Call *call, const Project *project, const char *database_url, Disc
                     discover_sources[kind](&scan, folder, file);
         }
     }
+    scan.adds_juniors = false;
     if (database_url && *database_url)
         discover_process_url(&scan, database_url);
     if (call_ok(call))

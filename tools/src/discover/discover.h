@@ -8,6 +8,7 @@
 typedef struct {
     const char *root;     /* the enclosing git work tree, or else the folder itself; absolute, without links */
     const char *identity; /* the same for every worktree of one repository: the main one's root */
+    const char *here;     /* the folder that was asked about, from the root */
 } Project;
 
 /* folder NULL is the current one. */

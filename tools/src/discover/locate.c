@@ -30,6 +30,8 @@ static const Service *locate_service(const Scan *scan, const Mention *mention, c
         size_t score = locate_shared_length(service->folder->path, mention->folder->path) * 16 +
                        (size_t)(service->folder == mention->folder) * 8 + (size_t)(service->port_count > 0) * 4 +
                        (size_t)(service->stage == mention->stage) * 2 + 1;
+        if (best && service->is_junior && !best->is_junior && !mention->is_junior && best->port_count)
+            continue;
         /* A developer's settings never lead to a container that is there for tests. */
         if (score > best_score && (service->stage != STAGE_TEST || mention->stage == STAGE_TEST)) {
             best = service;
@@ -79,6 +81,8 @@ static EngineId locate_engine(Scan *scan, const Mention *mention) {
     for (size_t i = 0; i < scan->mention_count; i++) {
         const Target *other = &scan->mentions[i].target;
         unsigned engine = 1U << other->engine & ON_ALL & ~(unsigned)(ON_SQLITE | ON_REDIS);
+        if (scan->mentions[i].is_junior && !mention->is_junior)
+            continue;
         all |= engine;
         same_port |= host.port && other->host_count && other->hosts[0].port == host.port ? engine : 0;
         same_database |= target->database && str_is(str_of(other->database), target->database) ? engine : 0;
@@ -114,6 +118,7 @@ void locate_mentions(Scan *scan) {
             scan_notice(scan, mention->source, 0, "a database is configured here, but nothing says for which engine");
         if (target->engine >= ENGINE_COUNT || target->engine == ENGINE_SQLITE)
             continue;
+        mention->has_no_host |= !target->host_count;
         if (!target->host_count && (target->hosts = ARENA_NEW(scan->arena, Host)))
             target->hosts[target->host_count++].name = "localhost";
         for (size_t h = 0; h < target->host_count; h++)

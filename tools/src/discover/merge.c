@@ -1,6 +1,7 @@
 #include "discover/merge.h"
 
 #include "connection/host.h"
+#include "discover/path.h"
 
 #include <stdlib.h>
 
@@ -50,6 +51,7 @@ static void merge_lend_login(Mention *to, const Mention *from) {
         return;
     Target *target = &to->target;
     if (!target->user && !str_of(target->password).len && from->target.user && from->weight != WEIGHT_LOGIN &&
+        from->is_junior <= to->is_junior &&
         (is_container || merge_same_text(target->database, from->target.database))) {
         target->user = from->target.user;
         target->password = NULL;
@@ -66,8 +68,8 @@ static void merge_lend_login(Mention *to, const Mention *from) {
 }
 
 static int merge_rank(const Mention *mention) {
-    return (int)mention->stage * 100 + merge_is_vague(mention) * 40 + mention->is_unreachable * 20 +
-           (int)mention->weight * 2 + !merge_database(mention);
+    return mention->is_junior * 1000 + (int)mention->stage * 100 + merge_is_vague(mention) * 40 +
+           mention->is_unreachable * 20 + (int)mention->weight * 2 + !merge_database(mention);
 }
 
 static int merge_compare(const void *left, const void *right) {
@@ -79,11 +81,17 @@ static int merge_compare(const void *left, const void *right) {
 static Profile merge_profile(Arena *arena, const Mention *mention) {
     Profile profile = { .source = mention->source, .target = mention->target, .stage = mention->stage };
     Target *target = &profile.target;
+    profile.name = mention->name;
     profile.missing = mention->missing;
+    profile.findings = (Findings){ .is_junior = mention->is_junior,
+                                   .is_unpublished = mention->is_unreachable,
+                                   .has_no_host = mention->has_no_host,
+                                   .database = mention->implied_database };
     if (engine_in(target->engine, ON_POSTGRES | ON_MYSQL | ON_ORACLE))
         profile.missing |= (target->user ? 0 : MISSING_USER) | (target->password ? 0 : MISSING_PASSWORD);
     else if (!str_of(target->password).len)
         target->password = NULL;
+    profile.findings.unwritten = profile.missing & ~mention->missing;
     if (profile.missing & (MISSING_HOST | MISSING_PORT) && target->host_count) {
         Host host = { profile.missing & MISSING_HOST ? NULL : target->hosts->name,
                       profile.missing & MISSING_PORT ? 0 : target->hosts->port };
@@ -95,9 +103,17 @@ static Profile merge_profile(Arena *arena, const Mention *mention) {
     return profile;
 }
 
+/* The folder of the application or package that a mention belongs to. */
+static const char *merge_package(Scan *scan, const Mention *mention) {
+    const char *path = mention->folder ? scan_application_folder(scan, mention->folder) : "";
+    while (word_is_in(path_name(path), "prisma supabase settings docker .docker .devcontainer deploy"))
+        path = path_parent(scan->arena, path);
+    return path;
+}
+
 void merge_mentions(Scan *scan) {
     Mention **order = ARENA_ARRAY(scan->arena, Mention *, scan->mention_count + 1);
-    size_t count = 0, kept_count = 0;
+    size_t count = 0;
     if (!order)
         return;
     for (size_t i = 0; i < scan->mention_count; i++)
@@ -107,15 +123,20 @@ void merge_mentions(Scan *scan) {
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < count && !(order[i]->target.user && order[i]->target.password); j++)
             merge_lend_login(order[i], order[j]);
-    for (size_t i = 0; i < count; i++) {
-        bool is_new = order[i]->weight != WEIGHT_LOGIN;
-        for (size_t k = 0; k < kept_count && is_new; k++)
-            is_new = !merge_covers(order[k], order[i]);
-        if (is_new)
-            order[kept_count++] = order[i];
-    }
     Discovery *found = scan->found;
-    found->profiles = ARENA_ARRAY(scan->arena, Profile, kept_count + 1);
-    for (; found->profiles && found->count < kept_count; found->count++)
-        found->profiles[found->count] = merge_profile(scan->arena, order[found->count]);
+    found->profiles = ARENA_ARRAY(scan->arena, Profile, count + 1);
+    for (size_t i = 0; found->profiles && i < count; i++) {
+        const Mention *mention = order[i];
+        if (mention->weight == WEIGHT_LOGIN)
+            continue;
+        size_t k = 0;
+        while (k < found->count && !merge_covers(order[k], mention))
+            k++;
+        if (k == found->count) {
+            order[k] = order[i];
+            found->profiles[found->count++] = merge_profile(scan->arena, mention);
+        }
+        if (order[k] == mention || (mention->weight == WEIGHT_CLIENT && mention->stage == order[k]->stage))
+            names_add(scan->arena, &found->profiles[k].findings.packages, merge_package(scan, mention));
+    }
 }

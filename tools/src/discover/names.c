@@ -29,7 +29,9 @@ static const char *name_plain(Arena *arena, const Profile *profile) {
     const Target *target = &profile->target;
     Str database = str_of(target->database), extension;
     const char *name = "";
-    if (target->engine == ENGINE_SQLITE)
+    if (profile->name)
+        database = str_of(profile->name);
+    else if (target->engine == ENGINE_SQLITE)
         str_cut(path_name(database.ptr), '.', &database, &extension);
     if (target->engine == ENGINE_REDIS)
         name = name_with(arena, "redis", str_is(database, "0") ? STR("") : database);
@@ -79,7 +81,8 @@ static size_t name_depth(const Profile *profile) {
 }
 
 /* Profiles that share a name each add the trait, if they differ in it. One whose file is nearer to the root than
- * all the others' keeps its name, so that a new package does not rename the project's own database. */
+ * all the others' keeps its name, so that a new package does not rename the project's own database. A junior
+ * one never makes a senior one change. */
 static void name_tell_apart(Arena *arena, Profile *profiles, size_t count, NameTrait trait) {
     Str *traits = ARENA_ARRAY(arena, Str, count);
     size_t *depths = ARENA_ARRAY(arena, size_t, count);
@@ -93,9 +96,10 @@ static void name_tell_apart(Arena *arena, Profile *profiles, size_t count, NameT
     for (size_t i = 0; i < count; i++) {
         bool differs = false, is_nearest = true;
         for (size_t j = 0; j < count; j++) {
-            if (j != i && strcmp(profiles[i].name, profiles[j].name) == 0) {
+            int seniority = profiles[j].findings.is_junior - profiles[i].findings.is_junior;
+            if (j != i && seniority <= 0 && strcmp(profiles[i].name, profiles[j].name) == 0) {
                 differs = differs || !str_equal(traits[i], traits[j]);
-                is_nearest &= depths[i] < depths[j];
+                is_nearest &= depths[i] < depths[j] && !seniority;
             }
         }
         renames[i] = differs && !is_nearest && !str_is(traits[i], profiles[i].name);

@@ -35,10 +35,11 @@ bool project_find(Call *call, const char *folder, Project *project) {
     if (!start || stat(start, &status) != 0 || !S_ISDIR(status.st_mode))
         return call_fail(call, ERROR_VALIDATION, "Name a folder that exists.", "cannot use \"%s\" as the project: %s",
                          folder ? folder : ".", error_system_text(arena, start ? ENOTDIR : errno));
-    *project = (Project){ start, start };
+    *project = (Project){ start, start, "" };
     for (const char *at = start; *at; at = at[1] ? path_parent(arena, at) : "") {
         if (path_exists(arena, at, ".git")) {
-            *project = (Project){ at, project_identity(arena, at) };
+            *project = (Project){ at, project_identity(arena, at), start + strlen(at) };
+            project->here += *project->here == '/';
             break;
         }
     }

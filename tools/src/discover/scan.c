@@ -89,8 +89,10 @@ void scan_add(Scan *scan, const Mention *mention) {
         return;
     }
     Mention *copy = ARENA_PUSH(scan->arena, scan->mentions, scan->mention_count);
-    if (copy)
+    if (copy) {
         *copy = *mention;
+        copy->is_junior |= scan->adds_juniors;
+    }
 }
 
 void service_publish(const Service *service, Mention *mention, Host *host) {
@@ -114,6 +116,13 @@ const File *scan_find_file(const Folder *folder, const char *name) {
     return NULL;
 }
 
+const Folder *scan_nearest_folder(const Scan *scan, const char *path) {
+    size_t at = scan->folder_count - 1;
+    while (at && !path_within(path, scan->folders[at]->path))
+        at--;
+    return scan->folders[at];
+}
+
 Stage scan_stage(const Folder *folder, Str name) {
     Stage stage = STAGE_DEVELOPMENT;
     words_stage(name, &stage);
@@ -122,7 +131,8 @@ Stage scan_stage(const Folder *folder, Str name) {
 
 const char *scan_application_folder(Scan *scan, const Folder *folder) {
     const char *path = folder->path;
-    while (*path && word_is_in(path_name(path), "config configs conf etc packages src main resources db database"))
+    while (*path &&
+           word_is_in(path_name(path), "config configs configuration conf etc packages src main resources db database"))
         path = path_parent(scan->arena, path);
     return path;
 }

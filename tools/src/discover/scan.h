@@ -2,6 +2,7 @@
 #ifndef AGENTDB_DISCOVER_SCAN_H
 #define AGENTDB_DISCOVER_SCAN_H
 
+#include "base/names.h"
 #include "discover/discover.h"
 #include "discover/template.h"
 #include "discover/words.h"
@@ -23,6 +24,13 @@ typedef enum {
     FILE_SETTINGS,
     FILE_COMPOSE,
     FILE_MANIFEST,
+    /* From here on, what a file mentions is junior (see Findings). A new kind of file goes last. */
+    FILE_FLASK,
+    FILE_LAYERED,
+    FILE_SCRIPT,
+    FILE_WRANGLER,
+    FILE_DBT,
+    FILE_DEPLOYMENT,
     FILE_KIND_COUNT
 } FileKind;
 
@@ -39,8 +47,11 @@ typedef struct Folder {
     File *files;          /* by kind, then by name */
     size_t file_count;
     Stage stage;          /* test, below a folder of tests */
-    Scope **environments; /* by stage; dotenv.h fills them when they are first needed */
+    Scope **environments; /* dotenv.h fills them when they are first needed */
 } Folder;
+
+/* A folder has an environment for each stage, and one more that compose files see. */
+enum { ENVIRONMENT_OF_COMPOSE = STAGE_PRODUCTION + 1, ENVIRONMENT_COUNT };
 
 /* How much a mention says, most first. */
 typedef enum {
@@ -58,7 +69,10 @@ typedef struct {
     Weight weight;
     const Folder *folder;
     const char *source;
-    bool is_unreachable; /* a container without a fixed published port */
+    const char *name;             /* what to call it, where the database's own name says nothing; or NULL */
+    const char *implied_database; /* named apart from a URL that has none; or NULL */
+    bool is_unreachable;          /* a container without a fixed published port */
+    bool is_junior, has_no_host;  /* as in Findings */
 } Mention;
 
 typedef struct {
@@ -75,6 +89,7 @@ typedef struct {
     EngineId engine;
     Stage stage;
     const Folder *folder;
+    bool is_junior;
 } Service;
 
 typedef struct {
@@ -88,7 +103,9 @@ typedef struct {
     size_t mention_count;
     Service *services;
     size_t service_count;
-    size_t spent; /* bytes of settings, read or copied */
+    Names included;    /* compose files that were read as part of another */
+    bool adds_juniors; /* what is being read makes junior mentions */
+    size_t spent;      /* bytes of settings, read or copied */
 } Scan;
 
 /* Merging compares each mention with each other one. */
@@ -112,6 +129,9 @@ INTERNAL void scan_add(Scan *, const Mention *);
 INTERNAL void service_publish(const Service *, Mention *, Host *);
 
 INTERNAL const File *scan_find_file(const Folder *, const char *name);
+
+/* The folder at that path from the project's root, or else the nearest one above it. */
+INTERNAL const Folder *scan_nearest_folder(const Scan *, const char *path);
 
 INLINE bool scan_is_first_of_kind(const Folder *folder, const File *file) {
     return file == folder->files || file[-1].kind != file->kind;

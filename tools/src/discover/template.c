@@ -35,7 +35,7 @@ static Str template_resolve(Arena *arena, Scope *scope, Variable *variable, int 
 }
 
 /* A variable that is being resolved is passed over, so A=${A:-x} works and a cycle is an unset name. */
-static bool template_add_variable(Expansion *e, Str name) {
+static bool template_add_exactly(Expansion *e, Str name) {
     for (Scope *scope = e->scope; scope; scope = scope->outer) {
         Variable *variable = scope->is_opaque ? NULL : variables_find(&scope->variables, name);
         if (variable && variable->state != VARIABLE_RESOLVING) {
@@ -44,6 +44,43 @@ static bool template_add_variable(Expansion *e, Str name) {
             e->uses_overlay |= scope == e->scope && variable->uses_overlay;
             return true;
         }
+    }
+    return false;
+}
+
+Str template_relaxed_key(Arena *arena, Str key) {
+    Buffer kebab = { .arena = arena };
+    bool has_small = false;
+    for (size_t i = 0; i < key.len; i++) {
+        char c = key.ptr[i];
+        has_small |= c != char_upper(c);
+        if (i && c != char_lower(c) && key.ptr[i - 1] != char_upper(key.ptr[i - 1]))
+            buffer_add_char(&kebab, '-');
+        buffer_add_char(&kebab, c == '_' ? '-' : char_lower(c));
+    }
+    return has_small ? buffer_text(&kebab) : key;
+}
+
+static Str template_variable_name(Arena *arena, Str key, const char *for_dash) {
+    Buffer name = { .arena = arena };
+    for (size_t i = 0; i < key.len; i++) {
+        if (key.ptr[i] == '-')
+            buffer_add_string(&name, for_dash);
+        else
+            buffer_add_char(&name, key.ptr[i] == '.' ? '_' : char_upper(key.ptr[i]));
+    }
+    return buffer_text(&name);
+}
+
+static bool template_add_variable(Expansion *e, Str name) {
+    Arena *arena = e->out.arena;
+    if (template_add_exactly(e, name))
+        return true;
+    if (e->scope->is_relaxed) {
+        Str key = template_relaxed_key(arena, name);
+        if (template_add_exactly(e, key) || template_add_exactly(e, template_variable_name(arena, key, "_")) ||
+            template_add_exactly(e, template_variable_name(arena, key, "")))
+            return true;
     }
     /* Parallel test runners set these to tell their databases apart. Otherwise they are empty. */
     return word_is_in(name, "TEST_ENV_NUMBER MIX_TEST_PARTITION MIX_DEV_PARTITION TEST_TOKEN");

@@ -25,7 +25,8 @@ typedef struct Scope {
     Variables variables;
     struct Scope *outer;
     Syntax syntax;
-    bool is_opaque; /* its own keys are no names: references go straight outwards */
+    bool is_opaque;  /* its own keys are no names: references go straight outwards */
+    bool is_relaxed; /* its keys are in kebab case, and a.b-c is also the variable A_B_C or A_BC */
 } Scope;
 
 /* Both give text that ends in NUL. Cycles and values past the limit are unknown. */
@@ -34,6 +35,9 @@ INTERNAL Str template_value(Arena *, Scope *, Variable *);
 
 /* The value of a key in this scope's own table; ptr is NULL without one. */
 INTERNAL Str template_get(Arena *, Scope *, Str key);
+
+/* db.userName and db.user_name as db.user-name. A name in capitals, which is a variable's, stays as it is. */
+INTERNAL Str template_relaxed_key(Arena *, Str key);
 
 /* Adds text in such a way that it expands to itself. */
 INTERNAL void template_add_literal(Buffer *, Str);

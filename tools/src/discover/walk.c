@@ -16,12 +16,16 @@ enum { WALK_DEPTH = 8, WALK_FOLDERS = 30000, WALK_FOLDERS_ELSEWHERE = 2000, WALK
 static const char walk_skipped_folders[] =
     "node_modules bower_components jspm_packages vendor third_party deps Pods venv site-packages __pycache__ "
     "target build _build dist out bin obj coverage tmp cache fixtures __fixtures__ testdata docs {{*";
-static const char walk_hidden_folders[] = ".devcontainer .docker .config";
+static const char walk_hidden_folders[] = ".devcontainer .docker .config .dbt";
+static const char walk_deployment_folders[] =
+    "deploy deployment deployments docker .docker compose docker-compose infra infrastructure ops devops";
 static const char walk_test_folders[] =
     "test tests __tests__ e2e spec *.test *.tests *UnitTests *IntegrationTests *FunctionalTests *-e2e *-tests";
 static const char walk_sample_words[] = "example examples sample template tpl tmpl dist bak backup old orig swp "
                                         "vault enc encrypted gpg schema";
 
+/* Stands for the name of any folder in or below one of walk_deployment_folders. */
+#define WALK_DEPLOYMENT "/deployment"
 #define WALK_SETTINGS "yml yaml json toml ini"
 #define WALK_SCRIPTS "js cjs mjs ts cts mts"
 
@@ -58,6 +62,15 @@ static const struct {
     { "txt", "requirements", NULL, FILE_MANIFEST },
     { "mod", "go", NULL, FILE_MANIFEST },
     { "csproj", NULL, NULL, FILE_MANIFEST },
+    { "py", "config configuration config_* *_config", NULL, FILE_FLASK },
+    { "py", NULL, "config configuration", FILE_FLASK },
+    { WALK_SETTINGS, NULL, "configuration configurations settings", FILE_LAYERED },
+    { WALK_SETTINGS " properties", "configuration Rocket", NULL, FILE_LAYERED },
+    { WALK_SCRIPTS, "configuration typeorm.config prisma.config knex", NULL, FILE_SCRIPT },
+    { WALK_SCRIPTS, "config database db default", "configuration configs config", FILE_SCRIPT },
+    { "toml json jsonc", "wrangler", NULL, FILE_WRANGLER },
+    { "yml yaml", "profiles", NULL, FILE_DBT },
+    { "yml yaml", NULL, WALK_DEPLOYMENT, FILE_DEPLOYMENT },
 };
 
 typedef struct {
@@ -65,6 +78,7 @@ typedef struct {
     Folder *outer;
     int depth;
     Stage stage;
+    bool is_deployment;
 } WalkStop;
 
 typedef struct {
@@ -73,25 +87,25 @@ typedef struct {
     WalkStop *stops;
     size_t stop_count, entry_count, folder_limit;
     /* The rules that an extension may match, by a hash of it: most files are dismissed with one look-up. */
-    uint32_t rules_by_extension[1024];
+    uint64_t rules_by_extension[1024];
 } Walk;
 
-static uint32_t *walk_rules_for(Walk *walk, Str extension) {
+static uint64_t *walk_rules_for(Walk *walk, Str extension) {
     return &walk->rules_by_extension[str_hash(extension) % COUNT_OF(walk->rules_by_extension)];
 }
 
 static void walk_index_rules(Walk *walk) {
-    _Static_assert(COUNT_OF(walk_rules) <= 32, "a rule is one bit");
+    _Static_assert(COUNT_OF(walk_rules) <= 64, "a rule is one bit");
     for (size_t i = 0; i < COUNT_OF(walk_rules); i++)
         for (Str rest = str_of(walk_rules[i].extensions), extension; str_next_field(&rest, ' ', &extension);)
-            *walk_rules_for(walk, extension) |= UINT32_C(1) << i;
+            *walk_rules_for(walk, extension) |= UINT64_C(1) << i;
 }
 
 /* The rules that hold in a folder of this name. */
-static uint32_t walk_rules_in(Str folder) {
-    uint32_t rules = 0;
+static uint64_t walk_rules_in(Str folder) {
+    uint64_t rules = 0;
     for (size_t i = 0; i < COUNT_OF(walk_rules); i++)
-        rules |= (uint32_t)(!walk_rules[i].folders || word_is_in(folder, walk_rules[i].folders)) << i;
+        rules |= (uint64_t)(!walk_rules[i].folders || word_is_in(folder, walk_rules[i].folders)) << i;
     return rules;
 }
 
@@ -102,7 +116,7 @@ static bool walk_is_sample(Str name) {
     return str_ends_with(name, "~");
 }
 
-static bool walk_classify(Walk *walk, uint32_t rules, const char *name, FileKind *kind) {
+static bool walk_classify(Walk *walk, uint64_t rules, const char *name, FileKind *kind) {
     const char *dot = strrchr(name, '.');
     if (!dot)
         return false;
@@ -151,7 +165,8 @@ static const char *walk_path(Arena *arena, const char *folder, Str name) {
 
 static void walk_list(Walk *walk, const WalkStop *stop, DIR *listing, Folder *folder) {
     Arena *arena = walk->scan->arena;
-    uint32_t rules = walk_rules_in(path_name(stop->depth ? stop->path : walk->scan->root));
+    uint64_t rules = walk_rules_in(path_name(stop->depth ? stop->path : walk->scan->root));
+    rules |= stop->is_deployment ? walk_rules_in(STR(WALK_DEPLOYMENT)) : 0;
     for (const struct dirent *entry;
          walk->entry_count++ < walk->folder_limit * WALK_ENTRIES_PER_FOLDER && (entry = readdir(listing));) {
         FileKind kind;
@@ -162,7 +177,8 @@ static void walk_list(Walk *walk, const WalkStop *stop, DIR *listing, Folder *fo
             WalkStop *next = ARENA_PUSH(arena, walk->stops, walk->stop_count);
             if (next)
                 *next = (WalkStop){ walk_path(arena, stop->path, name), stop->outer, stop->depth + 1,
-                                    word_is_in(name, walk_test_folders) ? STAGE_TEST : stop->stage };
+                                    word_is_in(name, walk_test_folders) ? STAGE_TEST : stop->stage,
+                                    stop->is_deployment || word_is_in(name, walk_deployment_folders) };
         } else if (walk_classify(walk, rules, entry->d_name, &kind)) {
             const char *path = walk_path(arena, stop->path, str_of(entry->d_name));
             File *file = ARENA_PUSH(arena, folder->files, folder->file_count);
@@ -203,7 +219,7 @@ static void walk_visit(Walk *walk, WalkStop stop) {
     if (folder.file_count)
         qsort(folder.files, folder.file_count, sizeof(File), walk_compare_files);
     Folder *kept = ARENA_NEW(scan->arena, Folder);
-    Scope **environments = ARENA_ARRAY(scan->arena, Scope *, STAGE_PRODUCTION + 1);
+    Scope **environments = ARENA_ARRAY(scan->arena, Scope *, ENVIRONMENT_COUNT);
     Folder **place = kept && environments ? ARENA_PUSH(scan->arena, scan->folders, scan->folder_count) : NULL;
     if (!place)
         return;

@@ -10,7 +10,7 @@ typedef struct {
     Variable *fields[FIELD_NONE];
     Variable *first;
     EngineId engine;
-    bool is_about_database, has_whole;
+    bool is_about_database, has_whole, is_junior;
 } Block;
 
 typedef struct {
@@ -29,6 +29,8 @@ typedef struct {
     WholeConnection *wholes;
     size_t whole_count;
 } BlockSearch;
+
+static const char blocks_file_names[] = "*.db *.sqlite *.sqlite3 *.db?* *.sqlite?* *.sqlite3?*";
 
 /* Symfony and Alembic have names for the folder that paths start at. */
 static Str blocks_substitute(BlockSearch *search, Str value) {
@@ -97,6 +99,9 @@ static void blocks_sort_variable(BlockSearch *search, Variable *variable) {
         if (whole)
             *whole = (WholeConnection){ variable, (size_t)(block - search->blocks) };
         block->has_whole = true;
+    } else if (block && word_is_in(variable->key, "*.connection") && word_is_in(value, blocks_file_names)) {
+        block->fields[FIELD_PATH] = variable; /* Knex's short form */
+        block->is_junior = true;
     } else if (block && (meaning.field != FIELD_DRIVER || words_engine(value) != ENGINE_UNKNOWN)) {
         block->fields[meaning.field] = variable;
     }
@@ -123,6 +128,7 @@ static bool blocks_start(BlockSearch *search, const Block *block, const Variable
     *mention = (Mention){ .target.engine = blocks_engine(search, block), .stage = stage };
     mention->folder = search->rules.folder;
     mention->source = newest->source;
+    mention->is_junior = block->is_junior;
     return true;
 }
 
@@ -162,6 +168,22 @@ static void blocks_finish(BlockSearch *search, const Block *block, Mention *ment
     scan_add(scan, mention);
 }
 
+/* MongoDB's clients take the database apart from the URL, so it stands in a key of its own: the block's NAME, or else
+ * that of a block which says nothing else, as DB_NAME does beside MONGO_URL. */
+static const char *blocks_implied_database(BlockSearch *search, const Block *block) {
+    Str name = blocks_value(search, block->fields[FIELD_NAME]);
+    for (size_t i = 0; i < search->block_count && !name.len && scan_spend(search->scan, 16); i++) {
+        const Block *other = &search->blocks[i];
+        Variable *variable = other->fields[FIELD_DATABASE] ? other->fields[FIELD_DATABASE] : other->fields[FIELD_NAME];
+        bool is_alone = variable && other->engine == ENGINE_UNKNOWN && !other->has_whole;
+        for (Field field = 0; field < FIELD_NONE && is_alone; field++)
+            is_alone = !other->fields[field] || other->fields[field] == variable;
+        if (is_alone && word_is_in(variable->key, "DB_NAME DATABASE_NAME *.DB_NAME *.dbName *.databaseName"))
+            name = blocks_value(search, variable);
+    }
+    return name.len && template_is_known(name) ? name.ptr : NULL;
+}
+
 static void blocks_add_whole(BlockSearch *search, const WholeConnection *whole) {
     const Block *block = &search->blocks[whole->block];
     Variable *variable = whole->variable;
@@ -169,6 +191,9 @@ static void blocks_add_whole(BlockSearch *search, const WholeConnection *whole) 
     if (!blocks_start(search, block, variable, &mention))
         return;
     const char *problem = address_parse(search->scan, &mention, search->base, blocks_value(search, variable));
+    if (mention.target.engine == ENGINE_MONGODB && !mention.target.database && !block->fields[FIELD_DATABASE] &&
+        !(mention.missing & MISSING_DATABASE))
+        mention.implied_database = blocks_implied_database(search, block);
     if (problem)
         scan_notice(search->scan, variable->source, variable->line, "\"%.*s\": %s", STR_ARG(variable->key), problem);
     else
@@ -182,7 +207,7 @@ static Str blocks_file(BlockSearch *search, const Block *block, EngineId engine)
     for (size_t i = 0; may_be && i < COUNT_OF(fields); i++) {
         Variable *variable = block->fields[fields[i]];
         Str value = blocks_value(search, variable);
-        bool is_file = word_is_in(value, "*.db *.sqlite *.sqlite3 *.db?* *.sqlite?* *.sqlite3?*");
+        bool is_file = word_is_in(value, blocks_file_names);
         if (variable && !variable->is_claimed && !str_contains(value, "://") &&
             (is_file || (block->fields[FIELD_DRIVER] && engine == ENGINE_SQLITE && value.len &&
                          (fields[i] != FIELD_URL || template_is_known(value)))))
@@ -195,6 +220,7 @@ static Str blocks_file(BlockSearch *search, const Block *block, EngineId engine)
 
 static void blocks_set_server(BlockSearch *search, const Block *block, Mention *mention, Str host) {
     Str port = blocks_value(search, block->fields[FIELD_PORT]);
+    mention->has_no_host = !host.len;
     if (mention->target.engine == ENGINE_REDIS && str_contains(host, "="))
         pairs_parse_redis(search->scan, mention, host);
     else
@@ -253,7 +279,7 @@ void blocks_find(Scan *scan, Scope *scope, BlockRules rules) {
 }
 
 Variables blocks_chosen(Scan *scan, const Folder *folder, Variables settings, const char *selector) {
-    Scope scope = { settings, dotenv_scope(scan, folder, folder->stage), SYNTAX_BRACES, true };
+    Scope scope = { settings, dotenv_scope(scan, folder, folder->stage), SYNTAX_BRACES, .is_opaque = true };
     Str choice = template_get(scan->arena, &scope, str_of(selector));
     const char *level = arena_printf(scan->arena, "connections.%s.", choice.len ? choice.ptr : "");
     Variables chosen = { 0 };
@@ -274,7 +300,8 @@ void blocks_find_by_stage(Scan *scan, const Variables *settings, BlockRules rule
         Scope *scope = &scopes[rules.stage];
         if (!scope->variables.count)
             continue;
-        *scope = (Scope){ scope->variables, dotenv_scope(scan, rules.folder, rules.stage), SYNTAX_BRACES, true };
+        *scope = (Scope){ scope->variables, dotenv_scope(scan, rules.folder, rules.stage), SYNTAX_BRACES,
+                          .is_opaque = true };
         blocks_find(scan, scope, rules);
     }
 }

@@ -5,10 +5,11 @@
 #include "discover/sources/sources.h"
 
 /* The later wins. Test and production get nothing from the files that are a developer's own. */
-static const char *const dotenv_layers[] = {
+static const char *const dotenv_layers[ENVIRONMENT_COUNT] = {
     [STAGE_DEVELOPMENT] = ".env .env.development .env.local .env.development.local",
     [STAGE_TEST] = ".env .env.testing .env.test .env.test.local",
     [STAGE_PRODUCTION] = ".env .env.prod .env.production .env.prod.local .env.production.local",
+    [ENVIRONMENT_OF_COMPOSE] = ".env",
 };
 static const char dotenv_symfony_layers[] = ".env .env.local .env.dev .env.dev.local";
 
@@ -107,10 +108,10 @@ static bool dotenv_is_symfony(Scan *scan, const Folder *folder) {
     return path_exists(scan->arena, path, "symfony.lock") || path_exists(scan->arena, path, "config/packages");
 }
 
-static const char *dotenv_layers_in(Scan *scan, const Folder *folder, Stage stage) {
+static const char *dotenv_layers_in(Scan *scan, const Folder *folder, size_t environment) {
     bool differs = scan_find_file(folder, ".env.dev") || scan_find_file(folder, ".env.dev.local");
-    return stage == STAGE_DEVELOPMENT && differs && dotenv_is_symfony(scan, folder) ? dotenv_symfony_layers
-                                                                                    : dotenv_layers[stage];
+    return environment == STAGE_DEVELOPMENT && differs && dotenv_is_symfony(scan, folder) ? dotenv_symfony_layers
+                                                                                          : dotenv_layers[environment];
 }
 
 static void dotenv_add_layer(Scan *scan, const File *file, Variables *into) {
@@ -119,19 +120,27 @@ static void dotenv_add_layer(Scan *scan, const File *file, Variables *into) {
         dotenv_parse(scan, file->path, text, into);
 }
 
-Scope *dotenv_scope(Scan *scan, const Folder *folder, Stage stage) {
-    if (!folder || folder->environments[stage])
-        return folder ? folder->environments[stage] : NULL;
-    Scope scope = { .outer = dotenv_scope(scan, folder->outer, stage), .syntax = SYNTAX_DOTENV };
-    for (Str names = str_of(dotenv_layers_in(scan, folder, stage)), name; str_next_field(&names, ' ', &name);) {
+static Scope *dotenv_environment(Scan *scan, const Folder *folder, size_t which) {
+    if (!folder || folder->environments[which])
+        return folder ? folder->environments[which] : NULL;
+    Scope scope = { .outer = dotenv_environment(scan, folder->outer, which), .syntax = SYNTAX_DOTENV };
+    for (Str names = str_of(dotenv_layers_in(scan, folder, which)), name; str_next_field(&names, ' ', &name);) {
         dotenv_add_layer(scan, scan_find_file(folder, arena_string(scan->arena, name)), &scope.variables);
-        for (size_t i = 0; stage != STAGE_DEVELOPMENT && str_is(name, ".env") && i < scope.variables.count; i++)
+        for (size_t i = 0; which != STAGE_DEVELOPMENT && str_is(name, ".env") && i < scope.variables.count; i++)
             scope.variables.items[i].is_inherited = true;
     }
-    folder->environments[stage] = ARENA_NEW(scan->arena, Scope);
-    if (folder->environments[stage])
-        *folder->environments[stage] = scope;
-    return folder->environments[stage];
+    folder->environments[which] = ARENA_NEW(scan->arena, Scope);
+    if (folder->environments[which])
+        *folder->environments[which] = scope;
+    return folder->environments[which];
+}
+
+Scope *dotenv_scope(Scan *scan, const Folder *folder, Stage stage) {
+    return dotenv_environment(scan, folder, stage);
+}
+
+Scope *dotenv_scope_of_compose(Scan *scan, const Folder *folder, Stage stage) {
+    return dotenv_environment(scan, folder, stage == STAGE_DEVELOPMENT ? ENVIRONMENT_OF_COMPOSE : (size_t)stage);
 }
 
 /* A file that is no layer, such as app.env or .env.staging, stands alone but may refer to the layers. */

@@ -111,7 +111,7 @@ Documents formats_parse(Scan *scan, const File *file, Str text) {
     Documents documents = { 0 };
     if (word_is_in(file->name, "*.yml *.yaml"))
         formats_parse_yaml(scan, file, text, &documents);
-    else if (word_is_in(file->name, "*.json"))
+    else if (word_is_in(file->name, "*.json *.jsonc"))
         formats_parse_json(scan, file, text, &documents);
     else if (word_is_in(file->name, "*.properties"))
         formats_parse_properties(scan, file, text, &documents);

@@ -7,7 +7,7 @@
 #include "discover/path.h"
 #include "discover/sources/container.h"
 
-enum { COMPOSE_EXTENDS_LIMIT = 8, COMPOSE_LIST_LIMIT = 64 };
+enum { COMPOSE_DEPTH_LIMIT = 8, COMPOSE_LIST_LIMIT = 64 };
 
 static const char compose_base_names[] = "compose.yaml compose.yml docker-compose.yaml docker-compose.yml";
 
@@ -20,6 +20,8 @@ typedef struct {
     Container *containers;
     size_t container_count;
     Variables secrets;
+    int include_depth;
+    bool is_junior; /* of the file that is being read */
 } Compose;
 
 typedef struct {
@@ -117,7 +119,8 @@ static void compose_add_env_file(Compose *compose, Container *container, const C
     for (size_t i = 0; i < scope.variables.count; i++) {
         Variable *variable = &scope.variables.items[i];
         variable->is_inherited = is_layer;
-        compose_set(compose, container, *variable, template_value(scan->arena, &scope, variable));
+        if (!variables_find(&container->stated, variable->key))
+            compose_set(compose, container, *variable, template_value(scan->arena, &scope, variable));
     }
 }
 
@@ -132,8 +135,10 @@ static void compose_add_variable(Compose *compose, Container *container, const C
     if (!has_value)
         template = str_of(arena_printf(compose->scan->arena, "${%.*s}", STR_ARG(variable.key)));
     Str value = compose_expand(compose, template);
-    if (has_value || template_is_known(value))
+    if (has_value || template_is_known(value)) {
         compose_set(compose, container, variable, value);
+        variables_set(compose->scan->arena, &container->stated, variable);
+    }
 }
 
 /* ---- Services */
@@ -174,7 +179,7 @@ static void compose_apply(Compose *compose, Container *container, const ComposeF
                           int depth) {
     Service *service = &container->service;
     const YamlNode *node = yaml_tree_get(definition, STR("extends"));
-    if (node && depth < COMPOSE_EXTENDS_LIMIT)
+    if (node && depth < COMPOSE_DEPTH_LIMIT)
         compose_extend(compose, container, *file, node, depth);
     if ((node = yaml_tree_get(definition, STR("image"))))
         container->image = compose_expand(compose, node->text);
@@ -210,8 +215,71 @@ static Container compose_new_container(Compose *compose, const ComposeFile *file
     Container container = { .source = file->path, .image = STR("") };
     container.service =
         (Service){ .folder = compose->folder, .stage = stage > compose->stage ? stage : compose->stage };
+    container.service.is_junior = compose->is_junior;
     compose_add_name(compose, &container.service, name);
     return container;
+}
+
+static void compose_add_file(Compose *, const ComposeFile *, bool is_base, bool may_stand_alone);
+
+/* ---- Files */
+
+/* The index-th of a value that may be one path or a list of them, from the project's root; NULL past the last. */
+static const char *compose_listed_path(Compose *compose, const ComposeFile *file, const YamlNode *list, size_t index) {
+    bool is_list = list && list->type == YAML_IS_LIST;
+    if (!list || index >= (is_list ? list->count : list->type == YAML_IS_SCALAR))
+        return NULL;
+    return compose_path(compose, file,
+                        compose_expand(compose, is_list ? list->entries[index].value->text : list->text));
+}
+
+/* An included file's own variables are defaults: those of the including project win. */
+static void compose_add_defaults(Compose *compose, const ComposeFile *file, const YamlNode *include,
+                                 const char *folder) {
+    Scan *scan = compose->scan;
+    Scope *own = ARENA_NEW(scan->arena, Scope);
+    const YamlNode *listed = yaml_tree_get(include, STR("env_file"));
+    const char *path = listed ? compose_listed_path(compose, file, listed, 0) : path_join(scan->arena, folder, ".env");
+    Str text;
+    if (!own)
+        return;
+    *own = (Scope){ .outer = compose->scope.outer, .syntax = SYNTAX_DOTENV };
+    for (size_t i = 1; path; path = compose_listed_path(compose, file, listed, i++))
+        if (scan_read_named(scan, path, &text))
+            dotenv_parse(scan, path, text, &own->variables);
+    for (size_t i = 0; i < own->variables.count; i++) {
+        Variable *variable = &own->variables.items[i];
+        const char *outer = arena_printf(scan->arena, "${%.*s}", STR_ARG(variable->key));
+        if (template_is_known(compose_expand(compose, str_of(outer))))
+            variable->template = str_of(outer);
+    }
+    compose->scope.outer = own;
+}
+
+/* A path, or a map whose "path" may list a file and its overrides. */
+static void compose_include(Compose *compose, const ComposeFile *file, const YamlNode *include, bool is_base) {
+    Scan *scan = compose->scan;
+    Compose outer = *compose;
+    const YamlNode *paths = include->type == YAML_IS_MAP ? yaml_tree_get(include, STR("path")) : include;
+    const char *path;
+    compose->include_depth++;
+    for (size_t i = 0; (path = compose_listed_path(compose, file, paths, i)) && scan_spend(scan, 4096); i++) {
+        const char *folder = path_parent(scan->arena, path);
+        Str text, named = compose_get(compose, include, STR("project_directory"));
+        if (!scan_read_named(scan, path, &text))
+            continue;
+        if (!i)
+            compose_add_defaults(compose, file, include, named.len ? compose_path(compose, file, named) : folder);
+        const File *walked = scan_find_file(scan_nearest_folder(scan, folder), path_name(path).ptr);
+        compose->is_junior = !walked || walked->kind != FILE_COMPOSE || strcmp(walked->path, path) != 0;
+        if (scan->included.count < SCAN_MENTION_LIMIT)
+            names_add(scan->arena, &scan->included, path);
+        ComposeFile included = compose_parse(scan, path, text);
+        compose_add_file(compose, &included, is_base, false);
+    }
+    compose->scope.outer = outer.scope.outer;
+    compose->include_depth = outer.include_depth;
+    compose->is_junior = outer.is_junior;
 }
 
 /* In a file that may be meant to stand alone, a service with an image of its own starts afresh. */
@@ -219,6 +287,10 @@ static void compose_add_file(Compose *compose, const ComposeFile *file, bool is_
     Arena *arena = compose->scan->arena;
     const YamlNode *services = yaml_tree_get(file->root, STR("services"));
     const YamlNode *secrets = yaml_tree_get(file->root, STR("secrets"));
+    const YamlNode *includes = yaml_tree_get(file->root, STR("include"));
+    YAML_EACH (include, includes)
+        if (compose->include_depth < COMPOSE_DEPTH_LIMIT)
+            compose_include(compose, file, include->value, is_base);
     YAML_EACH (secret, secrets) {
         Str path = compose_get(compose, secret->value, STR("file"));
         if (path.len)
@@ -241,11 +313,12 @@ static void compose_add_file(Compose *compose, const ComposeFile *file, bool is_
 
 static ComposeFile compose_read(Scan *scan, const File *file) {
     Str text;
+    if (!file || names_contain(scan->included, file->path) || !scan_read(scan, file->path, &text))
+        return (ComposeFile){ 0 };
     /* Not everything in a folder called docker is a compose file. */
-    bool is_read = file && scan_read(scan, file->path, &text) &&
-                   (str_contains(file->name, "compose") || str_starts_with(text, "services:") ||
-                    str_contains(text, "\nservices:"));
-    return is_read ? compose_parse(scan, file->path, text) : (ComposeFile){ 0 };
+    bool is_compose =
+        str_contains(file->name, "compose") || str_starts_with(text, "services:") || str_contains(text, "\nservices:");
+    return is_compose ? compose_parse(scan, file->path, text) : (ComposeFile){ 0 };
 }
 
 static void compose_find(Scan *scan, const Folder *folder, const ComposeFile *base, const File *file,
@@ -254,13 +327,19 @@ static void compose_find(Scan *scan, const Folder *folder, const ComposeFile *ba
     Compose compose = { .scan = scan,
                         .folder = folder,
                         .stage = file ? scan_stage(folder, file->name) : folder->stage };
-    compose.scope = (Scope){ .outer = dotenv_scope(scan, folder, compose.stage), .syntax = SYNTAX_COMPOSE };
+    if (scan->adds_juniors && compose.stage == STAGE_DEVELOPMENT) /* deploy/production/db.yml */
+        compose.stage = scan_stage(folder, str_of(folder->path));
+    compose.is_junior = scan->adds_juniors;
+    compose.scope = (Scope){ .outer = dotenv_scope_of_compose(scan, folder, compose.stage), .syntax = SYNTAX_COMPOSE };
     if (is_override || (top.root && str_contains(file->name, "compose")))
         compose_add_file(&compose, base, !is_override, false);
     compose_add_file(&compose, &top, false, !is_override);
-    for (size_t i = 0; i < compose.container_count && scan_spend(scan, 0); i++)
+    for (size_t i = 0; i < compose.container_count && scan_spend(scan, 0); i++) {
+        scan->adds_juniors = compose.containers[i].service.is_junior;
         if (!compose.containers[i].is_inherited)
             container_add(scan, &compose.containers[i], &compose.secrets);
+    }
+    scan->adds_juniors = compose.is_junior;
 }
 
 void source_compose(Scan *scan, const Folder *folder, const File *first) {
@@ -278,4 +357,10 @@ void source_compose(Scan *scan, const Folder *folder, const File *first) {
     for (const File *file = first; scan_is_of_kind(folder, file, FILE_COMPOSE); file++)
         if (file != base_file && file != override)
             compose_find(scan, folder, &base, file, false);
+}
+
+/* Any YAML file below deploy/ and the like may be a compose file, but Helm's values only look like one. */
+void source_deployment(Scan *scan, const Folder *folder, const File *file) {
+    if (!str_starts_with(file->name, "values"))
+        compose_find(scan, folder, &(ComposeFile){ 0 }, file, false);
 }

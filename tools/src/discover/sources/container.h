@@ -10,6 +10,7 @@ typedef struct {
     const char *source;
     Str image, command;
     Variables environment;
+    Variables stated; /* the names under "environment", which no env_file replaces */
     bool has_dependencies, uses_host_network;
     bool is_inherited; /* the file that is being read says nothing about it */
 } Container;

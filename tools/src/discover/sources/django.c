@@ -24,4 +24,10 @@ void source_django(Scan *scan, const Folder *folder, const File *file) {
                                        .base = django_base(scan, folder),
                                        .stage = scan_stage(folder, file->name),
                                        .is_client = true });
+    Str text;
+    if (scan_read(scan, file->path, &text) && str_contains(text, "BaseSettings")) {
+        scan->adds_juniors = true;
+        source_flask(scan, folder, file);
+        scan->adds_juniors = false;
+    }
 }

@@ -7,7 +7,7 @@
 
 void source_supabase(Scan *scan, const Folder *folder, const File *file) {
     Scope scope = { formats_first(formats_read(scan, file)), dotenv_scope(scan, folder, STAGE_DEVELOPMENT),
-                    SYNTAX_BRACES, true };
+                    SYNTAX_BRACES, .is_opaque = true };
     Str port = template_get(scan->arena, &scope, STR("db.port"));
     if (!port.len && !variables_find(&scope.variables, STR("project_id")))
         return;
