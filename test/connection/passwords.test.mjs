@@ -43,7 +43,7 @@ describe('in a real gnome-keyring', NEEDS_KEYRING, () => {
         box.write({ 'api/.env': `DATABASE_URL=${withoutPassword(server)}\n` });
         await assertLogsIn(box);
         box.write({ 'api/.env': `DATABASE_URL=${withoutPassword({ ...server, host: 'other.invalid' })}\n` });
-        assert.match((await resolve(box, {})).error, /missing its password/);
+        assert.equal((await resolve(box, {})).target.password, undefined);
     });
 
     test('one in an added URI is stored exactly, and goes with its address', async () => {

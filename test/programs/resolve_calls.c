@@ -53,8 +53,7 @@ int main(int count, char **arguments) {
         Profile profile;
         const Json *request = json_parse(&call.arena, str_of(line), NULL);
         buffer_add_char(&out, '{');
-        if (resolve_profile(&call, &context, json_string(json_get(request, "profile")),
-                            json_string(json_get(request, "uri")), &profile) &&
+        if (resolve_profile(&call, &context, resolve_wish_of(request), &profile) &&
             resolve_credentials(&call, &context, &profile))
             add_profile(&out, &call, &profile);
         json_add_string_member(&out, "error", call.error.message);

@@ -1,7 +1,8 @@
 // A tool's arguments, and the shape of its answer.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { call, run } from '../support/agentdb.mjs';
+import { call, run, sandbox } from '../support/agentdb.mjs';
+import { freshDatabase } from '../support/database.mjs';
 
 const SQLITE = { uri: 'sqlite::memory:', query: 'SELECT 1 AS n' };
 // Nothing listens there: each of these is refused before connecting.
@@ -22,10 +23,20 @@ for (const [args, message, hint = /./] of [
     [{ ...SQLITE, query: { a: 1 } }, /must be a string/],
     [{ ...SQLITE, uri: 'a\0b.db' }, /NUL/],
     [{ ...SQLITE, profile: 'shop' }, /both/],
-    [{ ...SQLITE, maxRows: 0 }, /from 1 to 1000000/],
+    [{ ...SQLITE, maxRows: -1 }, /from 1 to 1000000/],
     [{ ...SQLITE, maxRows: 1_000_001 }, /from 1 to 1000000/],
     [{ ...SQLITE, maxRows: 1.5 }, /whole number/],
-    [{ ...SQLITE, maxRows: '5' }, /whole number/, /without quotes/],
+    [{ ...SQLITE, maxRows: 'five' }, /whole number/],
+    [{ ...SQLITE, readOnly: false, allowDestructive: 'true' }, /true or false/, /without quotes/],
+    [{ ...MONGO, readOnly: false, allowWriteStages: 'true' }, /true or false/],
+    [{ ...SQLITE, maxAffectedRows: '' }, /whole number/],
+    [{ ...SQLITE, query: '' }, /empty/],
+    [{ ...MONGO, query: '', action: 'deleteOne', readOnly: false }, /empty|JSON/],
+    [{ ...SQLITE, nonsense: '' }, /unknown argument/],
+    [{ ...SQLITE, database: 'other' }, /"database" with SQLite/],
+    [{ ...REDIS, database: 'cache' }, /a Redis database is a number/],
+    [{ uri: 'oracle://u:p@127.0.0.1:1/a', query: 'SELECT 1 FROM dual', database: 'b)(x=y' }, /service name/],
+    [{ uri: 'postgres://u:p@127.0.0.1:1/a', query: 'SELECT 1', database: 'a'.repeat(64) }, /63 bytes/],
     [{ ...SQLITE, maxBytes: 67_108_865 }, /67108864/],
     [{ ...SQLITE, timeout: 86_400_001 }, /86400000/],
     [{ ...SQLITE, readOnly: 'false' }, /true or false/],
@@ -64,6 +75,28 @@ for (const [args, message, hint = /./] of [
 test('null is absent, 10.0 is 10, and what changes nothing is let through', async () => {
     const more = '"profile":null,"offset":null,"maxRows":10.0,"timeout":1e4,"params":[],"upsert":false';
     assert.deepEqual((await call('db_query', `{"uri":"sqlite::memory:","query":"SELECT 1 AS n",${more}}`)).rows, [{ n: 1 }]);
+});
+
+test('what models send for nothing is absent, and a value sent as its JSON text is taken', async () => {
+    const nothing = { profile: '', database: '', collection: '', action: '', format: '', limit: 0, offset: 0, maxRows: 0, timeout: '0',
+        params: [], sort: {}, projection: '{}', update: '', document: [], readOnly: '', approval: '', upsert: 'false' };
+    assert.deepEqual((await call('db_query', { ...SQLITE, ...nothing })).rows, [{ n: 1 }]);
+    const answer = await call('db_query', {
+        uri: SQLITE.uri, query: 'SELECT ? AS n UNION ALL SELECT 2', params: '[9007199254740993]', maxRows: '1', readOnly: 'true',
+    });
+    assert.deepEqual([answer.rows, answer.truncated], [[{ n: '9007199254740993' }], true]);
+});
+
+test('a limit of 0 on a write stays one, and an empty flag is still an error', async () => {
+    const { uri, exec, rows } = await freshDatabase('sqlite');
+    await exec('CREATE TABLE t (n); INSERT INTO t VALUES (1)');
+    for (const maxAffectedRows of [0, '0']) {
+        const answer = await call('db_query', { uri, query: 'DELETE FROM t WHERE n = 1', readOnly: false, maxAffectedRows, limit: 0 });
+        assert.equal(answer.error?.kind, 'policy', JSON.stringify(answer));
+    }
+    assert.deepEqual(await rows('SELECT n FROM t'), [['1']]);
+    const box = sandbox({ files: { '.env': `DATABASE_URL=${uri}` } });
+    for (const flags of [['-c', ''], ['--max-rows', '0']]) assert.equal((await box.run(['query', ...flags, 'SELECT 1'])).status, 2);
 });
 
 test('rows come last, and are objects whatever the format', async () => {

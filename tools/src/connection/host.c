@@ -46,6 +46,14 @@ const char *host_address(const Host *host) {
     return str_is_nocase(str_of(host->name), "localhost") ? "127.0.0.1" : host->name;
 }
 
+const char *host_usual_socket(Arena *arena, EngineId engine, int port) {
+    static const char *const folders[] = { "/var/run/postgresql", "/tmp" };
+    for (size_t i = 0; engine == ENGINE_POSTGRES && i < COUNT_OF(folders); i++)
+        if (access(arena_printf(arena, "%s/.s.PGSQL.%d", folders[i], port), F_OK) == 0)
+            return folders[i];
+    return NULL;
+}
+
 void host_add_text(Buffer *out, const Host *host) {
     const char *name = host->name ? host->name : "?";
     buffer_printf(out, !host_is_socket(host) && strchr(name, ':') ? "[%s]" : "%s", name);

@@ -19,6 +19,10 @@ INTERNAL bool host_is_loopback(const Host *);
  * unable to look up, is 127.0.0.1. */
 INTERNAL const char *host_address(const Host *);
 
+/* Without a host, PostgreSQL's clients take the local socket, where a login often needs no password. NULL without one.
+ */
+INTERNAL const char *host_usual_socket(Arena *, EngineId, int port);
+
 /* db.internal:5432, [::1]:5432, or a socket's path. */
 INTERNAL void host_add_text(Buffer *, const Host *);
 

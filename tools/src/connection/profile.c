@@ -45,9 +45,18 @@ Profile profile_copy(Arena *arena, const Profile *profile) {
     Profile copy = *profile;
     copy.target = target_copy(arena, &profile->target);
     copy.settings = settings_copy(arena, &profile->settings);
-    const char **texts[] = { &copy.name,           &copy.id,          &copy.source, &copy.caveat, &copy.secret.variable,
-                             &copy.secret.command, &copy.secret.store };
+    const char **texts[] = { &copy.name,
+                             &copy.id,
+                             &copy.source,
+                             &copy.caveat,
+                             &copy.findings.database,
+                             &copy.secret.variable,
+                             &copy.secret.command,
+                             &copy.secret.store };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? arena_string(arena, str_of(*texts[i])) : NULL;
+    copy.findings.packages = (Names){ 0 };
+    for (size_t i = 0; i < profile->findings.packages.count; i++)
+        names_add(arena, &copy.findings.packages, arena_string(arena, str_of(profile->findings.packages.items[i])));
     return copy;
 }

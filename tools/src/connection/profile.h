@@ -2,6 +2,7 @@
 #ifndef AGENTDB_CONNECTION_PROFILE_H
 #define AGENTDB_CONNECTION_PROFILE_H
 
+#include "base/names.h"
 #include "connection/secret.h"
 #include "connection/target.h"
 #include "guard/gates.h"
@@ -34,6 +35,16 @@ enum { MISSING_HOST = 1, MISSING_PORT = 2, MISSING_DATABASE = 4, MISSING_USER = 
 
 typedef enum { STAGE_DEVELOPMENT, STAGE_TEST, STAGE_PRODUCTION } Stage;
 
+/* What the project's files tell about a connection beyond its address. None of it counts towards the id. */
+typedef struct {
+    unsigned unwritten;  /* those of the missing fields for which not even a reference or a placeholder stands */
+    bool has_no_host;    /* localhost is only assumed */
+    bool is_unpublished; /* a compose service without a fixed published port */
+    bool is_junior;      /* known only from a lesser kind of file: it never renames another, or unsettles the default */
+    const char *database; /* named beside a URL that has none; or NULL */
+    Names packages;       /* the folders of the applications that use it, from the project's root */
+} Findings;
+
 typedef struct {
     const char *name; /* NULL for a call's own uri */
     const char *id;
@@ -41,6 +52,7 @@ typedef struct {
     Target target;
     unsigned missing;
     Stage stage;
+    Findings findings;
     Settings settings;
     Secret secret;      /* where its owner keeps the password, which then replaces the target's */
     const char *caveat; /* a sentence that every answer from it should carry, or NULL */

@@ -22,6 +22,8 @@ const char *target_describe(Arena *arena, const Target *target) {
     }
     if (target->user)
         buffer_printf(&text, " as user \"%s\"", target->user);
+    if (target->ssh)
+        buffer_printf(&text, " through ssh to %s", target->ssh);
     return buffer_text(&text).ptr;
 }
 
@@ -113,6 +115,23 @@ bool target_fail(Call *call, const Target *target, const char *cause, const char
                      target_describe(&call->arena, target), STR_ARG(reason));
 }
 
+bool target_refused_login(const Error *error) {
+    static const char *const codes[] = { "28P01", "28000", "1045", "1698", "ORA-01005", "ORA-01017" };
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (str_is(str_of(error->code), codes[i]))
+            return true;
+    return str_contains(str_of(error->message), "no password supplied"); /* libpq gives up by itself */
+}
+
+bool target_was_not_reached(const Error *error) {
+    static const char *const codes[] = { "2002", "2003", "2005", "ORA-12154", "ORA-12262", "ORA-12541", "ORA-12545" };
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (str_is(str_of(error->code), codes[i]))
+            return true;
+    return !error->code && str_starts_with(str_of(error->message), "could not connect to ") &&
+           !target_refused_login(error);
+}
+
 /* ---- Identity */
 
 /* Each part ends in NUL, which no part holds, and an absent one differs from an empty one. */
@@ -124,8 +143,9 @@ static void target_add_key_part(Buffer *key, const char *part) {
 
 Str target_key(Arena *arena, const Target *target) {
     Buffer key = { .arena = arena };
-    const char *parts[] = { target->database,    target->user,    target->password, target->search_path,
-                            target->sslrootcert, target->sslcert, target->sslkey };
+    const char *parts[] = { target->database,    target->user,           target->password,
+                            target->search_path, target->sslrootcert,    target->sslcert,
+                            target->sslkey,      target->login_database, target->ssh };
     buffer_printf(&key, "%d %d %d%d%d %zu ", (int)target->engine, (int)target->sslmode, target->is_srv, target->is_sid,
                   target->may_create, target->host_count);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -143,8 +163,8 @@ Str target_key(Arena *arena, const Target *target) {
 
 Target target_copy(Arena *arena, const Target *target) {
     Target copy = *target;
-    const char **texts[] = { &copy.database,    &copy.user,    &copy.password, &copy.search_path,
-                             &copy.sslrootcert, &copy.sslcert, &copy.sslkey };
+    const char **texts[] = { &copy.database, &copy.user,   &copy.password,       &copy.search_path, &copy.sslrootcert,
+                             &copy.sslcert,  &copy.sslkey, &copy.login_database, &copy.ssh };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? arena_string(arena, str_of(*texts[i])) : NULL;
     copy.hosts = NULL;

@@ -39,9 +39,11 @@ typedef struct {
      * authSource, replicaSet, target_session_attrs and the like. */
     TargetOption *options;
     size_t option_count;
-    bool is_srv;     /* mongodb+srv */
-    bool is_sid;     /* Oracle: database is a SID */
-    bool may_create; /* SQLite: ?mode=rwc */
+    const char *login_database; /* MongoDB, once database has been changed: the URI's own, or "" for none */
+    const char *ssh;            /* the setting: the hosts are as that machine sees them */
+    bool is_srv;                /* mongodb+srv */
+    bool is_sid;                /* Oracle: database is a SID */
+    bool may_create;            /* SQLite: ?mode=rwc */
 } Target;
 
 /* The value of an option, or NULL. */
@@ -52,6 +54,10 @@ INTERNAL const char *target_describe(Arena *, const Target *);
 
 /* Fails the call (connection) with a message that names the host, user, database and cause. */
 INTERNAL bool target_fail(Call *, const Target *, const char *cause, const char *hint);
+
+/* Of a failure to connect: whether the server turned the user or the password down, and whether no server spoke. */
+INTERNAL bool target_refused_login(const Error *);
+INTERNAL bool target_was_not_reached(const Error *);
 
 /* How likely the password is to turn up in a text by chance. */
 typedef enum {

@@ -294,13 +294,30 @@ static bool uri_holds_only(const char *text, const char *others, bool takes_lett
     return true;
 }
 
-/* Without a host, PostgreSQL's clients take the local socket, where a login often needs no password. */
-static const char *uri_default_host(UriReader *reader, int port) {
-    static const char *const folders[] = { "/var/run/postgresql", "/tmp" };
-    for (size_t i = 0; reader->target->engine == ENGINE_POSTGRES && i < COUNT_OF(folders); i++)
-        if (access(arena_printf(&reader->call->arena, "%s/.s.PGSQL.%d", folders[i], port), F_OK) == 0)
-            return folders[i];
-    return "localhost";
+/* What is wrong with the name of the database, or NULL. */
+static const char *uri_fault_in_database(const Target *target) {
+    if (target->engine == ENGINE_REDIS && !uri_holds_only(target->database, "", false))
+        return "a Redis database is a number";
+    if (target->engine == ENGINE_ORACLE && !uri_holds_only(target->database, "_.$#-:", true))
+        return "the Oracle service name is malformed";
+    return NULL;
+}
+
+bool uri_change_database(Call *call, Target *target, const char *database) {
+    if (target->engine == ENGINE_SQLITE)
+        return true;
+    if (target->engine == ENGINE_MONGODB && !target->login_database)
+        target->login_database = str_of(target->database).ptr;
+    while (target->engine == ENGINE_REDIS && database[0] == '0' && database[1])
+        database++;
+    target->database = database;
+    /* PostgreSQL cuts a name to 63 bytes, and would so reach a database whose settings were not looked up. */
+    const char *fault = !*database ? "the name is empty"
+                        : target->engine == ENGINE_POSTGRES && strlen(database) > 63
+                            ? "the name is longer than 63 bytes"
+                            : uri_fault_in_database(target);
+    return !fault || call_fail(call, ERROR_VALIDATION, "Give the name alone, as db_schema lists it.",
+                               "cannot use that \"%s\": %s", call_argument_name(call, "database"), fault);
 }
 
 /* Fills in the defaults, and checks what only the whole can show. */
@@ -315,12 +332,11 @@ static bool uri_finish_server(UriReader *reader) {
     for (size_t i = 0; i < target->host_count && !target->is_srv; i++) {
         Host *host = &target->hosts[i];
         host->port = reader->port ? reader->port : host->port ? host->port : engine_default_port(target->engine);
-        host->name = host->name ? host->name : uri_default_host(reader, host->port);
+        if (!host->name && !(host->name = host_usual_socket(&reader->call->arena, target->engine, host->port)))
+            host->name = "localhost";
     }
-    if (target->engine == ENGINE_REDIS && !uri_holds_only(target->database, "", false))
-        return uri_refuse(reader, "a Redis database is a number", NULL);
-    if (target->engine == ENGINE_ORACLE && !uri_holds_only(target->database, "_.$#-:", true))
-        return uri_refuse(reader, "the Oracle service name is malformed", NULL);
+    if (uri_fault_in_database(target))
+        return uri_refuse(reader, uri_fault_in_database(target), NULL);
     target->is_sid &= target->database != NULL;
     if (!target->sslmode)
         target->sslmode = reader->switched;

@@ -17,6 +17,9 @@ INTERNAL bool uri_is_meant(Str text);
 /* Applies one option as a URI would, for sources that list options apart. Unknown names are ignored. */
 INTERNAL bool uri_apply_option(Call *, Str name, Str value, const char *folder, Target *);
 
+/* Leads a target to another database on its server, with the same login. A SQLite file has no other. */
+INTERNAL bool uri_change_database(Call *, Target *, const char *database);
+
 /* A URI without the password, which uri_parse reads back as the same target. */
 INTERNAL const char *uri_format(Arena *, const Target *);
 

@@ -12,8 +12,8 @@ static const struct {
     { "parameters", "params" }, { "args", "params" },
     { "values", "params" },     { "url", "uri" },
     { "dsn", "uri" },           { "connectionString", "uri" },
-    { "database", "profile" },  { "connection", "profile" },
-    { "db", "profile" },        { "write", "readOnly" },
+    { "dbname", "database" },   { "connection", "profile" },
+    { "db", "database" },       { "write", "readOnly" },
     { "skip", "offset" },       { "operation", "action" },
     { "name", "table" },        { "tableName", "table" },
     { "timeoutMs", "timeout" },
@@ -21,7 +21,7 @@ static const struct {
 
 bool argument_is_idle(const Json *value) {
     return !value || value->type == JSON_NULL || value->type == JSON_FALSE ||
-           (value->type == JSON_ARRAY && !value->count);
+           ((value->type == JSON_ARRAY || value->type == JSON_OBJECT) && !value->count);
 }
 
 bool argument_integer(const Json *value, int64_t *integer) {
@@ -42,7 +42,7 @@ int argument_choice(const char *const *choices, const Json *value) {
     return -1;
 }
 
-static const Argument *argument_named(const Tool *tool, Str name) {
+const Argument *argument_named(const Tool *tool, Str name) {
     for (const Argument *argument = tool->arguments; argument->name; argument++)
         if (str_is(name, argument->name))
             return argument;
@@ -100,8 +100,8 @@ static bool argument_check(Call *call, const Argument *argument, const Json *val
     const char *expected = value->type == JSON_NULL ? NULL : argument_expected(&call->arena, argument, value);
     if (!expected)
         return true;
-    bool is_quoted = !call->speaks_flags && value->type == JSON_STRING &&
-                     (argument->type == ARGUMENT_INTEGER || argument->type == ARGUMENT_BOOLEAN);
+    bool is_quoted = !call->speaks_flags && value->type == JSON_STRING && argument->type == ARGUMENT_BOOLEAN &&
+                     (str_is(value->text, "true") || str_is(value->text, "false"));
     return call_fail(call, ERROR_VALIDATION, is_quoted ? "Send it without quotes." : "Correct it, and try again.",
                      "\"%s\" must be %s", call_argument_name(call, argument->name), expected);
 }

@@ -4,6 +4,7 @@
 #include "tool/arguments.h"
 #include "tool/query/journal.h"
 #include "tool/resolve.h"
+#include "tool/resolve_gaps.h"
 
 enum { JOB_DEFAULT_TIMEOUT_MS = 30000 };
 
@@ -64,11 +65,12 @@ static bool job_find_credentials(void *subject) {
 }
 
 static bool job_find_profile(Job *job, Profile *profile) {
-    const char *name = job_string(job, "profile"), *uri = job_string(job, "uri");
-    if (job->context->uri && uri)
+    Wish wish = resolve_wish_of(job->arguments);
+    if (job->context->uri && wish.uri)
         return call_fail(&job->call, ERROR_POLICY, "Leave it out.",
                          "cannot take a \"uri\": the database is chosen already");
-    return resolve_profile(&job->call, job->context, name, name || uri ? uri : job->context->uri, profile);
+    wish.uri = wish.name || wish.uri ? wish.uri : job->context->uri;
+    return resolve_profile(&job->call, job->context, wish, profile);
 }
 
 static Str job_place_of(Job *job, Target target) {
@@ -122,6 +124,8 @@ bool job_run(Job *job) {
     Call *call = &job->call;
     job->started_us = clock_steady_us();
     job->answer.fields.arena = &call->arena;
+    if (call_ok(call) && !call->speaks_flags) /* an empty flag is more likely an unset variable */
+        job->arguments = arguments_as_meant(&call->arena, job->tool, job->arguments);
     if (call_ok(call) && arguments_check(call, job->tool, job->arguments)) {
         journal_note_project(job);
         bool is_ready =
@@ -132,6 +136,7 @@ bool job_run(Job *job) {
     job->answer.elapsed_us = clock_steady_us() - job->started_us;
     session_end(&job->session);
     job_mask_password(job);
+    gaps_explain_failure(call, &job->profile);
     if (call->effect == EFFECT_COMMITTED && !call_ok(call))
         call->error.hint = CALL_HINT_COMMITTED;
     return call_ok(call);

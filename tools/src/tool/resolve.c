@@ -6,7 +6,7 @@
 #include "connection/settings.h"
 #include "connection/tls.h"
 #include "connection/uri.h"
-#include "tool/resolve_known.h"
+#include "tool/resolve_gaps.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -141,6 +141,7 @@ static Profile resolve_in_force(Call *call, const Context *context, const Known 
     copy.settings.writes = known->saved.damage ? WRITES_DENY : saved > front ? saved : front ? front : otherwise;
     copy.caveat = known->saved.damage ? resolve_caveat(&call->arena, &known->saved) : NULL;
     settings_apply_tls(&copy.settings, &copy.target, !copy.name);
+    copy.target.ssh = engine_in(copy.target.engine, ON_FILES) ? NULL : copy.settings.ssh;
     return copy;
 }
 
@@ -180,96 +181,58 @@ bool resolve_all(Call *call, const Context *context, Discovery *all) {
     return resolve_close(call, context, cache);
 }
 
-/* The only connection, or else the only SQL one, among those that are not for production or tests. */
-static const KnownConnection *resolve_default(Call *call, const Context *context, const Known *known) {
-    static const unsigned choices[] = { ON_ALL, ON_SQL };
-    if (known->saved.damage) { /* which is the only one cannot be known */
-        saved_fail(call, &known->saved);
-        return NULL;
+static void resolve_named(Call *call, const Context *context, const Known *known, Wish wish, Profile *profile) {
+    const KnownConnection *found = wish.name ? known_find(known, wish.name) : known_default(call, context, known, wish);
+    if (!found) {
+        if (wish.name)
+            known_fail_to_find(call, known, wish.name);
+        return;
     }
-    for (size_t c = 0; c < COUNT_OF(choices); c++) {
-        const KnownConnection *chosen = NULL;
-        size_t count = 0;
-        for (size_t i = 0; i < known->count; i++) {
-            const Profile *profile = &known->connections[i].profile;
-            if (profile->stage == STAGE_DEVELOPMENT && engine_in(profile->target.engine, choices[c])) {
-                chosen = &known->connections[i];
-                count++;
-            }
-        }
-        if (count == 1)
-            return chosen;
-    }
-    if (known->count)
-        call_fail(call, ERROR_VALIDATION,
-                  arena_printf(&call->arena, "Name one with %s. One for production or tests is never chosen for you.",
-                               call->speaks_flags ? "-c NAME" : "profile"),
-                  "cannot choose a connection among: %s", known_names(&call->arena, known));
-    else
-        call_fail(call, ERROR_VALIDATION,
-                  context->refuses_uris ? "Ask the user to save one with \"agentdb add\"."
-                  : call->speaks_flags  ? "Give a URI or a SQLite file with -c, or save one with \"agentdb add\"."
-                                        : "Give a URI or a SQLite file as uri, or ask the user to save a connection "
-                                          "with \"agentdb add\".",
-                  "no connection was named, and none was found in %s",
-                  known->project.root ? known->project.root : "the saved connections");
-    return NULL;
+    Profile chosen = found->profile;
+    const char *database = wish.database ? wish.database : chosen.target.database ? NULL : chosen.findings.database;
+    if (database && !known_change_database(call, known, &chosen, database))
+        return;
+    *profile = resolve_in_force(call, context, known, &chosen, WRITES_ASK);
+    gaps_choose_socket(&call->arena, profile);
 }
 
-static void resolve_named(Call *call, const Context *context, ProfileCache *cache, const char *name, Profile *profile) {
-    const KnownConnection *found =
-        name ? known_find(&cache->known, name) : resolve_default(call, context, &cache->known);
-    if (found)
-        *profile = resolve_in_force(call, context, &cache->known, &found->profile, WRITES_ASK);
-    else if (name)
-        known_fail_to_find(call, &cache->known, name);
-}
-
+/* A uri is never lent the user's ssh: its localhost is this machine, whatever a saved connection's is. */
 static void resolve_inherit(Call *call, const Context *context, const Known *known, Profile *profile) {
     bool is_known = known_settings_at(&call->arena, known, &profile->target, NULL, &profile->settings);
+    profile->settings.ssh = NULL;
     *profile = resolve_in_force(call, context, known, profile, is_known ? WRITES_ASK : WRITES_ALLOW);
 }
 
-bool resolve_profile(Call *call, const Context *context, const char *name, const char *uri, Profile *profile) {
+Wish resolve_wish_of(const Json *arguments) {
+    bool is_for_documents =
+        json_string(json_get(arguments, "collection")) || json_string(json_get(arguments, "action"));
+    return (Wish){ .name = json_string(json_get(arguments, "profile")),
+                   .uri = json_string(json_get(arguments, "uri")),
+                   .database = json_string(json_get(arguments, "database")),
+                   .engines = is_for_documents ? ON_DOCUMENTS : ON_ALL };
+}
+
+bool resolve_profile(Call *call, const Context *context, Wish wish, Profile *profile) {
+    const char *uri = wish.uri;
     *profile = (Profile){ 0 };
-    if (name && uri)
+    if (wish.name && uri)
         return call_fail(call, ERROR_VALIDATION, "Give only one of them.", "cannot take both \"%s\" and \"%s\"",
                          call_argument_name(call, "profile"), call_argument_name(call, "uri"));
     if (uri && context->refuses_uris)
         return call_fail(call, ERROR_POLICY,
                          "Give a name from db_list as profile, or ask the user to save this connection.",
                          "cannot take a \"uri\": this server uses only named connections");
-    if (uri && !uri_parse(call, str_of(uri), context->folder, &profile->target))
+    if (uri && (!uri_parse(call, str_of(uri), context->folder, &profile->target) ||
+                (wish.database && !uri_change_database(call, &profile->target, wish.database))))
         return false;
     ProfileCache *cache = resolve_open(call, context);
     if (cache && resolve_refresh(call, context, cache, false)) {
         if (uri)
             resolve_inherit(call, context, &cache->known, profile);
         else
-            resolve_named(call, context, cache, name, profile);
+            resolve_named(call, context, &cache->known, wish, profile);
     }
     return resolve_close(call, context, cache);
-}
-
-static bool resolve_fail_missing(Call *call, const Profile *profile) {
-    Buffer fields = { .arena = &call->arena }, hint = { .arena = &call->arena };
-    bool lacks_password = profile->missing & MISSING_PASSWORD, lacks_address = profile->missing != MISSING_PASSWORD;
-    buffer_add_string(&hint, "The project's files leave that open. To fill it in once, the user can run:");
-    if (lacks_address)
-        buffer_printf(&hint, " agentdb set %s", profile->name);
-    for (unsigned bit = 1; profile_field_name(bit); bit <<= 1) {
-        if (!(profile->missing & bit))
-            continue;
-        if (fields.len)
-            buffer_add_string(&fields, profile->missing < bit << 1 ? " and " : ", ");
-        buffer_add_string(&fields, profile_field_name(bit));
-        if (bit != MISSING_PASSWORD)
-            buffer_printf(&hint, " %s=VALUE", profile_field_name(bit));
-    }
-    if (lacks_password)
-        buffer_printf(&hint, "%s agentdb password %s", lacks_address ? " &&" : "", profile->name);
-    return call_fail(call, ERROR_CONNECTION, buffer_text(&hint).ptr, "connection \"%s\" is missing its %s",
-                     profile->name, buffer_text(&fields).ptr);
 }
 
 /* Looks a password up among those fetched lately or, given one, adds it. */
@@ -296,8 +259,8 @@ static const char *resolve_recall(Call *call, ProfileCache *cache, const char *i
 
 bool resolve_credentials(Call *call, const Context *context, Profile *profile) {
     Target *target = &profile->target;
-    if (profile->missing)
-        return resolve_fail_missing(call, profile);
+    if (!gaps_allow_a_try(call, profile))
+        return false;
     /* The settings that cannot be read may have demanded TLS. */
     if (profile->caveat && !hosts_are_local(target) && tls_level(target) != TLS_VERIFIED)
         return call_fail(call, ERROR_POLICY, profile->caveat, "cannot connect to %s without verified TLS",

@@ -44,6 +44,8 @@ Profile known_overlay(Arena *arena, const Project *project, const Profile *origi
     profile.missing &= ~(unsigned)((entry->host ? MISSING_HOST : 0) | (entry->port ? MISSING_PORT : 0) |
                                    (entry->database ? MISSING_DATABASE : 0) | (entry->user ? MISSING_USER : 0) |
                                    (secret_is_set(&entry->secret) ? MISSING_PASSWORD : 0));
+    profile.findings.is_unpublished &= !host;
+    profile.findings.has_no_host &= !entry->host;
     profile.settings = entry->settings;
     profile.secret = entry->secret;
     /* A hand-made connection's name is part of its id, so a second name never gets the first one's password. */
@@ -145,6 +147,35 @@ bool known_settings_at(Arena *arena, const Known *known, const Target *target, c
         }
     }
     return is_known;
+}
+
+static bool known_is_same_database(const Target *a, const Target *b) {
+    /* A Redis without a number is 0, and MySQL may ignore case. */
+    const char *unnamed = engine_in(a->engine, ON_KEYS) ? "0" : "";
+    return hosts_overlap(a, b) &&
+           str_is_nocase(str_of(a->database ? a->database : unnamed), b->database ? b->database : unnamed);
+}
+
+bool known_change_database(Call *call, const Known *known, Profile *profile, const char *database) {
+    Target *target = &profile->target, before = *target;
+    if (!uri_change_database(call, target, database))
+        return false;
+    profile->missing &= ~(unsigned)MISSING_DATABASE;
+    if (str_equal(str_of(before.database), str_of(target->database)))
+        return true;
+    const char *ssh = profile->settings.ssh;
+    for (size_t i = 0; i < known->saved.count + known->count; i++) {
+        const Profile *other = i < known->saved.count ? NULL : &known->connections[i - known->saved.count].profile;
+        const SavedEntry *entry = other ? NULL : &known->saved.entries[i];
+        if (!known_is_same_database(target, other ? &other->target : &entry->target) &&
+            (other || !known_is_orphan(known, entry) || !hosts_overlap(target, &entry->target)))
+            continue;
+        profile->settings =
+            settings_strictest(&call->arena, target, &profile->settings, other ? &other->settings : &entry->settings);
+        profile->stage = other && other->stage == STAGE_PRODUCTION ? other->stage : profile->stage;
+    }
+    profile->settings.ssh = ssh;
+    return true;
 }
 
 const char *known_names(Arena *arena, const Known *known) {

@@ -21,6 +21,12 @@ typedef struct {
     size_t count;
 } Known;
 
+/* What a call says about its connection. The strings may be NULL. */
+typedef struct {
+    const char *name, *uri, *database;
+    unsigned engines; /* those that its other arguments are for */
+} Wish;
+
 /* Finds the project and its connections, if the context discovers. */
 INTERNAL bool known_discover(Call *, const Context *, Project *, Discovery *);
 
@@ -31,6 +37,12 @@ INTERNAL Profile known_overlay(Arena *, const Project *, const Profile *origin, 
 
 /* By name or id; or NULL. */
 INTERNAL const KnownConnection *known_find(const Known *, const char *name);
+
+/* The connection of a call that names none; NULL, with the call failed, if that is not plain. */
+INTERNAL const KnownConnection *known_default(Call *, const Context *, const Known *, Wish);
+
+/* Leads a connection to another database on its server. What is saved for that database holds as well. */
+INTERNAL bool known_change_database(Call *, const Known *, Profile *, const char *database);
 
 /* Fails the call, offering the names that there are. */
 INTERNAL bool known_fail_to_find(Call *, const Known *, const char *name);

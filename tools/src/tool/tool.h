@@ -31,6 +31,7 @@ typedef struct {
 #define CONNECTION_ARGUMENTS                                                                                   \
     { "profile", ARGUMENT_STRING, ON_ALL, .help = "A name or id from db_list; optional if there is only one." }, \
     { "uri", ARGUMENT_STRING, ON_ALL, .help = "A connection URI or SQLite file, instead of profile." },          \
+    { "database", ARGUMENT_STRING, ON_ALL & ~ON_FILES, .help = "Another database on that server." },             \
     { "timeout", ARGUMENT_INTEGER, ON_ALL, .help = "Milliseconds (default 30000).", .min = 1, .max = 86400000 }
 // clang-format on
 

@@ -74,7 +74,7 @@ mongoc_uri_t *mongodb_uri_new(Call *call, const Target *target, const Tls *tls) 
     Buffer text = { .arena = &call->arena };
     buffer_add_string(&text, target->is_srv ? "mongodb+srv://" : "mongodb://");
     mongodb_uri_add_authority(&text, target);
-    mongodb_uri_add_escaped(&text, "/", target->database ? target->database : "");
+    mongodb_uri_add_escaped(&text, "/", str_of(target->login_database ? target->login_database : target->database).ptr);
     /* Trying once is what makes a refused connection fail at once. */
     buffer_add(&text, STR("?retryReads=false&retryWrites=false&serverSelectionTryOnce=true"));
     mongodb_uri_add_tls(&text, target, tls);

@@ -19,7 +19,7 @@ enum { MCP_OUTCOME_LIFETIME_MS = 60 * 60 * 1000, MCP_MAX_COLLECTED = 100 };
 static bool mcp_is_incidental(Str argument) {
     static const char *const names[] = { "approval",     "timeout", "format",           "maxRows",
                                          "maxBytes",     "profile", "allowDestructive", "allowWriteStages",
-                                         "maxCellChars", "uri",     "readOnly" };
+                                         "maxCellChars", "uri",     "readOnly",         "database" };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_is(argument, names[i]))
             return true;
@@ -37,8 +37,7 @@ Sha256 mcp_key_of(const McpRequest *request) {
         json_add_value(&text, mcp_is_incidental(str_of(argument->name)) || argument_is_idle(value) ? NULL : value);
     }
     Profile profile;
-    if (resolve_profile(&call, request->message->server->options.context, json_string(json_get(arguments, "profile")),
-                        json_string(json_get(arguments, "uri")), &profile))
+    if (resolve_profile(&call, request->message->server->options.context, resolve_wish_of(arguments), &profile))
         buffer_add(&text, target_key(&call.arena, &profile.target));
     Sha256 key = sha256_of(buffer_text(&text));
     request->message->arena.exhausted |= call.arena.exhausted;

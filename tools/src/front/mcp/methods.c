@@ -5,6 +5,7 @@
 #include "front/mcp/calls.h"
 #include "front/mcp/output.h"
 #include "front/mcp/tools.h"
+#include "tool/arguments.h"
 
 #define MCP_STATELESS_VERSION "2026-07-28"
 #define MCP_CACHING "\"ttlMs\":0,\"cacheScope\":\"private\""
@@ -132,6 +133,8 @@ static void mcp_call_tool(McpRequest *request) {
     }
     Call call = { 0 };
     request->tool = tool_named(&call, name->text);
+    if (request->tool)
+        request->arguments = arguments_as_meant(&request->message->arena, request->tool, request->arguments);
     if (request->tool && !request->message->arena.exhausted)
         mcp_admit_call(request);
     else

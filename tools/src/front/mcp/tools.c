@@ -13,15 +13,13 @@ static bool mcp_is_structured(const McpRequest *request) {
 
 /* ---- The list */
 
-/* Only forms that every client's model takes: each array has items, and no type is a list. The tools accept more,
- * such as MongoDB's JSON as a value rather than as text. */
+/* Only forms that every client's model takes: each array has items, of one plain type, since Gemini fails on any
+ * choice there. The tools accept more, such as a number among params, or MongoDB's JSON as a value. */
 static const char *mcp_argument_type(ArgumentType type) {
     switch (type) {
     case ARGUMENT_INTEGER: return "\"type\":\"integer\"";
     case ARGUMENT_BOOLEAN: return "\"type\":\"boolean\"";
-    case ARGUMENT_PARAMS:
-        return "\"type\":\"array\",\"items\":{\"anyOf\":[{\"type\":\"string\"},{\"type\":\"number\"},"
-               "{\"type\":\"boolean\"},{\"type\":\"null\"}]}";
+    case ARGUMENT_PARAMS: return "\"type\":\"array\",\"items\":{\"type\":\"string\"}";
     default: return "\"type\":\"string\"";
     }
 }

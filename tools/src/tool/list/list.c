@@ -35,7 +35,7 @@ static bool list_add_row(Result *result, const Profile *profile, bool is_grid) {
         list_text(host.name, is_grid),
         host.port ? (Value){ .kind = VALUE_INTEGER, .text = number_from_integer(&digits, host.port) }
                   : list_text(NULL, is_grid),
-        list_text(target->database, is_grid),
+        list_text(target->database ? target->database : profile->findings.database, is_grid),
         list_text(target->user, is_grid),
         list_text(profile->source, is_grid),
         list_missing(&result->call->arena, profile->missing, is_grid),
