@@ -163,6 +163,10 @@ const char *error_kind_name(ErrorKind kind) {
     return names[kind];
 }
 
+const char *error_remains_name(Remains remains) {
+    return remains == REMAINS_SOME ? "partial" : remains == REMAINS_UNKNOWN ? "unknown" : NULL;
+}
+
 const char *error_system_text(Arena *arena, int number) {
     char room[128] = "";
 #ifdef __GLIBC__

@@ -21,6 +21,9 @@ typedef enum {
 /* What a server said does not exist, so that the nearest real name can be offered. */
 typedef enum { UNKNOWN_NOTHING, UNKNOWN_TABLE, UNKNOWN_COLUMN } UnknownKind;
 
+/* What a write that failed has left behind. */
+typedef enum { REMAINS_NOTHING, REMAINS_SOME, REMAINS_UNKNOWN } Remains;
+
 typedef struct {
     ErrorKind kind;
     const char *message; /* lower case, quoting the offending name */
@@ -30,6 +33,7 @@ typedef struct {
     size_t position;     /* the character of the statement that it is about, from 1; 0 if unknown */
     UnknownKind unknown;
     const char *unknown_name; /* as the server gave it, perhaps qualified */
+    Remains remains;
 } Error;
 
 /* A request to stop, which a waiting thread can poll for. */
@@ -113,6 +117,9 @@ INTERNAL void call_end_aside(Call *, CallAside);
 INTERNAL const char *call_argument_name(Call *, const char *argument);
 
 INTERNAL const char *error_kind_name(ErrorKind);
+
+/* "partial", "unknown", or NULL where nothing remains. */
+INTERNAL const char *error_remains_name(Remains);
 
 /* The system's text for an errno value. Safe from any thread. */
 INTERNAL const char *error_system_text(Arena *, int number);

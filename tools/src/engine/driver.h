@@ -16,6 +16,7 @@ typedef struct {
 } Conn;
 
 typedef struct Transaction Transaction;
+typedef struct TransactionSteps TransactionSteps;
 typedef struct Observer Observer;
 
 typedef enum {
@@ -33,8 +34,10 @@ typedef struct {
     bool is_last;              /* the connection is closed afterwards, so what closing clears needs no reset */
     int64_t max_affected_rows; /* a write that changes more is rolled back; negative for no limit */
     Observer *observers;       /* of a write; see engine/transaction.h */
+    struct Capture *capture;   /* for an engine that takes its own images as it writes, or NULL */
 
     int64_t affected_rows;   /* stays negative where it does not apply */
+    Ending ending;           /* of a write */
     bool matched_nothing;    /* MongoDB, where a misspelt field is no error */
     const char *timezone;    /* the session's, where the engine has one */
     const char *next_cursor; /* MongoDB: after the last document that the sink took. Redis: a scan's position */
@@ -51,8 +54,9 @@ typedef struct {
      * Stops fetching once the sink is full. */
     bool (*read)(Call *, Conn *, Run *);
 
-    /* Runs anything that is not a read, once, and commits; a script's parts share one transaction. A full sink
-     * cuts the output, never the write. Without rows of its own it gives one row of counts and new ids. */
+    /* For anything that is not a read, a SQL engine has steps, which engine/transaction.c puts together. Any other has
+     * write, which runs it once and for good. A full sink cuts the output, never the write. */
+    const TransactionSteps *(*steps)(void);
     bool (*write)(Call *, Conn *, Run *);
 
     /* Whether an idle connection still seems usable, without a round trip. */

@@ -1,10 +1,11 @@
 #include "engine/session.h"
 
+#include "engine/transaction.h"
 #include "guard/classify.h"
 
 bool session_connect(Session *session) {
     Call *call = session->call;
-    if (session->conn && session->conn->is_spent)
+    if (session->conn && session->conn->is_spent && !session->transaction)
         session_end(session);
     if (!call_ok(call) || !call_continues(call))
         return false;
@@ -25,18 +26,22 @@ bool session_connect(Session *session) {
     return call_ok(call) && session->conn;
 }
 
-static bool session_prepare(Session *session, Run *run) {
+bool session_prepare(Session *session, Run *run) {
     *run = (Run){ .target = session->target,
                   .statement = run->statement,
                   .sink = run->sink,
                   .is_last = run->is_last && !session->pool,
                   .max_affected_rows = run->max_affected_rows,
+                  .observers = run->observers,
+                  .capture = run->capture,
                   .affected_rows = -1 };
     return session_connect(session);
 }
 
 bool session_read(Session *session, Run *run) {
     Call *call = session->call;
+    if (session->transaction && session->transaction->steps)
+        return session_prepare(session, run) && transaction_try(session->transaction, *run->statement, run->sink, NULL);
     while (session_prepare(session, run)) {
         bool done = session->engine->driver()->read(call, session->conn, run);
         bool was_warm = session->is_warm;
@@ -49,23 +54,17 @@ bool session_read(Session *session, Run *run) {
     return false;
 }
 
-bool session_write(Session *session, Run *run) {
-    if (!session_prepare(session, run))
-        return false;
-    session->is_warm = false;
-    session->call->effect = EFFECT_POSSIBLE;
-    if (!session->engine->driver()->write(session->call, session->conn, run))
-        return false;
-    session->call->effect = EFFECT_COMMITTED;
-    return true;
+bool session_classify(Session *session, Statement *statement) {
+    Call *call = session->call;
+    statement->engine = session->target->engine;
+    classify(&call->arena, statement, session->settings ? session->settings->trusted_functions : NULL);
+    return statement->verdict.class < CLASS_SCRIPT ||
+           call_fail(call, ERROR_VALIDATION, statement->verdict.hint, "%s", statement->verdict.reason);
 }
 
 bool session_ask_into(Session *session, Statement statement, Run *run) {
-    Call *call = session->call;
-    statement.engine = session->target->engine;
-    classify(&call->arena, &statement, session->settings ? session->settings->trusted_functions : NULL);
-    if (statement.verdict.class >= CLASS_SCRIPT)
-        return call_fail(call, ERROR_VALIDATION, statement.verdict.hint, "%s", statement.verdict.reason);
+    if (!session_classify(session, &statement))
+        return false;
     *run = (Run){ .statement = &statement, .sink = run->sink, .max_affected_rows = -1 };
     bool is_done = session_read(session, run);
     run->statement = NULL;

@@ -26,10 +26,18 @@ typedef struct Session {
 
 INTERNAL bool session_connect(Session *);
 
-/* These fill in run's target and clear its results; is_last holds only without a pool. A read whose warm
- * connection turns out to be dead, before anything was delivered, is tried again on another; a write never is. */
+/* Fills in the run's target, clears its results, and connects. is_last holds only without a pool. */
+INTERNAL bool session_prepare(Session *, Run *);
+
+/* A read whose warm connection turns out to be dead, before anything was delivered, is tried again on another. */
 INTERNAL bool session_read(Session *, Run *);
+
+/* Runs the run's statement, which is anything but a read, once, and commits; a script's parts share one transaction.
+ * Without rows of its own it gives one row of counts and new ids. After a failure, the error says what remains. */
 INTERNAL bool session_write(Session *, Run *);
+
+/* Classifies a statement of agentdb's own making, and fails the call unless it is one that can run. */
+INTERNAL bool session_classify(Session *, Statement *);
 
 /* Runs a statement of agentdb's own on the read path and keeps up to limit rows (0: all). Its engine is filled in
  * and it is classified (which parses it) but not gated, so users' text belongs in params, or must be quoted. */

@@ -18,10 +18,13 @@ struct Transaction {
 
     void *link; /* the driver's own state */
 
-    bool is_open;            /* begun, and not yet ended */
-    bool has_run;            /* some statement has reached the server */
-    bool may_have_committed; /* one of those commits by itself */
-    bool has_rows;           /* the sink was given a statement's own */
+    const TransactionSteps *steps; /* NULL for an engine that has none */
+    bool is_open;                  /* begun, and not yet ended */
+    bool has_pending;              /* a statement of the caller's has reached the server since then */
+    bool has_committed;            /* some of the caller's work stays, or may, whatever follows */
+    bool is_in_doubt;              /* what may have committed got no answer */
+    Error fatal;                   /* the failure of an own statement that the transaction cannot survive */
+    bool has_rows;                 /* the sink was given a statement's own */
     const char *new_id;
 };
 

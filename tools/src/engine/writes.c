@@ -31,16 +31,14 @@ bool write_cannot_be_limited(Call *call, const char *reason) {
 
 bool write_outcome_is_unknown(Call *call, const char *cause) {
     call->error = (Error){ .kind = ERROR_NONE };
-    return call_fail(call, call_must_stop(call) ? ERROR_TIMEOUT : ERROR_CONNECTION,
-                     "It may or may not have been applied, and it was not retried. Read the data before you repeat it.",
-                     "the outcome of the write is unknown: %s", cause);
+    call_fail(call, call_must_stop(call) ? ERROR_TIMEOUT : ERROR_CONNECTION,
+              "It may or may not have been applied, and it was not retried. Read the data before you repeat it.",
+              "the outcome of the write is unknown: %s", cause);
+    call->error.remains = REMAINS_UNKNOWN;
+    return false;
 }
 
-bool write_script_failed(Call *call, const Run *run, size_t part, bool all_rolled_back) {
-    if (run->statement->part_count)
-        call->error.message =
-            arena_printf(&call->arena, "statement %zu of %zu failed, and %s: %s", part + 1, run->statement->part_count,
-                         all_rolled_back ? "the script was rolled back" : "earlier statements may stay applied",
-                         call->error.message);
-    return call_ok(call);
+void write_add_hint(Call *call, const char *sentence) {
+    const char *rest = call->error.hint;
+    call->error.hint = rest ? arena_printf(&call->arena, "%s %s", sentence, rest) : sentence;
 }

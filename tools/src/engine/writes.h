@@ -8,7 +8,7 @@
  * apply) and, if new_id has digits, lastInsertId. */
 INTERNAL void write_report(Run *, Str new_id);
 
-/* Before the commit: fails (policy) if affected_rows is past the limit, and the driver then rolls back. */
+/* Before the commit: fails (policy) if affected_rows is past the limit, and a rollback must follow. */
 INTERNAL bool write_is_within_limit(Call *, const Run *);
 
 /* Before running: there is a limit that cannot be promised, for the reason given ("DDL commits by itself"). */
@@ -17,7 +17,7 @@ INTERNAL bool write_cannot_be_limited(Call *, const char *reason);
 /* The write or its commit was sent and got no answer. This replaces the error that the call has already. */
 INTERNAL bool write_outcome_is_unknown(Call *, const char *cause);
 
-/* Adds to the call's error which of a script's statements (from 0) it is about, and what became of the others. */
-INTERNAL bool write_script_failed(Call *, const Run *, size_t part, bool all_rolled_back);
+/* Puts a sentence about what became of the write before the error's own hint. */
+INTERNAL void write_add_hint(Call *, const char *sentence);
 
 #endif

@@ -20,6 +20,7 @@ static void answer_add_error_json(Buffer *out, const Error *error) {
     json_add_string_member(out, "message", error->message);
     json_add_string_member(out, "code", error->code);
     json_add_string_member(out, "detail", error->detail);
+    json_add_string_member(out, "outcome", error_remains_name(error->remains));
     if (error->position)
         json_add_integer_member(out, "position", (int64_t)error->position);
     buffer_add_char(out, '}');

@@ -93,7 +93,7 @@ static void mydb_close(Conn *conn) {
 
 const Driver *mysql_driver(void) {
     static const Driver driver = {
-        .open = mydb_open, .read = mydb_read, .write = mydb_write, .is_alive = mydb_is_alive, .close = mydb_close
+        .open = mydb_open, .read = mydb_read, .steps = mydb_steps, .is_alive = mydb_is_alive, .close = mydb_close
     };
     return &driver;
 }

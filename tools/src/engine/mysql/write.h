@@ -1,4 +1,4 @@
-/* The MySQL and MariaDB driver's way for anything that is not a read. */
+/* The MySQL and MariaDB driver's steps for anything that is not a read. */
 #ifndef AGENTDB_ENGINE_MYSQL_WRITE_H
 #define AGENTDB_ENGINE_MYSQL_WRITE_H
 
@@ -6,7 +6,8 @@
 
 #ifndef AGENTDB_OMIT_MYSQL
 
-INTERNAL bool mydb_write(Call *, Conn *, Run *);
+/* A transaction's link is a MydbSession. */
+INTERNAL const TransactionSteps *mydb_steps(void);
 
 #endif
 #endif

@@ -6,8 +6,7 @@
 #include "engine/oracle/address.h"
 #include "engine/oracle/errors.h"
 #include "engine/oracle/rows.h"
-#include "engine/writes.h"
-#include "guard/words.h"
+#include "engine/steps.h"
 
 /* A read-only transaction cannot see a table for about three seconds after its definition has changed. */
 enum { ORACLE_SETTLE_ATTEMPTS = 10, ORACLE_SETTLE_MS = 500 };
@@ -95,86 +94,83 @@ static bool oracle_read(Call *call, Conn *conn, Run *run) {
 
 /* ---- Writing */
 
-typedef struct {
-    OracleLink link;
-    Run *run;
-    bool has_rows;
-    bool may_have_committed; /* DDL commits before it runs and after, and PL/SQL may */
-} OracleWrite;
-
-static bool oracle_counts_rows(const Statement *statement) {
-    return words_contain("insert update delete merge", str_of(statement->verdict.verb));
+static bool oracle_attach(Transaction *transaction) {
+    OracleLink *link = transaction_new_link(transaction, sizeof *link);
+    transaction->run->timezone = oracle_pinned_zone;
+    return link &&
+           oracle_link_begin(link, transaction->call, transaction->run->target, (OracleConn *)transaction->conn);
 }
 
-/* After a failure: whether the server may have finished the work all the same. */
-static bool oracle_got_no_answer(const OracleLink *link) {
-    return link->conn->is_lost || link->call->error.kind == ERROR_TIMEOUT || link->last_code == ORA_CANCELLED;
+static void oracle_detach(Transaction *transaction) {
+    oracle_link_end(transaction->link);
 }
 
-static bool oracle_add_count(OracleWrite *write, const OracleQuery *query) {
-    int64_t *total = &write->run->affected_rows;
-    uint64_t count = 0;
-    if (!oracle_get(&write->link, query->handle, OCI_HTYPE_STMT, OCI_ATTR_UB8_ROW_COUNT, &count))
-        return false;
-    *total = (*total < 0 ? 0 : *total) + (int64_t)count;
-    return write_is_within_limit(write->link.call, write->run);
+#define ORACLE_COUNTED_VERBS "insert update delete merge"
+
+/* DDL commits before it runs and after, and PL/SQL may. */
+static Enclosure oracle_enclosure(const Statement *statement) {
+    return statement->verdict.is_query || statement_verb_in(statement, ORACLE_COUNTED_VERBS) ? ENCLOSURE_INSIDE
+                                                                                             : ENCLOSURE_BREAKS;
 }
 
-static bool oracle_write_part(OracleWrite *write, const Statement *part, bool is_last) {
-    OracleLink *link = &write->link;
+/* The first statement begins one. */
+static bool oracle_begin(Transaction *transaction) {
+    return call_ok(transaction->call);
+}
+
+static bool oracle_execute_step(Transaction *transaction, Execution *execution) {
+    OracleLink *link = transaction->link;
     OracleQuery query;
-    if (oracle_query_prepare_statement(&query, link, part) && oracle_query_execute(&query)) {
-        write->has_rows = is_last && query.gives_rows;
+    uint64_t count = 0;
+    if (oracle_query_prepare_statement(&query, link, execution->statement) && oracle_query_execute(&query)) {
+        execution->has_rows = execution->sink && query.gives_rows;
         if (query.gives_rows)
-            oracle_deliver_rows(&query, is_last ? write->run->sink : NULL, true);
-        else if (oracle_counts_rows(part))
-            oracle_add_count(write, &query);
+            oracle_deliver_rows(&query, execution->sink, true);
+        else if ((execution->is_own || statement_verb_in(execution->statement, ORACLE_COUNTED_VERBS)) &&
+                 oracle_get(link, query.handle, OCI_HTYPE_STMT, OCI_ATTR_UB8_ROW_COUNT, &count))
+            execution->affected_rows = (int64_t)count;
     }
     oracle_query_close(&query);
+    execution->was_sent = query.was_sent;
     if (query.compiled_with_errors)
-        write->run->notice = "The code was stored, but has compilation errors. Read them from USER_ERRORS.";
-    write->may_have_committed |= query.was_sent && !query.gives_rows && !oracle_counts_rows(part);
-    if (!call_ok(link->call) && write->may_have_committed && oracle_got_no_answer(link))
-        write_outcome_is_unknown(link->call, link->call->error.message);
+        transaction->run->notice = "The code was stored, but has compilation errors. Read them from USER_ERRORS.";
     return call_ok(link->call);
 }
 
-static bool oracle_commit(OracleWrite *write) {
-    OracleLink *link = &write->link;
+static bool oracle_commit(Transaction *transaction) {
+    OracleLink *link = transaction->link;
     OracleConn *conn = link->conn;
-    bool is_sent = oracle_may_send(link);
-    if (is_sent && oracle_ok(link, conn->oci.TransCommit(conn->service, conn->error, OCI_DEFAULT))) {
-        conn->has_transaction = false;
-        return true;
-    }
-    if ((is_sent || write->may_have_committed) && oracle_got_no_answer(link))
-        write_outcome_is_unknown(link->call, link->call->error.message);
-    return false;
+    if (!oracle_may_send(link) || !oracle_ok(link, conn->oci.TransCommit(conn->service, conn->error, OCI_DEFAULT)))
+        return false;
+    conn->has_transaction = false;
+    return true;
 }
 
-static bool oracle_write_parts(OracleWrite *write, const Statement *parts, size_t count) {
-    Call *call = write->link.call;
-    for (size_t i = 0; write->run->max_affected_rows >= 0 && i < count; i++)
-        if (!oracle_counts_rows(&parts[i]) && parts[i].verdict.class != CLASS_READ)
-            return write_cannot_be_limited(call,
-                                           "only INSERT, UPDATE, DELETE and MERGE count their rows and can be undone");
-    for (size_t i = 0; i < count; i++)
-        if (!oracle_write_part(write, &parts[i], i + 1 == count))
-            return write_script_failed(call, write->run, i, !write->may_have_committed);
-    return oracle_commit(write);
+/* After a failure, the rollback is left to oracle_link_end, which first waits for a break that is on its way. */
+static bool oracle_roll_back(Transaction *transaction) {
+    if (call_ok(transaction->call))
+        oracle_execute(transaction->link, "ROLLBACK");
+    return true;
 }
 
-static bool oracle_write(Call *call, Conn *conn, Run *run) {
-    const Statement *statement = run->statement;
-    OracleWrite write = { .run = run };
-    run->timezone = oracle_pinned_zone;
-    bool done = oracle_link_begin(&write.link, call, run->target, (OracleConn *)conn) &&
-                (statement->part_count ? oracle_write_parts(&write, statement->parts, statement->part_count)
-                                       : oracle_write_parts(&write, statement, 1));
-    oracle_link_end(&write.link);
-    if (done && !write.has_rows)
-        write_report(run, STR(""));
-    return done;
+static bool oracle_got_no_answer(Transaction *transaction) {
+    const OracleLink *link = transaction->link;
+    return link->conn->is_lost || link->call->error.kind == ERROR_TIMEOUT || link->last_code == ORA_CANCELLED;
+}
+
+static const TransactionSteps *oracle_steps(void) {
+    static const TransactionSteps steps = {
+        .counted_verbs = ORACLE_COUNTED_VERBS,
+        .attach = oracle_attach,
+        .detach = oracle_detach,
+        .enclosure = oracle_enclosure,
+        .begin = oracle_begin,
+        .execute = oracle_execute_step,
+        .commit = oracle_commit,
+        .roll_back = oracle_roll_back,
+        .got_no_answer = oracle_got_no_answer,
+    };
+    return &steps;
 }
 
 /* None is ever idle. */
@@ -190,7 +186,7 @@ static void oracle_close(Conn *conn) {
 const Driver *oracle_driver(void) {
     static const Driver driver = { .open = oracle_open,
                                    .read = oracle_read,
-                                   .write = oracle_write,
+                                   .steps = oracle_steps,
                                    .is_alive = oracle_is_alive,
                                    .close = oracle_close };
     return &driver;

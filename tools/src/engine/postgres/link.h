@@ -53,6 +53,10 @@ typedef struct {
     bool is_tidying;    /* the call's outcome is settled: a failure only spends the connection */
 } PostgresLink;
 
+INLINE bool postgres_is_in_transaction(const PostgresLink *link) {
+    return PQtransactionStatus(link->conn->pg) != PQTRANS_IDLE;
+}
+
 /* Queue one command, or the end of a round trip. After an error the server skips to the next sync. */
 INTERNAL void postgres_send(PostgresLink *, const char *sql);
 INTERNAL void postgres_send_bound(PostgresLink *, const char *sql, int param_count, const char *const *params);

@@ -81,22 +81,37 @@ static void postgres_send_pins(PostgresLink *link, bool is_local) {
     postgres_send_bound(link, text, COUNT_OF(params), params);
 }
 
-void postgres_send_local_pins(PostgresLink *link) {
-    postgres_send_pins(link, true);
+void postgres_send_pins_again(PostgresLink *link) {
+    postgres_send_pins(link, false);
 }
 
 int postgres_send_session_pins(PostgresLink *link) {
     postgres_send(link, "BEGIN");
     postgres_send_pins(link, false);
-    postgres_send(link, "COMMIT");
+    postgres_send(link, "END");
     link->conn->is_pinned = true;
     link->conn->pinned_backstop_ms = postgres_backstop_ms(link->call);
     return 3;
 }
 
-void postgres_send_reset(PostgresLink *link) {
-    postgres_send(link, "DISCARD ALL");
-    link->conn->is_pinned = false;
+void postgres_tidy(PostgresLink *link) {
+    link->is_tidying = true;
+    while (link->open_syncs && !link->is_lost)
+        postgres_skip_to_sync(link);
+    if (!link->is_lost && postgres_is_in_transaction(link)) {
+        postgres_send(link, "ROLLBACK");
+        postgres_send(link, "DISCARD ALL");
+        postgres_send_sync(link);
+        postgres_skip_to_sync(link);
+        link->conn->is_pinned = false;
+    }
+    link->conn->base.is_spent |= postgres_is_in_transaction(link);
+    link->is_tidying = false;
+}
+
+const char *postgres_time_zone(PostgresLink *link) {
+    const char *zone = PQparameterStatus(link->conn->pg, "TimeZone");
+    return zone ? arena_string(&link->call->arena, str_of(zone)) : NULL;
 }
 
 /* The pins cost more than a small query does. A server process that is ours alone can keep them. */
@@ -107,7 +122,7 @@ int postgres_send_begin_read(PostgresLink *link) {
     postgres_send(link, "BEGIN READ ONLY");
     if (conn->is_direct)
         return count + 1;
-    postgres_send_local_pins(link);
+    postgres_send_pins(link, true);
     return count + 2;
 }
 
