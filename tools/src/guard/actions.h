@@ -19,7 +19,11 @@ INTERNAL bool action_choose(Call *, Statement *, const char *name);
 typedef enum { ACTION_IGNORES, ACTION_HEEDS, ACTION_NEEDS } ActionUse;
 INTERNAL ActionUse action_use_of(const Statement *, const char *argument);
 
-/* Takes what goes with the action from db_query's arguments, whose types have been checked. */
+/* Takes the action and what goes with it from db_query's arguments. Fails the call (validation) if it cannot. */
 INTERNAL bool action_take_arguments(Call *, Statement *, const Json *arguments);
+
+/* For a query in the shell's syntax, an object of db_query's arguments that say the same with an action and JSON. Their
+ * types are yet to be checked. Otherwise NULL, with the call failed (validation) if the text is not JSON either. */
+INTERNAL const Json *action_read_shell(Call *, Str text);
 
 #endif

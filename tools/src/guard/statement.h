@@ -53,8 +53,13 @@ typedef enum {
     MONGO_REPLACE,
     MONGO_DELETE,
     MONGO_DELETE_ONE,
+    MONGO_LIST_INDEXES,
+    MONGO_STATS,
+    MONGO_CREATE_INDEX,
+    MONGO_DROP_INDEX,
     /* Reads for agentdb's own use, which no caller can name. */
-    MONGO_LIST_INDEXES,      /* a document per index */
+    MONGO_OPERATIONS,        /* the body is a pipeline that starts with $currentOp */
+    MONGO_LIST_DATABASES,    /* the reply to listDatabases for names alone, as one document */
     MONGO_ESTIMATED_COUNT,   /* one row: count, from the collection's metadata */
     MONGO_BUILD_INFO,        /* the reply to buildInfo, as one document */
     MONGO_CONNECTION_STATUS, /* the reply to connectionStatus with showPrivileges, as one document */
@@ -64,6 +69,7 @@ typedef enum {
 typedef struct {
     MongoAction action;
     bool plan_only; /* explain the action, whichever it is, instead of running it */
+    bool is_timed;  /* and yet run it, for the plan's real rows and times; only a read */
     const char *collection, *field, *cursor;
     const Json *body; /* the statement's text, parsed by the classifier: what was judged is what is sent */
     const Json *sort, *projection, *update, *document;

@@ -30,8 +30,8 @@ static bool mongodb_read(Call *call, Conn *conn, Run *run) {
 static bool mongodb_write(Call *call, Conn *conn, Run *run) {
     const Statement *statement = run->statement;
     MongoAction action = statement->mongo.action;
-    bool writes = (action >= MONGO_INSERT && action <= MONGO_DELETE_ONE) ||
-                  (action == MONGO_AGGREGATE && statement->verdict.has_write_stage);
+    bool writes = (action >= MONGO_INSERT && action <= MONGO_DELETE_ONE) || action == MONGO_CREATE_INDEX ||
+                  action == MONGO_DROP_INDEX || (action == MONGO_AGGREGATE && statement->verdict.has_write_stage);
     return mongodb_run(call, conn, run, writes && !statement->mongo.plan_only);
 }
 

@@ -20,7 +20,8 @@
 bool plan_admit_in_mongodb(Call *call, Statement *statement) {
     MongoRequest *request = &statement->mongo;
     Statement filter = { .engine = ENGINE_MONGODB, .text = statement->text, .mongo = *request };
-    if (request->action == MONGO_INSERT || request->action == MONGO_LIST_COLLECTIONS)
+    if (request->action == MONGO_INSERT || request->action == MONGO_LIST_COLLECTIONS ||
+        request->action > MONGO_DELETE_ONE)
         return call_fail(call, ERROR_VALIDATION, "Only an action that has a filter or a pipeline has one.",
                          "MongoDB has no plan for \"%s\"", action_name_of(statement));
     filter.mongo.action = MONGO_EXPLAIN;

@@ -36,7 +36,7 @@ static bool mongodb_window_close(MongodbWindow *window) {
     bool is_empty = window->position <= window->start;
     if (window->is_cut && !is_empty)
         mongodb_cursor_issue_position(task, window->position);
-    bool needs_check = !window->is_cut && is_empty && task->request->action != MONGO_LIST_COLLECTIONS;
+    bool needs_check = !window->is_cut && is_empty && task->request->collection;
     return needs_check ? mongodb_matched_nothing(task) : call_ok(task->call);
 }
 
@@ -76,6 +76,7 @@ static bool mongodb_run_aggregate(MongodbTask *task) {
     if (!mongodb_window_open(task, &window) || !mongodb_check_pipeline(task))
         return false;
     MongodbCommand command = mongodb_command(task, "aggregate", task->request->collection);
+    command.database = task->request->action == MONGO_OPERATIONS ? "admin" : NULL;
     Buffer *out = &command.bson;
     MongodbIndex index = { 0 };
     size_t pipeline = mongodb_begin_array(out, "pipeline"), wanted = task->run->sink->fetch_rows;
@@ -189,11 +190,31 @@ static bool mongodb_run_list_collections(MongodbTask *task) {
 
 static bool mongodb_run_list_indexes(MongodbTask *task) {
     MongodbCommand command = mongodb_command(task, "listIndexes", task->request->collection);
-    MongodbWindow window = { .task = task };
-    if (mongodb_window_fill(&window, &command) || !str_is(str_of(task->call->error.code), "166"))
-        return call_ok(task->call);
-    task->call->error = (Error){ .kind = ERROR_NONE }; /* it is a view, which has none */
+    if (!mongodb_check_collection(task))
+        return false;
+    MongodbFetch fetch = mongodb_fetch(task, &command);
+    for (bson_t index; mongodb_fetch_next(&fetch, &index) && mongodb_give(&task->output, &index, NULL);)
+        continue;
+    if (!mongodb_fetch_end(&fetch) && str_is(str_of(task->call->error.code), "166"))
+        task->call->error = (Error){ .kind = ERROR_NONE }; /* it is a view, which has none */
     return call_ok(task->call);
+}
+
+/* The sizes in bytes, without the storage engine's hundreds of counters. A sharded collection has a row a shard. */
+static bool mongodb_run_stats(MongodbTask *task) {
+    static const char pipeline[] =
+        "[{\"$collStats\":{\"storageStats\":{}}},"
+        "{\"$replaceRoot\":{\"newRoot\":{\"$mergeObjects\":[{\"shard\":\"$shard\"},\"$storageStats\"]}}},"
+        "{\"$project\":{\"shard\":1,\"count\":1,\"size\":1,\"avgObjSize\":1,\"storageSize\":1,\"freeStorageSize\":1,"
+        "\"capped\":1,\"nindexes\":1,\"totalIndexSize\":1,\"indexSizes\":1}}]";
+    MongoRequest request = { .action = MONGO_AGGREGATE,
+                             .collection = task->request->collection,
+                             .body = json_parse(&task->call->arena, str_of(pipeline), NULL) };
+    const MongoRequest *asked = task->request;
+    task->request = &request;
+    bool is_done = mongodb_check_collection(task) && mongodb_run_aggregate(task);
+    task->request = asked;
+    return is_done;
 }
 
 /* ---- Replies that are one document */
@@ -208,11 +229,11 @@ static bool mongodb_give_reply(MongodbTask *task, MongodbCommand *command) {
     return call_ok(task->call);
 }
 
-static bool mongodb_run_status(MongodbTask *task) {
-    bool is_build = task->request->action == MONGO_BUILD_INFO;
-    MongodbCommand command = mongodb_command(task, is_build ? "buildInfo" : "connectionStatus", NULL);
-    if (!is_build)
-        mongodb_add_boolean(&command.bson, "showPrivileges", true);
+/* option is NULL, or one that is switched on. */
+static bool mongodb_run_on_admin(MongodbTask *task, const char *name, const char *option) {
+    MongodbCommand command = mongodb_command(task, name, NULL);
+    if (option)
+        mongodb_add_boolean(&command.bson, option, true);
     command.database = "admin";
     return mongodb_give_reply(task, &command);
 }
@@ -244,7 +265,7 @@ static bool mongodb_run_explain(MongodbTask *task) {
     mongodb_end(&planned.bson, 0);
     mongodb_begin(&command.bson, NULL);
     mongodb_add_value(&command.bson, "explain", (MongodbValue){ BSON_TYPE_DOCUMENT, buffer_text(&planned.bson) });
-    mongodb_add_string(&command.bson, "verbosity", "queryPlanner");
+    mongodb_add_string(&command.bson, "verbosity", task->request->is_timed ? "executionStats" : "queryPlanner");
     command.route = planned.route;
     return (task->request->upsert || mongodb_check_collection(task)) && mongodb_give_reply(task, &command);
 }
@@ -252,6 +273,7 @@ static bool mongodb_run_explain(MongodbTask *task) {
 bool mongodb_run_read(MongodbTask *task) {
     switch (task->request->plan_only ? MONGO_EXPLAIN : task->request->action) {
     case MONGO_FIND: return mongodb_run_find(task);
+    case MONGO_OPERATIONS:
     case MONGO_AGGREGATE: return mongodb_run_aggregate(task);
     case MONGO_COUNT:
     case MONGO_ESTIMATED_COUNT: return mongodb_run_count(task);
@@ -259,8 +281,10 @@ bool mongodb_run_read(MongodbTask *task) {
     case MONGO_EXPLAIN: return mongodb_run_explain(task);
     case MONGO_LIST_COLLECTIONS: return mongodb_run_list_collections(task);
     case MONGO_LIST_INDEXES: return mongodb_run_list_indexes(task);
-    case MONGO_BUILD_INFO:
-    case MONGO_CONNECTION_STATUS: return mongodb_run_status(task);
+    case MONGO_STATS: return mongodb_run_stats(task);
+    case MONGO_BUILD_INFO: return mongodb_run_on_admin(task, "buildInfo", NULL);
+    case MONGO_CONNECTION_STATUS: return mongodb_run_on_admin(task, "connectionStatus", "showPrivileges");
+    case MONGO_LIST_DATABASES: return mongodb_run_on_admin(task, "listDatabases", "nameOnly");
     default: return call_fail(task->call, ERROR_POLICY, NULL, "cannot run an action that writes as a read");
     }
 }

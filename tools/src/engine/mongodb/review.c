@@ -67,6 +67,16 @@ static void review_field(Catalog *catalog, Names *notices, const CatalogTable *t
                            field, offer));
 }
 
+/* A string that spells an ObjectId, or NULL. */
+static const Json *review_find_plain_id(const Json *body) {
+    enum { OBJECT_ID_DIGITS = 24 };
+    for (const Json *node = body; node; node = json_walk(body, node))
+        if (json_string(node) && node->text.len == OBJECT_ID_DIGITS && !str_is(node->key, "$oid") &&
+            strspn(node->text.ptr, "0123456789abcdefABCDEF") == OBJECT_ID_DIGITS)
+            return node;
+    return NULL;
+}
+
 /* A view is not sampled, since that can cost a pass over all that it is made from. */
 static void review_fields(Catalog *catalog, Names *notices, const char *collection, Names fields) {
     CatalogTable *table = catalog_look_up(catalog, "", collection);
@@ -103,6 +113,13 @@ Names review_in_mongodb(Session *session, const Run *run) {
     const MongoRequest *request = &run->statement->mongo;
     Names fields = run->matched_nothing ? review_stored_fields(arena, request) : (Names){ 0 };
     Names joined = review_joined_collections(arena, request->action == MONGO_AGGREGATE ? request->body : NULL);
+    const Json *id = run->matched_nothing ? review_find_plain_id(request->body) : NULL;
+    if (id)
+        names_add(arena, &notices,
+                  arena_printf(arena,
+                               "Nothing matched, and a string never equals an ObjectId. If \"%s\" is one, write "
+                               "{\"$oid\":\"%s\"}.",
+                               id->text.ptr, id->text.ptr));
     if (!fields.count && !joined.count)
         return notices;
     CallAside aside = call_begin_aside(session->call, CATALOG_ASIDE_MS);

@@ -3,6 +3,7 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "engine/mongodb/fetch.h"
+#include "engine/mongodb/indexes.h"
 #include "engine/mongodb/json.h"
 #include "engine/writes.h"
 
@@ -323,8 +324,30 @@ static bool mongodb_run_write_stage(MongodbTask *task) {
     return call_ok(task->call);
 }
 
+/* ---- Indexes */
+
+/* The server would create a collection whose name is misspelt. */
+static bool mongodb_run_index_change(MongodbTask *task) {
+    MongodbCommand command = mongodb_index_command(task);
+    const bson_t *reply = mongodb_check_collection(task) ? mongodb_apply(task, &command) : NULL;
+    if (!reply)
+        return false;
+    Buffer row = { .arena = &task->call->arena };
+    mongodb_begin(&row, NULL);
+    if (task->request->action == MONGO_DROP_INDEX) {
+        mongodb_add_boolean(&row, "dropped", true);
+    } else {
+        mongodb_add_string(&row, "name", mongodb_index_name(row.arena, task->request));
+        mongodb_add_boolean(&row, "created", !mongodb_string_at(reply, "note"));
+    }
+    mongodb_give_built(&task->output, &row);
+    return call_ok(task->call);
+}
+
 bool mongodb_run_write(MongodbTask *task) {
     MongoAction action = task->request->action;
+    if (action == MONGO_CREATE_INDEX || action == MONGO_DROP_INDEX)
+        return mongodb_run_index_change(task);
     return action == MONGO_INSERT      ? mongodb_run_insert(task)
            : action == MONGO_AGGREGATE ? mongodb_run_write_stage(task)
                                        : mongodb_run_change(task);

@@ -1,7 +1,9 @@
 #include "guard/actions.h"
 
+#include "base/json_reader.h"
 #include "base/number.h"
 #include "guard/mongodb/documents.h"
+#include "guard/mongodb/shell.h"
 #include "guard/words.h"
 
 #define ACTION_PAGING "limit offset cursor"
@@ -23,14 +25,30 @@ static const struct {
     [MONGO_REPLACE] = { "collection document", "upsert" },
     [MONGO_DELETE] = { "collection", "" },
     [MONGO_DELETE_ONE] = { "collection", "" },
+    [MONGO_LIST_INDEXES] = { "collection", "limit" },
+    [MONGO_STATS] = { "collection", "" },
+    [MONGO_CREATE_INDEX] = { "collection", "" },
+    [MONGO_DROP_INDEX] = { "collection", "" },
 };
 
 const char *const *action_names(void) {
     static const char *const names[COUNT_OF(action_arguments) + 1] = {
-        [MONGO_FIND] = "find",           [MONGO_COUNT] = "count",     [MONGO_DISTINCT] = "distinct",
-        [MONGO_AGGREGATE] = "aggregate", [MONGO_EXPLAIN] = "explain", [MONGO_LIST_COLLECTIONS] = "listCollections",
-        [MONGO_INSERT] = "insert",       [MONGO_UPDATE] = "update",   [MONGO_UPDATE_ONE] = "updateOne",
-        [MONGO_REPLACE] = "replace",     [MONGO_DELETE] = "delete",   [MONGO_DELETE_ONE] = "deleteOne",
+        [MONGO_FIND] = "find",
+        [MONGO_COUNT] = "count",
+        [MONGO_DISTINCT] = "distinct",
+        [MONGO_AGGREGATE] = "aggregate",
+        [MONGO_EXPLAIN] = "explain",
+        [MONGO_LIST_COLLECTIONS] = "listCollections",
+        [MONGO_INSERT] = "insert",
+        [MONGO_UPDATE] = "update",
+        [MONGO_UPDATE_ONE] = "updateOne",
+        [MONGO_REPLACE] = "replace",
+        [MONGO_DELETE] = "delete",
+        [MONGO_DELETE_ONE] = "deleteOne",
+        [MONGO_LIST_INDEXES] = "listIndexes",
+        [MONGO_STATS] = "stats",
+        [MONGO_CREATE_INDEX] = "createIndex",
+        [MONGO_DROP_INDEX] = "dropIndex",
     };
     return names;
 }
@@ -82,7 +100,10 @@ static const Json *action_json_argument(Call *call, const Json *arguments, const
 bool action_take_arguments(Call *call, Statement *statement, const Json *arguments) {
     MongoRequest *request = &statement->mongo;
     const Json *offset = json_get(arguments, "offset");
+    const char *action = json_string(json_get(arguments, "action"));
     double skipped = 0;
+    if (action && !action_choose(call, statement, action))
+        return false;
     request->collection = json_string(json_get(arguments, "collection"));
     request->field = json_string(json_get(arguments, "field"));
     request->cursor = json_string(json_get(arguments, "cursor"));
@@ -93,4 +114,22 @@ bool action_take_arguments(Call *call, Statement *statement, const Json *argumen
     request->offset = offset && number_to_double(offset->text, &skipped) ? (int64_t)skipped : 0;
     request->upsert = json_is(json_get(arguments, "upsert"), JSON_TRUE);
     return call_ok(call);
+}
+
+/* ---- Shell syntax */
+
+static bool action_text_is_json(Str text) {
+    JsonReader reader = { .source = text };
+    for (JsonToken token; json_read(&reader, &token);)
+        continue;
+    return !reader.error;
+}
+
+/* Whatever would be wrong with the text in any language is left for the classifier to say. */
+const Json *action_read_shell(Call *call, Str text) {
+    Str words = str_trim(text);
+    bool is_text = words.len && text.len <= STATEMENT_MAX_BYTES && !memchr(text.ptr, '\0', text.len) &&
+                   utf8_is_valid(text) && utf8_without_bom(text).len == text.len;
+    bool is_fenced = str_starts_with(words, "`") || str_starts_with(words, "~~~");
+    return is_text && !is_fenced && !action_text_is_json(text) ? shell_to_arguments(call, text) : NULL;
 }

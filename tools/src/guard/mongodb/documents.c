@@ -13,22 +13,14 @@ static const char documents_read_stages[] =
     "$shardeddatadistribution $search $searchmeta $vectorsearch $rankfusion $scorefusion $score";
 
 const char *documents_syntax_hint(Str text) {
-    static const char *const constructors[] = { "ObjectId(",  "ISODate(",       "Date(", "NumberLong(",
-                                                "NumberInt(", "NumberDecimal(", "UUID(" };
     text = str_trim(utf8_without_bom(text));
     if (str_starts_with(text, "```"))
         return "Send the JSON alone, without the Markdown fence around it.";
-    if (str_starts_with(text, "db.") || str_starts_with(text, "db[") || str_starts_with(text, "show "))
-        return "That is mongo shell syntax. Give the collection and the action as arguments, and only the filter, "
-               "pipeline or document as JSON, such as {\"status\":\"active\"}.";
-    for (size_t i = 0; i < COUNT_OF(constructors); i++)
-        if (str_contains(text, constructors[i]))
-            return "That is mongo shell syntax. Use Extended JSON: {\"$oid\":\"65a0…\"} for ObjectId(), "
-                   "{\"$date\":\"2024-01-31T00:00:00Z\"} for ISODate(), {\"$numberLong\":\"1\"} for NumberLong().";
     if (str_contains(text, "“") || str_contains(text, "‘"))
         return "Replace curly quotes with straight double quotes.";
-    return "Write one value in strict JSON, not in mongo shell syntax: keys and strings in double quotes, no trailing "
-           "comma, and {\"$regex\":\"^a\"} for /^a/.";
+    return "Write one value in strict JSON, with keys and strings in double quotes. Or put the whole call in the query "
+           "in "
+           "mongo shell syntax, as in db.users.find({}).sort({name: 1}).";
 }
 
 static bool documents_has_key(const Json *node, const char *keys) {
@@ -87,6 +79,14 @@ static const char *documents_wanted_shape(MongoAction action, const Json *body) 
         is_list &= json_is(element, JSON_OBJECT);
     bool is_object = json_is(body, JSON_OBJECT);
     switch (action) {
+    case MONGO_LIST_INDEXES:
+    case MONGO_STATS: return is_object && !body->count ? NULL : "no filter: send {}";
+    case MONGO_CREATE_INDEX:
+        return is_object && body->count ? NULL
+                                        : "the keys, as in {\"email\":1} or {\"key\":{\"email\":1},\"unique\":true}";
+    case MONGO_DROP_INDEX:
+        return is_object && body->count ? NULL : "the keys or the name, as in {\"email\":1} or {\"name\":\"email_1\"}";
+    case MONGO_OPERATIONS:
     case MONGO_AGGREGATE: return is_list ? NULL : "a pipeline: an array of stages";
     case MONGO_EXPLAIN: return is_list || is_object ? NULL : "a filter or a pipeline";
     case MONGO_INSERT: return (is_list && body->count) || is_object ? NULL : "a document, or an array of documents";
@@ -100,7 +100,8 @@ static const char *documents_wanted_shape(MongoAction action, const Json *body) 
 static bool documents_parse_body(Arena *arena, Statement *statement) {
     MongoRequest *request = &statement->mongo;
     bool is_empty = str_trim(statement->text).len == 0;
-    bool needs_none = request->action == MONGO_LIST_COLLECTIONS || request->action > MONGO_DELETE_ONE;
+    bool needs_none = request->action == MONGO_LIST_COLLECTIONS || request->action == MONGO_LIST_INDEXES ||
+                      request->action == MONGO_STATS || !action_name_of(statement);
     JsonError error = { "out of memory", 0 };
     request->body = json_parse(arena, is_empty && needs_none ? STR("{}") : statement->text, &error);
     if (!request->body && is_empty)
@@ -126,7 +127,9 @@ void documents_classify(Arena *arena, Statement *statement) {
         verdict_raise(arena, verdict, CLASS_INVALID, "Give a filter that selects the documents to change.",
                       "cannot %s with an empty filter, which matches every document", action);
 
-    if (request->action < MONGO_INSERT || request->action > MONGO_DELETE_ONE)
+    if (request->action == MONGO_CREATE_INDEX || request->action == MONGO_DROP_INDEX)
+        verdict_raise(arena, verdict, CLASS_DESTRUCTIVE, NULL, "\"%s\" changes the schema", action);
+    else if (request->action < MONGO_INSERT || request->action > MONGO_DELETE_ONE)
         verdict_raise(arena, verdict, CLASS_READ, NULL, "\"%s\" only reads, and runs no code", action);
     else if (request->plan_only)
         verdict_raise(arena, verdict, CLASS_UNPROVEN, NULL, "it is the plan of a write (%s)", action);
