@@ -103,6 +103,7 @@ static bool undo_format_flush(UndoWriter *writer, bool is_last) {
 static void undo_format_add_description(Buffer *out, const UndoTable *table) {
     undo_format_add_bytes(out, str_of(table->schema));
     undo_format_add_bytes(out, str_of(table->name));
+    undo_format_add_bytes(out, str_of(table->label));
     undo_format_add_number(out, table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++) {
         undo_format_add_bytes(out, str_of(table->columns.items[i]));
@@ -135,8 +136,6 @@ bool undo_format_write(Arena *arena, int fd, Str label, const UndoRecord *record
 
 /* ---- Reading */
 
-#define UNDO_FORMAT_DAMAGED "it is damaged"
-
 static bool undo_format_take_name(Arena *arena, Str *rest, const char **name) {
     Str bytes;
     if (!undo_format_take_bytes(rest, &bytes) || memchr(bytes.ptr, '\0', bytes.len))
@@ -148,10 +147,13 @@ static bool undo_format_take_name(Arena *arena, Str *rest, const char **name) {
 static bool undo_format_take_description(Arena *arena, Str *rest, UndoTable *table) {
     size_t columns, parts;
     if (!undo_format_take_name(arena, rest, &table->schema) || !undo_format_take_name(arena, rest, &table->name) ||
-        !undo_format_take_number(rest, &columns) || !columns || columns > UNDO_FORMAT_MOST_COLUMNS)
+        !undo_format_take_name(arena, rest, &table->label) || !undo_format_take_number(rest, &columns) || !columns ||
+        columns > UNDO_FORMAT_MOST_COLUMNS)
         return false;
     if (!*table->schema)
         table->schema = NULL;
+    if (!*table->label)
+        table->label = NULL;
     for (const char *name, *type; table->columns.count < columns && !arena->exhausted;) {
         if (!undo_format_take_name(arena, rest, &name) || !undo_format_take_name(arena, rest, &type))
             return false;

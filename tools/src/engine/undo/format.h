@@ -5,6 +5,7 @@
 #include "engine/undo/record.h"
 
 enum { UNDO_FORMAT_VERSION = 1 };
+#define UNDO_FORMAT_DAMAGED "it is damaged"
 
 /* Streams a record to fd, after a label: one line of JSON that says what it is of. False leaves the cause in errno. */
 INTERNAL bool undo_format_write(Arena *, int fd, Str label, const UndoRecord *);

@@ -72,7 +72,7 @@ bool undo_record_add_row(UndoRecord *record, UndoTable *table, UndoRow row) {
     UndoRow *slot = ARENA_PUSH(record->arena, table->rows, table->row_count);
     if (slot)
         *slot = row;
-    record->bytes += row.before.len + row.after.len;
+    record->bytes += undo_format_bytes_size(row.before.len) + undo_format_bytes_size(row.after.len);
     return slot && record->bytes <= UNDO_MAX_BYTES;
 }
 

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     const char *schema; /* or NULL */
     const char *name;
+    const char *label; /* what people call it; NULL for its schema and name */
     Names columns;
     Names types;   /* one for each column, in the engine's words */
     ColumnSet key; /* what tells its rows apart */
@@ -44,13 +45,20 @@ typedef struct {
     size_t row_count;
 } UndoTable;
 
+/* The type of a last column that only says where its row is stored. It is never shown, nor held against a row. */
+#define UNDO_POSITION_TYPE "(position)"
+
+INLINE bool undo_column_is_position(const UndoTable *table, size_t column) {
+    return column < table->types.count && str_is(str_of(table->types.items[column]), UNDO_POSITION_TYPE);
+}
+
 /* Starts as { .arena }. */
 typedef struct {
     Arena *arena;
     const char *settings; /* whatever else the engine needs to read the images as they were meant, or NULL */
     UndoTable **tables;
     size_t table_count;
-    size_t bytes; /* of all images */
+    size_t bytes; /* that all images take in the file */
 } UndoRecord;
 
 /* A copy of the description, without rows; its strings are not copied. NULL when memory runs out. */

@@ -20,6 +20,7 @@ struct Capture {
     bool (*keep)(Capture *);
 
     const char *why_not; /* set by capture_give_up */
+    void *subject;       /* the engine's own */
 };
 
 /* There will be no record, for a reason in lower case. Where one was promised this fails the call (policy) and returns
@@ -60,8 +61,10 @@ INLINE bool obstacles_exist(const Obstacles *obstacles) {
 typedef struct Restoration Restoration;
 struct Restoration {
     Session *session;
-    const UndoRecord *record;
+    UndoRecord *record; /* check may complete one that a killed process left unfinished */
     Obstacles obstacles;
+    const char *caveat;   /* a sentence that the person should read first, or NULL */
+    const char *settings; /* those of the undo's own record, if they are not this one's */
 
     /* Called once all is in order, and last before the commit (without transactions: before the first change). It
      * keeps the undo's own record and marks this one as used. False has failed the call. */
