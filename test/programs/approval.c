@@ -5,8 +5,9 @@
  *   waiting | projects | history LIMIT [FOLDER]
  *   fill                queues requests from this one process until that is refused
  *   record COUNT        appends large records to the audit log */
-#include "approval/audit.h"
+#include "approval/fate.h"
 #include "approval/origin.h"
+#include "approval/search.h"
 #include "approval/view.h"
 #include "tool/answer.h"
 
@@ -37,7 +38,7 @@ typedef struct {
 static void *approve(void *subject) {
     const Prompt *prompt = subject;
     Call call = { 0 };
-    if (!queue_answer(&call, prompt->state_folder, prompt->id, prompt->digest.hex, true, NULL))
+    if (!queue_answer(&call, prompt->state_folder, prompt->id, prompt->digest.hex, true))
         (void)fprintf(stderr, "%s\n", call.error.message);
     arena_free(&call.arena);
     return NULL;
@@ -86,21 +87,31 @@ static void ask(Call *call, Buffer *out, const Context *context, const char *how
 }
 
 static void answer(Call *call, Buffer *out, const char *state_folder, const char *id, const char *digest) {
-    Receipt receipt;
-    if (!queue_answer(call, state_folder, id, digest, true, &receipt))
+    if (!queue_answer(call, state_folder, id, digest, true))
         return;
     (void)fputs("answered\n", stderr);
-    const Json *outcome;
-    while (!(outcome = queue_outcome(&call->arena, &receipt)))
+    const Json *fate;
+    while (!(fate = fate_of(call, state_folder, id)) || outcome_of(fate) == OUTCOME_STARTED)
         call_sleep(call, 5);
-    json_add_value(out, outcome);
-    queue_close_receipt(&receipt);
+    json_add_value(out, fate);
+}
+
+static void history(Call *call, Buffer *out, const char *state_folder, const Search *search) {
+    Found found;
+    search_log(call, state_folder, search, &found);
+    buffer_add_char(out, '[');
+    for (size_t i = 0; i < found.count; i++) {
+        json_add_comma(out);
+        buffer_add(out, found.lines[i]);
+    }
+    buffer_add_char(out, ']');
 }
 
 static void fill(Call *call, Buffer *out, const char *state_folder) {
     Ticket tickets[2 * QUEUE_MAX_WAITING];
     size_t count = 0;
-    while (count < COUNT_OF(tickets) && queue_enter(call, state_folder, STR("{\"query\":\"\"}"), &tickets[count]))
+    while (count < COUNT_OF(tickets) &&
+           queue_enter(call, state_folder, (Asking){ .description = STR("{\"query\":\"\"}") }, &tickets[count]))
         count++;
     buffer_printf(out, "{\"queued\":%zu,\"refusal\":\"%s\"}", count, call->error.message);
     call->error = (Error){ 0 };
@@ -150,7 +161,8 @@ int main(int count, char **words) {
     else if (str_is(mode, "projects"))
         projects(&call, &out, context.state_folder);
     else if (str_is(mode, "history"))
-        audit_add_recent(&call, &out, context.state_folder, words[3], strtoul(words[2], NULL, 10));
+        history(&call, &out, context.state_folder,
+                &(Search){ .project = words[3], .limit = strtoul(words[2], NULL, 10) });
     else if (str_is(mode, "fill"))
         fill(&call, &out, context.state_folder);
     else if (str_is(mode, "record"))

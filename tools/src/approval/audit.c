@@ -15,6 +15,7 @@ enum {
     AUDIT_FILE_COUNT = 10,
     AUDIT_FILE_BYTES = 16 * 1024 * 1024,
     AUDIT_BLOCK_BYTES = 256 * 1024,
+    AUDIT_HEAD_BYTES = 80, /* hold a record's version, time and id */
     AUDIT_KEEP_MS = 1000,
 };
 
@@ -139,27 +140,39 @@ typedef struct {
     AuditVisitor *visit;
     void *subject;
     bool is_done;
-    Arena scratch; /* one record's */
     char *block;
+    uint32_t *starts; /* of the records in the block */
     ino_t files_read[AUDIT_FILE_COUNT];
     uint64_t *ended; /* the writes whose last record has been seen, but not yet their first */
     size_t ended_count, ended_capacity;
 } AuditReader;
 
-static uint64_t audit_key_of(const char *id) {
-    uint64_t key = 0;
-    for (; *id; id++)
-        key = key * 16 + (uint64_t)char_hex_value(*id);
-    return key;
+Str audit_member(Str line, Str opening) {
+    const char *found = memmem(line.ptr, line.len, opening.ptr, opening.len);
+    if (!found)
+        return STR("");
+    Str rest = str_skip(line, (size_t)(found - line.ptr) + opening.len);
+    size_t end = 0;
+    while (end < rest.len && rest.ptr[end] != '"')
+        end += rest.ptr[end] == '\\' ? 2 : 1;
+    return end < rest.len ? (Str){ rest.ptr, end } : STR("");
 }
 
-/* A write has two records with one id, and the first counts only where the second is missing. */
-static bool audit_is_superseded(AuditReader *reader, const Json *record) {
-    const char *id = json_string(json_get(record, "id"));
-    if (!id)
+uint64_t audit_number(Str digits) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < digits.len; i++)
+        number = number * 16 + (uint64_t)char_hex_value(digits.ptr[i]);
+    return number;
+}
+
+/* A write has two records with one id, and the first counts only where the second is missing or torn. */
+static bool audit_is_superseded(AuditReader *reader, Str line) {
+    Str id = AUDIT_MEMBER(((Str){ line.ptr, line.len < AUDIT_HEAD_BYTES ? line.len : AUDIT_HEAD_BYTES }), "id");
+    Str outcome = id.len && str_ends_with(line, "}") ? AUDIT_MEMBER(line, "outcome") : STR("");
+    if (!outcome.len)
         return false;
-    uint64_t key = audit_key_of(id);
-    if (!str_is(str_of(json_string(json_get(record, "outcome"))), "started")) {
+    uint64_t key = audit_number(id);
+    if (!str_is(outcome, "started")) {
         if (reader->ended_count < reader->ended_capacity ||
             ARENA_PUSH(&reader->call->arena, reader->ended, reader->ended_capacity))
             reader->ended[reader->ended_count++] = key;
@@ -175,29 +188,30 @@ static bool audit_is_superseded(AuditReader *reader, const Json *record) {
 
 /* Visits the records that start in text, last first. Going by marks rather than by lines finds a record even
  * straight after a torn one. Returns where the first of them starts, or text.len. */
-static size_t audit_visit_block(AuditReader *reader, Str text) {
-    size_t end = text.len;
-    for (size_t at = end; at-- > 0 && !reader->is_done;) {
-        Str piece = { text.ptr + at, end - at }, line, rest;
-        if (*piece.ptr != '{' || !str_starts_with(piece, AUDIT_MARK))
-            continue;
-        str_cut(piece, '\n', &line, &rest);
-        arena_reset(&reader->scratch);
-        const Json *record = json_parse(&reader->scratch, line, NULL);
-        if (record && !audit_is_superseded(reader, record))
-            reader->is_done = !reader->visit(reader->subject, record);
-        end = at;
+static size_t audit_visit_block(AuditReader *reader, Str text, AuditPlace block) {
+    size_t count = 0, end = text.len;
+    for (const char *at = text.ptr; (at = memchr(at, '{', (size_t)(text.ptr + end - at))); at++)
+        if (str_starts_with(str_skip(text, (size_t)(at - text.ptr)), AUDIT_MARK))
+            reader->starts[count++] = (uint32_t)(at - text.ptr);
+    while (count > 0 && !reader->is_done) {
+        size_t start = reader->starts[--count];
+        Str line, rest;
+        str_cut((Str){ text.ptr + start, end - start }, '\n', &line, &rest);
+        if (!audit_is_superseded(reader, line))
+            reader->is_done = !reader->visit(reader->subject, line, (AuditPlace){ block.file, block.offset + start });
+        end = start;
     }
     return end;
 }
 
-static bool audit_visit_file(AuditReader *reader, int fd, off_t end) {
-    while (end > 0 && !reader->is_done && call_continues(reader->call)) {
+static bool audit_visit_file(AuditReader *reader, int fd, const struct stat *status) {
+    for (off_t end = status->st_size; end > 0 && !reader->is_done && call_continues(reader->call);) {
         off_t start = end > AUDIT_BLOCK_BYTES ? end - AUDIT_BLOCK_BYTES : 0;
         ssize_t got = pread(fd, reader->block, (size_t)(end - start), start);
         if (got < 0)
             return false;
-        size_t first = audit_visit_block(reader, (Str){ reader->block, (size_t)got });
+        size_t first = audit_visit_block(reader, (Str){ reader->block, (size_t)got },
+                                         (AuditPlace){ (uint64_t)status->st_ino, (uint64_t)start });
         /* What precedes the first mark is the end of a record, and is read again with its start. */
         end = start > 0 && first < (size_t)got ? start + (off_t)first : start;
     }
@@ -220,7 +234,7 @@ static void audit_visit_age(AuditReader *reader, const char *state_folder, int a
     struct stat status;
     bool is_read = fd < 0 ? errno == ENOENT
                           : fstat(fd, &status) == 0 && (!audit_is_new_file(reader, age, status.st_ino) ||
-                                                        audit_visit_file(reader, fd, status.st_size));
+                                                        audit_visit_file(reader, fd, &status));
     if (!is_read)
         call_fail(call, ERROR_INTERNAL, "Check that file, and AGENTDB_HOME.", "could not read \"%s\": %s", path,
                   error_system_text(&call->arena, errno));
@@ -231,37 +245,15 @@ static void audit_visit_age(AuditReader *reader, const char *state_folder, int a
 bool audit_read(Call *call, const char *state_folder, AuditVisitor *visit, void *subject) {
     AuditReader reader = { .call = call, .visit = visit, .subject = subject, .is_done = !state_folder };
     reader.block = arena_alloc(&call->arena, AUDIT_BLOCK_BYTES);
+    reader.starts = ARENA_ARRAY(&call->arena, uint32_t, AUDIT_BLOCK_BYTES / strlen(AUDIT_MARK));
     for (int age = 0; age < AUDIT_FILE_COUNT && !reader.is_done && call_ok(call); age++)
         audit_visit_age(&reader, state_folder, age);
-    call->arena.exhausted |= reader.scratch.exhausted;
-    arena_free(&reader.scratch);
     return call_ok(call);
 }
 
-bool audit_is_from(const Json *record, const char *folder) {
-    Str rest = str_of(json_string(json_get(record, "folder")));
-    return str_take(&rest, folder) && (!rest.len || *rest.ptr == '/' || str_ends_with(str_of(folder), "/"));
-}
-
-typedef struct {
-    Buffer *out;
-    const char *folder;
-    size_t wanted;
-} AuditRecent;
-
-static bool audit_add_if_wanted(void *subject, const Json *record) {
-    AuditRecent *recent = subject;
-    if (recent->wanted && (!recent->folder || audit_is_from(record, recent->folder))) {
-        json_add_comma(recent->out);
-        buffer_add(recent->out, record->text);
-        recent->wanted--;
-    }
-    return recent->wanted > 0;
-}
-
-bool audit_add_recent(Call *call, Buffer *out, const char *state_folder, const char *folder, size_t limit) {
-    buffer_add_char(out, '[');
-    audit_read(call, state_folder, audit_add_if_wanted, &(AuditRecent){ out, folder, limit });
-    buffer_add_char(out, ']');
-    return call_ok(call);
+uint64_t audit_stamp(Arena *arena, const char *state_folder) {
+    struct stat status;
+    return stat(audit_path(arena, state_folder, 0), &status) == 0
+               ? (uint64_t)status.st_ino << 32 ^ (uint64_t)status.st_size
+               : 0;
 }

@@ -21,15 +21,24 @@ typedef struct {
 INTERNAL bool audit_append(AuditFile *kept, const char *state_folder, Buffer *record, bool is_durable);
 INTERNAL void audit_close(AuditFile *);
 
-/* Shows visit each statement's last record, newest first, until it returns false. The record lives only until
- * then; record->text is its line. Damaged lines are skipped. */
-typedef bool AuditVisitor(void *subject, const Json *record);
+/* Where a record is. That holds while the log grows and rotates. */
+typedef struct {
+    uint64_t file, offset;
+} AuditPlace;
+
+/* Shows visit each statement's last record, newest first, until it returns false. The line lives only until then. It
+ * has not been parsed, and may be damaged. */
+typedef bool AuditVisitor(void *subject, Str line, AuditPlace);
 INTERNAL bool audit_read(Call *, const char *state_folder, AuditVisitor *visit, void *subject);
 
-/* Appends a JSON array of the latest such records, newest first: all, or those from a folder and below it. */
-INTERNAL bool audit_add_recent(Call *, Buffer *, const char *state_folder, const char *folder, size_t limit);
+/* A line's string member as it is written, escapes and all; or empty. No string can hold what it is found by. */
+#define AUDIT_MEMBER(line, key) audit_member(line, STR("\"" key "\":\""))
+INTERNAL Str audit_member(Str line, Str opening);
 
-/* Whether a record's statement was sent from that folder or one below it. */
-INTERNAL bool audit_is_from(const Json *record, const char *folder);
+/* The last 16 hexadecimal digits of an id or a place. */
+INTERNAL uint64_t audit_number(Str digits);
+
+/* A number that changes whenever the log does. */
+INTERNAL uint64_t audit_stamp(Arena *, const char *state_folder);
 
 #endif

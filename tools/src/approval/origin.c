@@ -19,6 +19,7 @@
 #define st_mtim st_mtimespec
 #endif
 
+enum { ORIGIN_MAX_ANCESTORS = 12, ORIGIN_NAMED_ANCESTORS = 2 };
 enum { ORIGIN_VERSION = 1, ORIGIN_MAX_FOLDERS = 40, ORIGIN_MAX_FILE_BYTES = 64 * 1024 };
 
 /* A process's name, or NULL. Replaces pid with its parent's. */
@@ -46,13 +47,28 @@ static const char *origin_process_name(Arena *arena, int64_t *pid) {
 #endif
 }
 
-const char *origin_parent(Arena *arena, int ancestors) {
+/* Whether a process only runs what another told it to, and so is not the agent. */
+static bool origin_is_go_between(const char *name) {
+    static const char *const names[] = { "bash",   "dash", "env",  "fish", "ksh",     "login", "nice", "nohup",
+                                         "script", "sh",   "sudo", "time", "timeout", "xargs", "zsh" };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+const char *origin_parent(Arena *arena) {
     int64_t pid = getppid();
-    const char *names = origin_process_name(arena, &pid);
+    const char *names = origin_process_name(arena, &pid), *name;
     if (!names)
         return arena_printf(arena, "process %lld", (long long)pid);
-    for (const char *name; ancestors-- > 0 && pid > 1 && (name = origin_process_name(arena, &pid));)
-        names = arena_printf(arena, "%s, under %s", names, name);
+    for (int seen = 0, named = 0; seen < ORIGIN_MAX_ANCESTORS && named < ORIGIN_NAMED_ANCESTORS && pid > 1 &&
+                                  (name = origin_process_name(arena, &pid));
+         seen++)
+        if (!origin_is_go_between(name)) {
+            names = arena_printf(arena, "%s, under %s", names, name);
+            named++;
+        }
     return names;
 }
 

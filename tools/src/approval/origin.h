@@ -4,8 +4,9 @@
 
 #include "base/call.h"
 
-/* The parent process's name, and up to `ancestors` more: "bash, under claude". */
-INTERNAL const char *origin_parent(Arena *, int ancestors);
+/* The parent process's name, and those of the next two above it that are no shells or wrappers: "bash, under claude".
+ */
+INTERNAL const char *origin_parent(Arena *);
 
 /* folder as an absolute path; NULL is the current one. Empty if that is gone. */
 INTERNAL const char *origin_folder(Arena *, const char *folder);

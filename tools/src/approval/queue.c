@@ -1,5 +1,6 @@
 #include "approval/queue.h"
 
+#include "approval/fate.h"
 #include "base/clock.h"
 #include "base/file.h"
 
@@ -20,11 +21,7 @@ enum {
     QUEUE_MAX_FILE_BYTES = 256 * 1024 * 1024, /* the longest script, shown twice and escaped */
 };
 
-/* ---- Names: ID.waiting, then ID.declined or ID.approved-DIGEST */
-
-typedef struct {
-    char text[QUEUE_ID_LENGTH + sizeof ".approved-" + sizeof(Sha256)];
-} QueueName;
+/* ---- Names: ID.waiting, then ID.approved-DIGEST, ID.declined, ID.expired or ID.withdrawn */
 
 static QueueName queue_name(const char *id, const char *state, const char *digest) {
     QueueName name;
@@ -45,6 +42,10 @@ static bool queue_is_hex(const char *text, size_t digits, char next) {
     return strspn(text, "0123456789abcdef") == digits && text[digits] == next;
 }
 
+bool queue_is_id(const char *text) {
+    return queue_is_hex(text, QUEUE_ID_LENGTH, '\0');
+}
+
 static int64_t queue_time_of(const char *id) {
     int64_t ms = 0;
     for (int i = 0; i < QUEUE_TIME_DIGITS; i++)
@@ -54,6 +55,15 @@ static int64_t queue_time_of(const char *id) {
 
 static bool queue_has_expired(const char *id) {
     return clock_wall_ms() >= queue_time_of(id) + QUEUE_LIFETIME_MS;
+}
+
+/* NULL for one that waits. */
+static const char *queue_decision_in(const char *name) {
+    static const char *const decisions[] = { "approved", "declined", "expired", "withdrawn" };
+    for (size_t i = 0; i < COUNT_OF(decisions); i++)
+        if (str_starts_with(str_of(name + QUEUE_ID_LENGTH + 1), decisions[i]))
+            return decisions[i];
+    return NULL;
 }
 
 static bool queue_make_id(RequestId *id) {
@@ -96,12 +106,15 @@ static bool queue_asker_lives(int file) {
     return flock(file, LOCK_SH | LOCK_NB) != 0;
 }
 
-/* Opens a request's file if its asker lives, and removes it if not. */
+static int queue_open_file(int folder, const char *name) {
+    return openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* Opens a request's file if its asker lives. */
 static int queue_open_live(int folder, const char *name) {
-    int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int file = queue_open_file(folder, name);
     if (file < 0 || queue_asker_lives(file))
         return file;
-    unlinkat(folder, name, 0);
     close(file);
     errno = ENOENT;
     return -1;
@@ -111,7 +124,7 @@ static int queue_open_waiting(int folder, const char *id) {
     if (folder < 0)
         return -1;
     QueueName name = queue_waiting_name(id);
-    bool may_wait = queue_is_hex(id, QUEUE_ID_LENGTH, '\0') && !queue_has_expired(id);
+    bool may_wait = queue_is_id(id) && !queue_has_expired(id);
     errno = ENOENT;
     return may_wait ? queue_open_live(folder, name.text) : -1;
 }
@@ -136,26 +149,78 @@ static int queue_compare_ids(const void *a, const void *b) {
     return memcmp(a, b, sizeof(RequestId));
 }
 
+/* Many may find it at once. All keep the same outcome, and the one that removes the file writes the log. */
+static void queue_clear_away(const char *state_folder, int folder, const char *name, int file) {
+    Arena arena = { 0 };
+    Str request, outcome;
+    const char *id = arena_string(&arena, (Str){ name, QUEUE_ID_LENGTH }), *decision = queue_decision_in(name);
+    decision = decision ? decision : "abandoned";
+    bool has_died = queue_read_lines(&arena, file, &request, &outcome) && !outcome.len;
+    if (has_died)
+        fate_keep(&arena, state_folder, id, request, fate_without_asker(&arena, decision));
+    if (!arena.exhausted && unlinkat(folder, name, 0) == 0 && has_died)
+        fate_log(&arena, state_folder, id, request, decision);
+    arena_free(&arena);
+}
+
+/* The name of the next request whose asker lives, or NULL. */
+static const char *queue_next_live(DIR *entries, const char *state_folder) {
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        int file = queue_is_hex(name, QUEUE_ID_LENGTH, '.') ? queue_open_file(dirfd(entries), name) : -1;
+        bool lives = file >= 0 && queue_asker_lives(file);
+        if (file >= 0 && !lives)
+            queue_clear_away(state_folder, dirfd(entries), name, file);
+        queue_close(file);
+        if (lives)
+            return name;
+        if (file < 0 && errno == ENOENT && queue_is_hex(name, QUEUE_ID_LENGTH, '.'))
+            rewinddir(entries); /* it was renamed just now, and must not be missed */
+    }
+    return NULL;
+}
+
+static void queue_add_id(Arena *arena, RequestId **ids, size_t *count, const char *name) {
+    for (size_t i = 0; i < *count; i++)
+        if (memcmp((*ids)[i].text, name, QUEUE_ID_LENGTH) == 0)
+            return;
+    RequestId *id = ARENA_PUSH(arena, *ids, *count);
+    if (id)
+        memcpy(id->text, name, QUEUE_ID_LENGTH);
+}
+
 bool queue_list(Call *call, const char *state_folder, Waiting *waiting) {
     *waiting = (Waiting){ 0 };
     DIR *entries = state_folder ? opendir(queue_path(&call->arena, state_folder)) : NULL;
     if (!entries)
         return !state_folder || errno == ENOENT ? call_ok(call) : queue_fail(call, state_folder);
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        const char *name = entry->d_name;
-        int file = queue_is_hex(name, QUEUE_ID_LENGTH, '.') ? queue_open_live(dirfd(entries), name) : -1;
-        if (file < 0)
-            continue;
-        close(file);
-        bool waits = strcmp(name + QUEUE_ID_LENGTH, ".waiting") == 0 && !queue_has_expired(name);
-        RequestId *id = waits ? ARENA_PUSH(&call->arena, waiting->ids, waiting->count) : NULL;
-        if (id)
-            memcpy(id->text, name, QUEUE_ID_LENGTH);
-    }
+    for (const char *name; (name = queue_next_live(entries, state_folder));)
+        if (queue_decision_in(name) || queue_has_expired(name))
+            queue_add_id(&call->arena, &waiting->decided, &waiting->decided_count, name);
+        else
+            queue_add_id(&call->arena, &waiting->ids, &waiting->count, name);
     closedir(entries);
     if (waiting->count)
         qsort(waiting->ids, waiting->count, sizeof *waiting->ids, queue_compare_ids);
     return call_ok(call);
+}
+
+/* The name that a live request has now, or NULL. */
+static const char *queue_find(Arena *arena, const char *state_folder, const char *id) {
+    DIR *entries = state_folder && queue_is_id(id) ? opendir(queue_path(arena, state_folder)) : NULL;
+    if (!entries)
+        return NULL;
+    const char *name;
+    while ((name = queue_next_live(entries, state_folder)) && memcmp(name, id, QUEUE_ID_LENGTH) != 0) {
+    }
+    name = name ? arena_string(arena, str_of(name)) : NULL;
+    closedir(entries);
+    return arena->exhausted ? NULL : name;
+}
+
+const char *queue_decision(Arena *arena, const char *state_folder, const char *id) {
+    const char *name = queue_find(arena, state_folder, id), *decision = name ? queue_decision_in(name) : NULL;
+    return name && !decision && queue_has_expired(id) ? "expired" : decision;
 }
 
 bool queue_is_waiting(const char *state_folder, const char *id) {
@@ -171,6 +236,9 @@ bool queue_is_waiting(const char *state_folder, const char *id) {
 bool queue_read(Arena *arena, const char *state_folder, const char *id, Request *request) {
     int folder = queue_open_folder(arena, state_folder);
     int file = queue_open_waiting(folder, id);
+    const char *decided = file < 0 ? queue_find(arena, state_folder, id) : NULL;
+    if (decided)
+        file = queue_open_live(folder, decided);
     Str bytes, outcome;
     bool is_read = file >= 0 && queue_read_lines(arena, file, &bytes, &outcome);
     queue_close(file);
@@ -184,8 +252,7 @@ bool queue_read(Arena *arena, const char *state_folder, const char *id, Request 
     return json_integer(json_get(request->json, "version"), &version) && version == QUEUE_VERSION;
 }
 
-bool queue_answer(Call *call, const char *state_folder, const char *id, const char *digest, bool approves,
-                  Receipt *receipt) {
+bool queue_answer(Call *call, const char *state_folder, const char *id, const char *digest, bool approves) {
     if (!queue_is_hex(digest, sizeof(Sha256) - 1, '\0'))
         return call_fail(call, ERROR_VALIDATION, NULL, "an answer needs the digest of the request that was shown");
     int folder = queue_open_folder(&call->arena, state_folder);
@@ -193,33 +260,13 @@ bool queue_answer(Call *call, const char *state_folder, const char *id, const ch
     QueueName from = queue_waiting_name(id), to = queue_decided_name(id, approves, digest);
     bool has_won = file >= 0 && renameat(folder, from.text, folder, to.text) == 0;
     queue_close(folder);
-    if (has_won && receipt)
-        receipt->file = file;
-    else
-        queue_close(file);
+    queue_close(file);
     if (has_won)
         return true;
     if (errno != ENOENT)
         return queue_fail(call, state_folder);
     return call_fail(call, ERROR_POLICY, "It was answered elsewhere, it expired, or its asker gave up.",
                      "the request is no longer waiting");
-}
-
-const Json *queue_outcome(Arena *arena, const Receipt *receipt) {
-    if (queue_asker_lives(receipt->file))
-        return NULL;
-    Str request, line;
-    const Json *outcome =
-        queue_read_lines(arena, receipt->file, &request, &line) ? json_parse(arena, line, NULL) : NULL;
-    if (json_string(json_get(outcome, "outcome")))
-        return outcome;
-    return json_parse(
-        arena, STR("{\"outcome\":\"unknown\",\"message\":\"the asker ended without saying whether it ran\"}"), NULL);
-}
-
-void queue_close_receipt(Receipt *receipt) {
-    queue_close(receipt->file);
-    receipt->file = -1;
 }
 
 /* ---- The asker's side */
@@ -231,15 +278,19 @@ static void queue_add_time(Buffer *out, const char *key, int64_t wall_ms) {
     buffer_add_char(out, '"');
 }
 
-static Str queue_stamp(Arena *arena, const char *id, Str description) {
+static Str queue_stamp(Arena *arena, const char *id, const Asking *asking, int64_t lifetime_ms) {
     Buffer request = { .arena = arena };
     buffer_add_char(&request, '{');
     json_add_integer_member(&request, "version", QUEUE_VERSION);
     json_add_string_member(&request, "id", id);
     queue_add_time(&request, "askedAt", queue_time_of(id));
-    queue_add_time(&request, "expiresAt", queue_time_of(id) + QUEUE_LIFETIME_MS);
+    queue_add_time(&request, "expiresAt", queue_time_of(id) + lifetime_ms);
+    if (asking->record.len) {
+        json_add_key(&request, "record");
+        buffer_add(&request, asking->record);
+    }
     json_add_comma(&request);
-    buffer_add(&request, str_skip(description, 1));
+    buffer_add(&request, str_skip(asking->description, 1));
     return buffer_text(&request);
 }
 
@@ -266,12 +317,12 @@ static bool queue_has_room(Call *call, const char *state_folder) {
 
 /* The file is locked and whole before it has a name that approvers look at. */
 static bool queue_publish(Ticket *ticket) {
-    QueueName name = queue_waiting_name(ticket->id.text);
+    ticket->name = queue_waiting_name(ticket->id.text);
     unlinkat(ticket->folder, "draft", 0);
     ticket->file = openat(ticket->folder, "draft", O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
     if (ticket->file >= 0 && flock(ticket->file, LOCK_EX | LOCK_NB) == 0 &&
         file_write_all(ticket->file, ticket->request) && file_write_all(ticket->file, STR("\n")) &&
-        renameat(ticket->folder, "draft", ticket->folder, name.text) == 0)
+        renameat(ticket->folder, "draft", ticket->folder, ticket->name.text) == 0)
         return true;
     int cause = errno;
     unlinkat(ticket->folder, "draft", 0);
@@ -280,13 +331,14 @@ static bool queue_publish(Ticket *ticket) {
     return false;
 }
 
-bool queue_enter(Call *call, const char *state_folder, Str description, Ticket *ticket) {
-    *ticket = (Ticket){ .steady_expiry = clock_steady_ms() + QUEUE_LIFETIME_MS };
+bool queue_enter(Call *call, const char *state_folder, Asking asking, Ticket *ticket) {
+    int64_t lifetime_ms = asking.wait_ms && asking.wait_ms < QUEUE_LIFETIME_MS ? asking.wait_ms : QUEUE_LIFETIME_MS;
+    *ticket = (Ticket){ .state_folder = state_folder, .steady_expiry = clock_steady_ms() + lifetime_ms };
     if (!call_ok(call))
         return false;
     if (!queue_make_id(&ticket->id) || !file_make_folder(&call->arena, queue_path(&call->arena, state_folder)))
         return queue_fail(call, state_folder);
-    ticket->request = queue_stamp(&call->arena, ticket->id.text, description);
+    ticket->request = queue_stamp(&call->arena, ticket->id.text, &asking, lifetime_ms);
     ticket->folder = queue_open_folder(&call->arena, state_folder);
     int turn = ticket->folder >= 0 && queue_make_private(ticket->folder) ? queue_take_turn(call, ticket->folder) : -1;
     ticket->is_queued = turn >= 0 && queue_has_room(call, state_folder) && queue_publish(ticket);
@@ -304,10 +356,10 @@ static bool queue_is_in_place(const Ticket *ticket, const char *name) {
            named.st_ino == own.st_ino;
 }
 
-static bool queue_take_decision(const Ticket *ticket, bool approves) {
+static bool queue_take_decision(Ticket *ticket, bool approves) {
     Sha256 digest = sha256_of(ticket->request);
-    QueueName name = queue_decided_name(ticket->id.text, approves, digest.hex);
-    return unlinkat(ticket->folder, name.text, 0) == 0;
+    ticket->name = queue_decided_name(ticket->id.text, approves, digest.hex);
+    return queue_is_in_place(ticket, ticket->name.text);
 }
 
 /* The steady clock stands still while the machine sleeps, and the wall clock can be set back: either ends it. */
@@ -315,15 +367,15 @@ static bool queue_is_too_late(const Ticket *ticket) {
     return clock_steady_ms() >= ticket->steady_expiry || queue_has_expired(ticket->id.text);
 }
 
-TicketState queue_wait(Call *call, Ticket *ticket, int64_t wait_ms) {
-    QueueName name = queue_waiting_name(ticket->id.text);
-    int64_t patience = wait_ms ? clock_steady_ms() + wait_ms : INT64_MAX;
+TicketState queue_wait(Call *call, Ticket *ticket) {
+    QueueName waiting = ticket->name;
     bool gives_up = false;
-    while (!gives_up && queue_is_in_place(ticket, name.text))
-        gives_up = !call_sleep(call, QUEUE_POLL_MS) || clock_steady_ms() >= patience || queue_is_too_late(ticket);
+    while (!gives_up && queue_is_in_place(ticket, waiting.text))
+        gives_up = !call_sleep(call, QUEUE_POLL_MS) || queue_is_too_late(ticket);
 
-    /* Removing the name races fairly with an approver's rename: one of the two fails. */
-    bool is_undecided = unlinkat(ticket->folder, name.text, 0) == 0;
+    /* This races fairly with an approver's rename: one of the two fails. */
+    ticket->name = queue_name(ticket->id.text, queue_is_too_late(ticket) ? "expired" : "withdrawn", "");
+    bool is_undecided = renameat(ticket->folder, waiting.text, ticket->folder, ticket->name.text) == 0;
     if (!is_undecided && queue_take_decision(ticket, true))
         ticket->state = queue_is_too_late(ticket) ? TICKET_EXPIRED : TICKET_APPROVED;
     else if (!is_undecided && queue_take_decision(ticket, false))
@@ -338,10 +390,12 @@ TicketState queue_wait(Call *call, Ticket *ticket, int64_t wait_ms) {
 void queue_leave(Ticket *ticket, Str outcome) {
     if (!ticket->is_queued)
         return;
-    QueueName name = queue_waiting_name(ticket->id.text);
-    unlinkat(ticket->folder, name.text, 0);
-    /* The file has no name any more, but the approver still has it open. Should this fail, it learns "unknown". */
-    (void)file_write_all(ticket->file, outcome);
+    Arena arena = { 0 };
+    fate_keep(&arena, ticket->state_folder, ticket->id.text, ticket->request, outcome);
+    arena_free(&arena);
+    /* The second line shows that the asker did not die. An older approver, who has the file open, reads it too. */
+    (void)file_write_all(ticket->file, outcome.len ? outcome : STR("{}"));
+    unlinkat(ticket->folder, ticket->name.text, 0);
     close(ticket->file);
     close(ticket->folder);
     ticket->is_queued = false;

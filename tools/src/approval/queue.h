@@ -17,6 +17,11 @@ typedef struct {
     char text[QUEUE_ID_LENGTH + 1];
 } RequestId;
 
+/* Of a request's file. */
+typedef struct {
+    char text[QUEUE_ID_LENGTH + sizeof ".approved-" + sizeof(Sha256)];
+} QueueName;
+
 /* ---- The asker's side */
 
 typedef enum {
@@ -33,17 +38,25 @@ typedef struct Ticket {
     Str request; /* the bytes that were queued; sha256_of them is the digest */
     bool is_queued;
     int folder, file;
+    QueueName name;
+    const char *state_folder;
     int64_t steady_expiry;
 } Ticket;
 
-/* description is a JSON object with at least one member. On success, queue_leave must follow. */
-INTERNAL bool queue_enter(Call *, const char *state_folder, Str description, Ticket *);
+typedef struct {
+    Str description; /* a JSON object with at least one member */
+    Str record;      /* a JSON object, or nothing: what the audit log is to say of it, should the asker die */
+    int64_t wait_ms; /* gives up sooner than the queue would; 0 for no sooner */
+} Asking;
 
-/* Waits for a decision, for the request's lifetime or wait_ms (0: no sooner), or until the call must stop, which
- * is recorded in the call. Whichever it is, nobody can decide afterwards. */
-INTERNAL TicketState queue_wait(Call *, Ticket *, int64_t wait_ms);
+/* On success, queue_leave must follow. */
+INTERNAL bool queue_enter(Call *, const char *state_folder, Asking, Ticket *);
 
-/* Hands outcome (a JSON object, or nothing) to whoever approved, and leaves nothing on disk. */
+/* Waits for a decision, until the request expires, or until the call must stop, which is recorded in the call.
+ * Whichever it is, nobody can decide afterwards. */
+INTERNAL TicketState queue_wait(Call *, Ticket *);
+
+/* Keeps outcome (a JSON object, or nothing) for approvers, and takes the request off the disk. */
 INTERNAL void queue_leave(Ticket *, Str outcome);
 
 /* ---- The approver's side */
@@ -51,13 +64,21 @@ INTERNAL void queue_leave(Ticket *, Str outcome);
 typedef struct {
     RequestId *ids; /* oldest first */
     size_t count;
+    RequestId *decided; /* those that wait no more, but whose askers are still at work */
+    size_t decided_count;
 } Waiting;
 
-/* Reads no request, so it is cheap enough to poll. Clears away what dead askers left. */
+/* Reads no live request, so it is cheap enough to poll. Records and clears away those whose askers have died. */
 INTERNAL bool queue_list(Call *, const char *state_folder, Waiting *);
 
 /* Whether a person can still answer it. */
 INTERNAL bool queue_is_waiting(const char *state_folder, const char *id);
+
+/* What was decided about a request whose asker is still at work: "approved", "declined", "expired" or "withdrawn".
+ * NULL if it waits or is gone. */
+INTERNAL const char *queue_decision(Arena *, const char *state_folder, const char *id);
+
+INTERNAL bool queue_is_id(const char *text);
 
 typedef struct {
     RequestId id;
@@ -65,23 +86,12 @@ typedef struct {
     Sha256 digest; /* of the very bytes that json was parsed from */
 } Request;
 
-/* False, without failing the call, if it no longer waits or is not a request that this version can show. */
+/* False, without failing the call, if it has left the queue or is not a request that this version can show. */
 INTERNAL bool queue_read(Arena *, const char *state_folder, const char *id, Request *);
-
-/* The means to learn what became of an approved request. It belongs to no call. */
-typedef struct {
-    int file;
-} Receipt;
 
 /* Decides. digest is that of what the person was shown: Request.digest, or for an asker's own prompt sha256_of
  * the request that on_queued was given. Fails (policy) if the request no longer waits, for whatever reason.
- * receipt may be NULL; if not, queue_close_receipt must follow a success. */
-INTERNAL bool queue_answer(Call *, const char *state_folder, const char *id, const char *digest, bool approves,
-                           Receipt *receipt);
-
-/* Does not wait: NULL while the asker is still at work. Then an object with outcome ("ok", an error's kind, or
- * "unknown" if the asker died) and, where they apply, message, code, rows, affectedRows and elapsedMs. */
-INTERNAL const Json *queue_outcome(Arena *, const Receipt *);
-INTERNAL void queue_close_receipt(Receipt *);
+ * fate_of tells what comes of it. */
+INTERNAL bool queue_answer(Call *, const char *state_folder, const char *id, const char *digest, bool approves);
 
 #endif

@@ -304,19 +304,6 @@ void view_add_impact(Buffer *out, const Json *impact) {
     view_write_labelled(&page, &view.warnings);
 }
 
-void view_add_outcome(Buffer *out, const Json *outcome) {
-    Arena *arena = out->arena;
-    Str kind = view_text_of(json_get(outcome, "outcome"));
-    int64_t rows;
-    if (!str_is(kind, "ok"))
-        buffer_printf(out, "%s: %s.", str_is(kind, "unknown") ? "Outcome unknown" : "Failed",
-                      view_member(arena, outcome, "message"));
-    else if (json_integer(json_get(outcome, "affectedRows"), &rows))
-        buffer_printf(out, "Done: %lld row%s affected.", (long long)rows, rows == 1 ? "" : "s");
-    else
-        buffer_add(out, STR("Done."));
-}
-
 /* ---- As JSON */
 
 static void view_add_list(Buffer *out, const char *key, const ViewList *list, bool has_labels) {
@@ -347,6 +334,7 @@ void view_add_json(Buffer *out, const Request *request) {
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_add_string_member(out, copied[i], view_member(out->arena, request->json, copied[i]));
     json_add_string_member(out, "connection", view_connection(out->arena, request->json));
+    json_add_string_member(out, "project", view_project(out->arena, request->json).ptr);
     json_add_string_member(out, "summary", buffer_text(&summary).ptr);
     view_add_list(out, "facts", &view.facts, true);
     view_add_list(out, "statements", &view.statements, true);

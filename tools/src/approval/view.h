@@ -25,7 +25,4 @@ INTERNAL void view_add_json(Buffer *, const Request *);
 /* An array of those for every waiting request, oldest first. To poll, use queue_list and read only new ids. */
 INTERNAL bool view_add_waiting(Call *, Buffer *, const char *state_folder);
 
-/* A sentence for what queue_outcome gave. */
-INTERNAL void view_add_outcome(Buffer *, const Json *outcome);
-
 #endif

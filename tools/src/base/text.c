@@ -26,10 +26,22 @@ bool str_contains(Str text, const char *part) {
     return text.len && memmem(text.ptr, text.len, part, strlen(part));
 }
 
+/* Steps over eight places at a time where the part's first and last bytes cannot both be. */
 bool str_contains_nocase(Str text, Str part) {
-    for (size_t i = 0; i + part.len <= text.len; i++)
-        if (str_equal_nocase((Str){ text.ptr + i, part.len }, part))
-            return true;
+    if (!part.len)
+        return true;
+    const uint64_t either_case = OCTET_EACH(32);
+    uint64_t first = OCTET_EACH(part.ptr[0]), last = OCTET_EACH(part.ptr[part.len - 1]);
+    for (size_t at = 0; at + part.len <= text.len; at += 8) {
+        if (at + part.len + 7 <= text.len) {
+            uint64_t unlike = (octet_at(text.ptr + at) ^ first) | (octet_at(text.ptr + at + part.len - 1) ^ last);
+            if (!octet_has(unlike & ~either_case, 0))
+                continue;
+        }
+        for (size_t i = at; i < at + 8 && i + part.len <= text.len; i++)
+            if (str_equal_nocase((Str){ text.ptr + i, part.len }, part))
+                return true;
+    }
     return false;
 }
 

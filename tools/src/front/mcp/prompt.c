@@ -29,7 +29,7 @@ static bool mcp_heed(McpHold *hold, Str token, const Json *answer) {
     Call call = { 0 };
     Sha256 digest = sha256_of(hold->request);
     bool has_decided = (is_yes || is_no) && queue_answer(&call, hold->server->options.context->state_folder,
-                                                         hold->id.text, digest.hex, is_yes, NULL);
+                                                         hold->id.text, digest.hex, is_yes);
     arena_free(&call.arena);
     hold->prompt = (McpPrompt){ .was_dismissed = !has_decided };
     pthread_cond_broadcast(&hold->server->changed);

@@ -4,105 +4,105 @@
 #ifndef AGENTDB_OMIT_MAIN
 
 #include "approval/audit.h"
+#include "approval/fate.h"
 #include "approval/view.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     UI_LOOK_MS = 100,
-    UI_LOOKS_PER_SURVEY = 10, /* the projects and the log cost more to look at than the queue */
-    UI_LOOKS_PER_WATCH = 250,
+    UI_LOOKS_PER_SURVEY = 10, /* the projects cost more to look at than the queue */
+    UI_SURVEYS_PER_WATCH = 2, /* then it answers anyway, so that the page can tell silence from a stopped server */
+    UI_MAX_ENDED = 20,
 };
 
-/* ---- Notes. Each of these three needs the lock. */
-
-static bool ui_note_is_running(const UiNote *note) {
-    return str_is(str_of(note->state), "running");
-}
-
-static void ui_clear_note(UiNote *note) {
-    if (ui_note_is_running(note))
-        queue_close_receipt(&note->receipt);
-    free(note->outcome);
-    *note = (UiNote){ 0 };
-}
-
-static UiNote *ui_note_of(Ui *ui, const char *id) {
-    for (size_t i = 0; i < COUNT_OF(ui->notes); i++)
-        if (strcmp(ui->notes[i].id.text, id) == 0)
-            return &ui->notes[i];
-    UiNote *note = &ui->notes[ui->notes_made++ % COUNT_OF(ui->notes)];
-    ui_clear_note(note);
-    snprintf(note->id.text, sizeof note->id.text, "%s", id);
-    note->state = "waiting";
-    return note;
-}
+/* ---- Notes: what is known of a request beyond its file */
 
 void ui_note_own_request(Ui *ui, const char *id, const char *tag) {
     pthread_mutex_lock(&ui->lock);
-    UiNote *note = ui_note_of(ui, id);
-    snprintf(note->tag, sizeof note->tag, "%s", tag);
+    UiOwnRequest *own = &ui->own_requests[ui->own_request_count++ % COUNT_OF(ui->own_requests)];
+    (void)snprintf(own->id.text, sizeof own->id.text, "%s", id);
+    (void)snprintf(own->tag, sizeof own->tag, "%s", tag);
     pthread_mutex_unlock(&ui->lock);
 }
 
-void ui_close_notes(Ui *ui) {
-    for (size_t i = 0; i < COUNT_OF(ui->notes); i++)
-        ui_clear_note(&ui->notes[i]);
+static const char *ui_tag_of(Arena *arena, Ui *ui, const char *id) {
+    const char *tag = NULL;
+    pthread_mutex_lock(&ui->lock);
+    for (size_t i = 0; i < COUNT_OF(ui->own_requests) && !tag; i++)
+        if (strcmp(ui->own_requests[i].id.text, id) == 0)
+            tag = arena_string(arena, str_of(ui->own_requests[i].tag));
+    pthread_mutex_unlock(&ui->lock);
+    return tag;
 }
 
-static void ui_collect_outcome(Arena *arena, UiNote *note) {
-    const Json *outcome = queue_outcome(arena, &note->receipt);
-    if (!outcome)
-        return;
-    Buffer sentence = { .arena = arena };
-    view_add_outcome(&sentence, outcome);
-    queue_close_receipt(&note->receipt);
-    note->outcome = strdup(buffer_text(&sentence).ptr);
-    note->state = str_is(str_of(json_string(json_get(outcome, "outcome"))), "ok") ? "done" : "failed";
-}
-
-static void ui_add_note(Buffer *out, const UiNote *note) {
-    json_add_comma(out);
+/* Without a fate, it waits. */
+static void ui_add_note(Buffer *out, Ui *ui, const char *id, const Json *fate) {
     buffer_add_char(out, '{');
-    json_add_string_member(out, "id", note->id.text);
-    json_add_string_member(out, "tag", note->tag);
-    json_add_string_member(out, "state", note->state);
-    json_add_string_member(out, "outcome", note->outcome);
+    json_add_string_member(out, "id", id);
+    json_add_string_member(out, "tag", ui_tag_of(out->arena, ui, id));
+    json_add_string_member(out, "state", fate ? outcome_name(outcome_of(fate)) : "waiting");
+    if (fate && outcome_of(fate) != OUTCOME_STARTED) {
+        Buffer sentence = { .arena = out->arena };
+        outcome_add_sentence(&sentence, fate);
+        json_add_string_member(out, "outcome", buffer_text(&sentence).ptr);
+        json_add_string_member(out, "summary", json_string(json_get(fate, "summary")));
+        json_add_string_member(out, "undo", json_string(json_get(fate, "undo")));
+    }
     buffer_add_char(out, '}');
+}
+
+/* The outcomes are listed after the queue, so a request that ends in between is in one of the two. */
+static void ui_add_notes(Call *call, Buffer *out, Ui *ui, const Waiting *waiting) {
+    const char *state_folder = ui->first->state_folder;
+    Names ids = outcome_list(&call->arena, state_folder, UI_MAX_ENDED);
+    for (size_t i = 0; i < waiting->decided_count; i++)
+        if (!names_contain(ids, waiting->decided[i].text))
+            names_add(&call->arena, &ids, waiting->decided[i].text);
+    json_add_key(out, "notes");
+    buffer_add_char(out, '[');
+    for (size_t i = 0; i < ids.count; i++) {
+        const Json *fate = outcome_read(&call->arena, state_folder, ids.items[i]);
+        if (fate || (fate = fate_of(call, state_folder, ids.items[i]))) {
+            json_add_comma(out);
+            ui_add_note(out, ui, ids.items[i], fate);
+        }
+    }
+    for (size_t i = 0; i < waiting->count; i++)
+        if (ui_tag_of(&call->arena, ui, waiting->ids[i].text)) {
+            json_add_comma(out);
+            ui_add_note(out, ui, waiting->ids[i].text, NULL);
+        }
+    buffer_add_char(out, ']');
 }
 
 /* ---- Watching */
 
-/* Under the lock that ui_answer holds too, so that a request is never seen gone without the note that says why. */
-static void ui_add_queue(Call *call, Buffer *out, Ui *ui) {
-    Waiting waiting;
-    pthread_mutex_lock(&ui->lock);
-    queue_list(call, ui->first->state_folder, &waiting);
-    json_add_key(out, "waiting");
+static void ui_add_ids(Buffer *out, const char *key, const RequestId *ids, size_t count) {
+    json_add_key(out, key);
     buffer_add_char(out, '[');
-    for (size_t i = 0; i < waiting.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         json_add_comma(out);
-        json_add_string(out, str_of(waiting.ids[i].text));
-    }
-    buffer_add_string(out, "],\"notes\":[");
-    for (UiNote *note = ui->notes; note < ui->notes + COUNT_OF(ui->notes) && note->state; note++) {
-        if (ui_note_is_running(note))
-            ui_collect_outcome(&call->arena, note);
-        ui_add_note(out, note);
+        json_add_string(out, str_of(ids[i].text));
     }
     buffer_add_char(out, ']');
-    pthread_mutex_unlock(&ui->lock);
 }
 
 /* "activity" changes whenever the log does. */
 static void ui_add_survey(Call *call, Buffer *out, const Ui *ui) {
     ui_add_projects(call, out, ui);
-    Call reading = { 0 }; /* a log that cannot be read must not hide the queue */
-    Buffer latest = { .arena = &reading.arena };
-    audit_add_recent(&reading, &latest, ui->first->state_folder, NULL, 1);
-    json_add_string_member(out, "activity", sha256_of(buffer_text(&latest)).hex);
-    arena_free(&reading.arena);
+    unsigned long long stamp = audit_stamp(&call->arena, ui->first->state_folder);
+    json_add_string_member(out, "activity", arena_printf(&call->arena, "%llx", stamp));
+}
+
+/* All that the notes depend on, so that they need not be read to learn that they are as they were. */
+static void ui_add_queue(Call *call, Buffer *out, Ui *ui, Waiting *waiting) {
+    pthread_mutex_lock(&ui->lock);
+    json_add_integer_member(out, "asked", (int64_t)ui->own_request_count);
+    pthread_mutex_unlock(&ui->lock);
+    queue_list(call, ui->first->state_folder, waiting);
+    ui_add_ids(out, "waiting", waiting->ids, waiting->count);
+    ui_add_ids(out, "decided", waiting->decided, waiting->decided_count);
 }
 
 /* Looks until the state is not the one seen, or for a second. True if it has added the state to the answer. */
@@ -112,12 +112,16 @@ static bool ui_watch_a_while(UiExchange *exchange, Call *round, Str seen, bool i
     ui_add_survey(round, &state, exchange->ui);
     size_t surveyed = state.len;
     for (int look = 0; look < UI_LOOKS_PER_SURVEY && call_ok(round); look++) {
+        Waiting waiting;
         state.len = surveyed;
-        ui_add_queue(round, &state, exchange->ui);
+        ui_add_queue(round, &state, exchange->ui, &waiting);
         Sha256 version = sha256_of(buffer_text(&state));
         if (call_ok(round) && (is_last || !str_is(seen, version.hex))) {
             buffer_add(&exchange->out, str_skip(buffer_text(&state), strlen("{")));
             json_add_string_member(&exchange->out, "version", version.hex);
+            Call reading = { 0 }; /* a log that cannot be read must not hide the queue */
+            ui_add_notes(&reading, &exchange->out, exchange->ui, &waiting);
+            arena_free(&reading.arena);
             return true;
         }
         call_sleep(round, UI_LOOK_MS);
@@ -130,9 +134,9 @@ bool ui_watch(UiExchange *exchange) {
     Call *call = exchange->call;
     Str seen = str_of(json_string(json_get(exchange->body, "version")));
     bool is_answered = false;
-    for (int looks = 0; !is_answered && call_ok(call); looks += UI_LOOKS_PER_SURVEY) {
+    for (int surveys = 0; !is_answered && call_ok(call); surveys++) {
         Call round = { .cancel = call->cancel };
-        is_answered = ui_watch_a_while(exchange, &round, seen, looks >= UI_LOOKS_PER_WATCH);
+        is_answered = ui_watch_a_while(exchange, &round, seen, surveys >= UI_SURVEYS_PER_WATCH);
         if (!call_ok(&round))
             call_fail(call, round.error.kind, NULL, "%s", round.error.message);
         arena_free(&round.arena);
@@ -153,23 +157,20 @@ bool ui_request(UiExchange *exchange) {
     return true;
 }
 
-bool ui_answer(UiExchange *exchange) {
-    Ui *ui = exchange->ui;
-    const char *id = ui_required(exchange, "id"), *digest = ui_required(exchange, "digest");
-    if (!id || !digest)
-        return false;
-    bool approves = json_is(json_get(exchange->body, "approves"), JSON_TRUE);
-    Receipt receipt = { -1 };
-    pthread_mutex_lock(&ui->lock);
-    bool has_won =
-        queue_answer(exchange->call, ui->first->state_folder, id, digest, approves, approves ? &receipt : NULL);
-    if (has_won) {
-        UiNote *note = ui_note_of(ui, id);
-        note->state = approves ? "running" : "declined";
-        note->receipt = receipt;
+bool ui_fate(UiExchange *exchange) {
+    const char *id = ui_required(exchange, "id");
+    const Json *fate = id ? fate_of(exchange->call, exchange->ui->first->state_folder, id) : NULL;
+    if (fate) {
+        json_add_key(&exchange->out, "note");
+        ui_add_note(&exchange->out, exchange->ui, id, fate);
     }
-    pthread_mutex_unlock(&ui->lock);
-    return has_won;
+    return call_ok(exchange->call);
+}
+
+bool ui_answer(UiExchange *exchange) {
+    const char *id = ui_required(exchange, "id"), *digest = ui_required(exchange, "digest");
+    return id && digest &&
+           queue_answer(exchange->call, exchange->ui->first->state_folder, id, digest, ui_is_set(exchange, "approves"));
 }
 
 #endif

@@ -23,7 +23,7 @@ static const struct UiRoute {
     { "watch", ui_watch, false },    { "request", ui_request, false },  { "answer", ui_answer, false },
     { "call", ui_call, true },       { "classify", ui_classify, true }, { "change", ui_change, true },
     { "history", ui_history, true }, { "tables", ui_tables, true },     { "table", ui_table, true },
-    { "preview", ui_preview, true },
+    { "preview", ui_preview, true }, { "fate", ui_fate, false },        { "names", ui_history_names, true },
 };
 
 /* Any port will do, since a tunnel may change it. It is the name that a rebound domain cannot fake. */
@@ -64,6 +64,10 @@ const char *ui_required(UiExchange *exchange, const char *key) {
     if (!value)
         call_fail(exchange->call, ERROR_VALIDATION, NULL, "the request needs \"%s\" as a string", key);
     return value;
+}
+
+bool ui_is_set(const UiExchange *exchange, const char *key) {
+    return json_is(json_get(exchange->body, key), JSON_TRUE);
 }
 
 static void ui_add_failure(Buffer *out, const Error *error) {

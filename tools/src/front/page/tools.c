@@ -1,15 +1,14 @@
-/* The page's way to the tools, to saved connections and to the log. It has no policy of its own. */
+/* The page's way to the tools and to saved connections. It has no policy of its own. */
 #include "front/page/ui.h"
 
 #ifndef AGENTDB_OMIT_MAIN
 
-#include "approval/audit.h"
 #include "guard/classify.h"
 #include "tool/answer.h"
 #include "tool/manage/manage.h"
 #include "tool/statement_arguments.h"
 
-enum { UI_DEFAULT_ROWS = 200, UI_DEFAULT_BYTES = 4 * 1024 * 1024, UI_HISTORY_RECORDS = 500 };
+enum { UI_DEFAULT_ROWS = 200, UI_DEFAULT_BYTES = 4 * 1024 * 1024 };
 
 static void ui_on_queued(Job *job, const char *id, Str request) {
     (void)request;
@@ -26,7 +25,7 @@ bool ui_run_tool(UiExchange *exchange, const Tool *tool) {
         .context = &exchange->context,
         .tool = tool,
         .arguments = json_get(exchange->body, "arguments"),
-        .caller = { .asker = "agentdb ui",
+        .caller = { .asker = UI_ASKER,
                     .front = exchange,
                     .wants_rows = true,
                     .wants_text = gives_rows,
@@ -132,7 +131,7 @@ bool ui_change(UiExchange *exchange) {
     Change change = {
         .name = ui_required(exchange, "name"),
         .uri = ui_text(exchange, "uri"),
-        .is_global = json_is(json_get(exchange->body, "global"), JSON_TRUE),
+        .is_global = ui_is_set(exchange, "global"),
         .password = ui_text(exchange, "password"),
         .confirm = ui_confirm,
         .front = &consent,
@@ -144,16 +143,6 @@ bool ui_change(UiExchange *exchange) {
         json_add_string_member(&exchange->out, "report", report);
     json_add_string_member(&exchange->out, "confirm", consent.asked);
     return call_ok(exchange->call);
-}
-
-/* ---- The log */
-
-bool ui_history(UiExchange *exchange) {
-    bool is_everywhere = json_is(json_get(exchange->body, "everywhere"), JSON_TRUE);
-    json_add_integer_member(&exchange->out, "limit", UI_HISTORY_RECORDS);
-    json_add_key(&exchange->out, "records");
-    return audit_add_recent(exchange->call, &exchange->out, exchange->context.state_folder,
-                            is_everywhere ? NULL : exchange->context.folder, UI_HISTORY_RECORDS);
 }
 
 #endif

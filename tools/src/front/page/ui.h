@@ -12,14 +12,13 @@
 
 enum { UI_SECRET_BYTES = 24, UI_MAX_PROJECTS = 64, UI_TAG_LENGTH = 36 };
 
-/* What this server knows of a request beyond its file. */
+#define UI_ASKER "agentdb ui"
+
+/* A request that the page itself made, and what the page called it. */
 typedef struct {
     RequestId id;
-    char tag[UI_TAG_LENGTH + 1]; /* if the page's own query box asked: what the page called that query */
-    const char *state;           /* "waiting", "declined", "running", "done" or "failed" */
-    Receipt receipt;             /* while it is running */
-    char *outcome;               /* afterwards: a sentence, from malloc */
-} UiNote;
+    char tag[UI_TAG_LENGTH + 1];
+} UiOwnRequest;
 
 typedef struct {
     const Context *first; /* the command line's */
@@ -30,8 +29,8 @@ typedef struct {
     Arena arena;
     Context projects[UI_MAX_PROJECTS]; /* each is read-only once it is counted */
     size_t project_count;
-    UiNote notes[QUEUE_MAX_WAITING]; /* a ring of the latest */
-    size_t notes_made;
+    UiOwnRequest own_requests[QUEUE_MAX_WAITING]; /* a ring of the latest */
+    size_t own_request_count;
 } Ui;
 
 /* One request to a route, which adds its members to the open object in out, or fails the call. */
@@ -45,6 +44,9 @@ typedef struct {
 
 /* The member of the body, or NULL with the call failed. */
 INTERNAL const char *ui_required(UiExchange *, const char *key);
+
+/* Whether that member of the body is true. */
+INTERNAL bool ui_is_set(const UiExchange *, const char *key);
 
 /* The site that serves the page to whoever has ui->secret. */
 INTERNAL HttpSite ui_site(Ui *);
@@ -63,9 +65,9 @@ INTERNAL void ui_close_projects(Ui *);
 
 INTERNAL bool ui_watch(UiExchange *);
 INTERNAL bool ui_request(UiExchange *);
+INTERNAL bool ui_fate(UiExchange *);
 INTERNAL bool ui_answer(UiExchange *);
 INTERNAL void ui_note_own_request(Ui *, const char *id, const char *tag);
-INTERNAL void ui_close_notes(Ui *);
 
 /* ---- Tools, saved connections and the log */
 
@@ -75,6 +77,7 @@ INTERNAL bool ui_call(UiExchange *);
 INTERNAL bool ui_classify(UiExchange *);
 INTERNAL bool ui_change(UiExchange *);
 INTERNAL bool ui_history(UiExchange *);
+INTERNAL bool ui_history_names(UiExchange *);
 INTERNAL bool ui_tables(UiExchange *);
 INTERNAL bool ui_table(UiExchange *);
 INTERNAL bool ui_preview(UiExchange *);

@@ -1,19 +1,15 @@
 #include "tool/query/consent.h"
 
-#include "approval/origin.h"
 #include "approval/queue.h"
 #include "discover/discover.h"
 #include "guard/classify.h"
-
-enum { CONSENT_ANCESTORS = 2, CONSENT_MAX_ASKER_CHARS = 80 };
+#include "tool/query/journal.h"
 
 /* ---- The request */
 
 static void consent_add_origin(Buffer *out, Job *job) {
-    Arena *arena = &job->call.arena;
-    const char *asker = job->caller.asker ? job->caller.asker : origin_parent(arena, CONSENT_ANCESTORS);
     json_add_key(out, "asker");
-    json_add_string(out, utf8_prefix(str_of(asker), CONSENT_MAX_ASKER_CHARS));
+    json_add_string(out, journal_asker(out->arena, job));
     Project project;
     if (job->context->discovers && project_find(&job->call, job->context->folder, &project))
         json_add_string_member(out, "project", project.root);
@@ -146,10 +142,11 @@ static bool consent_can_be_asked(Job *job) {
                      "cannot ask a person for approval: there is no state folder (AGENTDB_HOME) for the request");
 }
 
-static bool consent_wait_in_queue(Job *job, Str description) {
+static bool consent_wait_in_queue(Job *job, const Statement *statement, Str description) {
     const Approver *approver = &job->caller.approver;
     Ticket *ticket = job->ticket;
-    if (!queue_enter(&job->call, job->context->state_folder, description, ticket)) {
+    Asking asking = { description, journal_describe(job, statement), approver->wait_ms };
+    if (!queue_enter(&job->call, job->context->state_folder, asking, ticket)) {
         job->ticket = NULL;
         return false;
     }
@@ -157,7 +154,7 @@ static bool consent_wait_in_queue(Job *job, Str description) {
     if (approver->on_queued)
         approver->on_queued(job, ticket->id.text, ticket->request);
     if (call_ok(&job->call))
-        queue_wait(&job->call, ticket, approver->wait_ms);
+        queue_wait(&job->call, ticket);
     return call_ok(&job->call);
 }
 
@@ -195,7 +192,7 @@ bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
     job->ticket = ticket;
     if (job->caller.approver.decide)
         ticket->state = job->caller.approver.decide(job, description) ? TICKET_APPROVED : TICKET_DECLINED;
-    else if (!consent_wait_in_queue(job, description))
+    else if (!consent_wait_in_queue(job, statement, description))
         return false;
     return consent_heed(call, ticket->state) && call_ok(call) && call_continues(call);
 }

@@ -13,17 +13,24 @@
 #include <stdlib.h>
 
 enum { JOURNAL_MAX_STATEMENT_CHARS = 16384, JOURNAL_MAX_NAME_CHARS = 1024, JOURNAL_ID_BYTES = 8 };
+enum { JOURNAL_MAX_ASKER_CHARS = 80 };
 
 struct JournalCache {
     pthread_mutex_t lock; /* of the file */
     AuditFile file;
     _Atomic uint64_t last_note; /* a folder's hash, and the second in which its use was noted */
+    Arena arena;
+    const char *parent; /* found once, since that takes many system calls */
 };
 
 JournalCache *journal_cache_new(void) {
     JournalCache *cache = calloc(1, sizeof *cache);
-    if (cache && pthread_mutex_init(&cache->lock, NULL) == 0)
+    if (!cache)
+        return NULL;
+    cache->parent = origin_parent(&cache->arena);
+    if (!cache->arena.exhausted && pthread_mutex_init(&cache->lock, NULL) == 0)
         return cache;
+    arena_free(&cache->arena);
     free(cache);
     return NULL;
 }
@@ -33,6 +40,7 @@ void journal_cache_free(JournalCache *cache) {
         return;
     audit_close(&cache->file);
     pthread_mutex_destroy(&cache->lock);
+    arena_free(&cache->arena);
     free(cache);
 }
 
@@ -77,30 +85,59 @@ static void journal_add_statement(Buffer *record, const Statement *statement) {
         json_add_boolean_member(record, "statementCut", true);
 }
 
-/* All but the outcome. The verdict's reason and the error's message stay out, since both may quote a value. */
-static void journal_start_record(Buffer *record, const Job *job, const JournalEntry *entry) {
+Str journal_asker(Arena *arena, const Job *job) {
+    const JournalCache *cache = job->context->journal_cache;
+    const char *asker = job->caller.asker ? job->caller.asker : cache ? cache->parent : origin_parent(arena);
+    return utf8_prefix(str_of(asker), JOURNAL_MAX_ASKER_CHARS);
+}
+
+/* The verdict's reason stays out, since it may quote a value. */
+static void journal_add_subject(Buffer *record, const Job *job, const Statement *statement) {
     Arena *arena = record->arena;
-    const Statement *statement = entry->statement;
-    audit_start_record(record);
-    json_add_string_member(record, "id", entry->id);
-    journal_add_name(record, "asker", job->caller.asker ? job->caller.asker : origin_parent(arena, 0));
+    json_add_key(record, "asker");
+    json_add_string(record, journal_asker(arena, job));
     journal_add_name(record, "folder", origin_folder(arena, job->context->folder));
     journal_add_name(record, "connection", job->profile.name);
     json_add_string_member(record, "driver", engine_name(statement->engine));
     journal_add_name(record, "target", target_describe(arena, &job->profile.target));
     json_add_string_member(record, "class", class_name(statement->verdict.class));
     journal_add_statement(record, statement);
+}
+
+Str journal_describe(Job *job, const Statement *statement) {
+    Buffer record = { .arena = &job->call.arena };
+    buffer_add_char(&record, '{');
+    journal_add_subject(&record, job, statement);
+    buffer_add_char(&record, '}');
+    return buffer_text(&record);
+}
+
+/* All but the outcome. */
+static void journal_start_record(Buffer *record, const Job *job, const JournalEntry *entry) {
+    audit_start_record(record);
+    json_add_string_member(record, "id", entry->id);
+    journal_add_subject(record, job, entry->statement);
     json_add_string_member(record, "decision", journal_decision(job, entry));
     json_add_string_member(record, "approval", job->answer.approval);
 }
 
+/* What stays of a write that failed, or NULL for nothing. */
+static const char *journal_ending(const Call *call) {
+    if (call->effect == EFFECT_COMMITTED)
+        return "committed";
+    const char *remains = error_remains_name(call->error.remains);
+    return remains ? remains : call->effect == EFFECT_POSSIBLE ? "unknown" : NULL;
+}
+
+/* The error's message stays out, since it may quote a value. */
 static void journal_add_outcome(Buffer *out, const Job *job, const JournalEntry *entry) {
     const Error *error = &job->call.error;
     ErrorKind kind = job->call.arena.exhausted ? ERROR_INTERNAL : error->kind;
     json_add_string_member(out, "outcome", kind ? error_kind_name(kind) : "ok");
+    json_add_string_member(out, "ending", kind ? journal_ending(&job->call) : NULL);
     journal_add_name(out, "code", error->code);
     json_add_integer_member(out, "rows", (int64_t)job->answer.row_count);
-    if (entry->affected_rows >= 0 && !kind)
+    if (entry->affected_rows >= 0 && (!kind || job->call.effect == EFFECT_COMMITTED))
         json_add_integer_member(out, "affectedRows", entry->affected_rows);
     json_add_integer_member(out, "elapsedMs", (job->answer.elapsed_us + 500) / 1000);
 }
@@ -114,7 +151,7 @@ bool journal_before(Job *job, JournalEntry *entry) {
     if (file_random_bytes(random, sizeof random)) {
         Buffer id = { .arena = &call->arena }, record = { .arena = &call->arena };
         buffer_add_hex(&id, (Str){ random, sizeof random });
-        entry->id = buffer_text(&id).ptr;
+        entry->id = job->answer.approval ? job->answer.approval : buffer_text(&id).ptr;
         journal_start_record(&record, job, entry);
         json_add_string_member(&record, "outcome", "started");
         if (audit_append(NULL, state_folder, &record, true))
@@ -130,6 +167,7 @@ bool journal_before(Job *job, JournalEntry *entry) {
 static void journal_tell_approver(Arena *arena, const Job *job, const JournalEntry *entry) {
     Buffer outcome = { .arena = arena };
     buffer_add_char(&outcome, '{');
+    json_add_string_member(&outcome, "decision", journal_decision(job, entry));
     journal_add_outcome(&outcome, job, entry);
     json_add_string_member(&outcome, "message",
                            target_mask_password(arena, &job->profile.target, job->call.error.message));

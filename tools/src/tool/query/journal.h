@@ -18,6 +18,12 @@ typedef struct {
     const char *id; /* set by journal_before, to tie the two records together */
 } JournalEntry;
 
+/* Who is calling, as the person and the log are told. */
+INTERNAL Str journal_asker(Arena *, const Job *);
+
+/* What every record says of a statement, as a JSON object. */
+INTERNAL Str journal_describe(Job *, const Statement *);
+
 /* Before anything but a read runs. If it cannot be recorded the call fails, and it must not run. */
 INTERNAL bool journal_before(Job *, JournalEntry *);
 

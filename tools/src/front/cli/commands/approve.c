@@ -1,4 +1,6 @@
 /* agentdb approve: a person answers the waiting requests, on the controlling terminal and nowhere else. */
+#include "approval/fate.h"
+#include "base/clock.h"
 #include "front/cli/commands.h"
 
 #ifndef AGENTDB_OMIT_MAIN
@@ -44,14 +46,6 @@ static bool approve_is_among(const RequestId *ids, size_t count, const RequestId
     return false;
 }
 
-static bool approve_still_waits(const ApproveDesk *desk, const RequestId *id) {
-    Call look = { 0 };
-    Waiting waiting;
-    bool waits = queue_list(&look, desk->state_folder, &waiting) && approve_is_among(waiting.ids, waiting.count, id);
-    arena_free(&look.arena);
-    return waits;
-}
-
 /* With select, since macOS cannot poll a terminal. */
 static bool approve_has_input(int terminal) {
     fd_set readable;
@@ -69,7 +63,7 @@ static ApproveReply approve_read_reply(const ApproveDesk *desk, const RequestId 
         { "", REPLY_LATER },  { "quit", REPLY_QUIT }, { "q", REPLY_QUIT },
     };
     while (!approve_has_input(desk->terminal))
-        if (!approve_still_waits(desk, id))
+        if (!queue_is_waiting(desk->state_folder, id->text))
             return REPLY_TOO_LATE;
     char line[64];
     ssize_t got = read(desk->terminal, line, sizeof line);
@@ -103,41 +97,55 @@ static ApproveReply approve_ask(ApproveDesk *desk, const Request *request) {
     return reply;
 }
 
-static void approve_add_outcome(Call *call, Buffer *text, const Receipt *receipt) {
-    for (int waited = 0; waited < APPROVE_OUTCOME_PATIENCE_MS; waited += APPROVE_OUTCOME_POLL_MS) {
-        const Json *outcome = queue_outcome(&call->arena, receipt);
-        if (outcome) {
-            view_add_outcome(text, outcome);
-            return;
-        }
-        call_sleep(call, APPROVE_OUTCOME_POLL_MS);
+/* NULL, or "started", where it takes too long. */
+static const Json *approve_await_fate(ApproveDesk *desk, const RequestId *id) {
+    const Json *fate = NULL;
+    for (int64_t end = clock_steady_ms() + APPROVE_OUTCOME_PATIENCE_MS; clock_steady_ms() < end;) {
+        fate = fate_of(&desk->round, desk->state_folder, id->text);
+        if ((fate && outcome_of(fate) != OUTCOME_STARTED) || !call_sleep(&desk->round, APPROVE_OUTCOME_POLL_MS))
+            break;
     }
-    buffer_add(text, STR("Approved, and still running. \"agentdb log\" will have the outcome."));
+    return fate;
 }
 
-static void approve_decide(ApproveDesk *desk, const Request *request, bool approves) {
-    Call *call = &desk->round;
-    Buffer text = { .arena = &call->arena };
-    Receipt receipt;
-    if (queue_answer(call, desk->state_folder, request->id.text, request->digest.hex, approves, &receipt)) {
-        if (approves)
-            approve_add_outcome(call, &text, &receipt);
-        else
-            buffer_add(&text, STR("Declined."));
-        queue_close_receipt(&receipt);
-    } else if (call->error.kind == ERROR_POLICY) {
-        buffer_printf(&text, "Your answer came too late. %s", call->error.hint);
-        call->error = (Error){ 0 };
+static void approve_tell_fate(ApproveDesk *desk, const RequestId *id, const char *opening, bool has_answered) {
+    const Json *fate = approve_await_fate(desk, id);
+    Buffer text = { .arena = &desk->round.arena };
+    buffer_add_string(&text, opening);
+    bool is_approved = str_is(str_of(json_string(json_get(fate, "decision"))), "approved");
+    if (!fate) {
+        buffer_add(&text, STR("\"agentdb log\" will have the outcome."));
+    } else if (outcome_of(fate) == OUTCOME_STARTED) {
+        buffer_add_string(&text, has_answered ? "Approved, and still running." : "Approved elsewhere, and running.");
+        buffer_add(&text, STR(" \"agentdb log\" will have the outcome."));
+    } else {
+        buffer_add_string(&text, is_approved && !has_answered ? "Approved elsewhere; " : "");
+        size_t start = text.len;
+        outcome_add_sentence(&text, fate);
+        if (is_approved && !has_answered && text.len > start)
+            text.data[start] = char_lower(text.data[start]);
     }
     buffer_add_char(&text, '\n');
     approve_say(desk, buffer_text(&text));
 }
 
+static void approve_decide(ApproveDesk *desk, const Request *request, bool approves) {
+    Call *call = &desk->round;
+    if (queue_answer(call, desk->state_folder, request->id.text, request->digest.hex, approves)) {
+        approve_tell_fate(desk, &request->id, "", true);
+    } else if (call->error.kind == ERROR_POLICY) {
+        call->error = (Error){ 0 };
+        approve_tell_fate(desk, &request->id, "Your answer came too late. ", false);
+    }
+}
+
 /* False once the person has had enough. */
 static bool approve_one(ApproveDesk *desk, const RequestId *id) {
     Request request;
+    if (!queue_is_waiting(desk->state_folder, id->text))
+        return true;
     if (!queue_read(&desk->round.arena, desk->state_folder, id->text, &request))
-        return !approve_still_waits(desk, id) ||
+        return !queue_is_waiting(desk->state_folder, id->text) ||
                approve_say(desk,
                            str_of(arena_printf(&desk->round.arena,
                                                "\nRequest %s is damaged, or is from a newer agentdb.\n", id->text)));
@@ -145,7 +153,7 @@ static bool approve_one(ApproveDesk *desk, const RequestId *id) {
     if (reply == REPLY_YES || reply == REPLY_NO)
         approve_decide(desk, &request, reply == REPLY_YES);
     else if (reply == REPLY_TOO_LATE)
-        approve_say(desk, STR("\nThis request is no longer waiting: it was answered elsewhere, or it ended.\n"));
+        approve_tell_fate(desk, id, "\nThis request is no longer waiting. ", false);
     else if (reply == REPLY_LATER)
         approve_say(desk, STR("Left waiting.\n"));
     return reply != REPLY_QUIT;

@@ -3,7 +3,8 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
-#include "approval/audit.h"
+#include "approval/queue.h"
+#include "approval/search.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "discover/discover.h"
@@ -15,42 +16,9 @@
 
 enum { LOG_TABLE_LIMIT = 50, LOG_CELL_CHARS = 60 };
 
-typedef struct {
-    Arena *arena;
-    const char *connection, *class, *search, *folder; /* NULL for any */
-    Str since;                                        /* the start of an ISO time, or empty */
-    bool only_writes, only_failed;
-    int64_t limit;
-
-    Str *lines; /* newest first */
-    size_t count;
-    bool has_more;
-} LogSelection;
-
 static Str log_member(const Json *record, const char *key) {
     const Json *value = json_get(record, key);
     return value ? value->text : STR("");
-}
-
-static bool log_is_wanted(const LogSelection *wanted, const Json *record) {
-    Str class = log_member(record, "class"), time = log_member(record, "time");
-    return (!wanted->connection || str_is(log_member(record, "connection"), wanted->connection)) &&
-           (!wanted->class || str_is(class, wanted->class)) && !(wanted->only_writes && str_is(class, "read")) &&
-           !(wanted->only_failed && str_is(log_member(record, "outcome"), "ok")) &&
-           (!wanted->folder || audit_is_from(record, wanted->folder)) &&
-           (!wanted->search || str_contains_nocase(record->text, str_of(wanted->search))) &&
-           strncmp(time.ptr, wanted->since.ptr, wanted->since.len) >= 0;
-}
-
-static bool log_select(void *subject, const Json *record) {
-    LogSelection *selection = subject;
-    if (!log_is_wanted(selection, record))
-        return true;
-    selection->has_more = (int64_t)selection->count == selection->limit;
-    Str *line = selection->has_more ? NULL : ARENA_PUSH(selection->arena, selection->lines, selection->count);
-    if (line)
-        *line = arena_copy(selection->arena, record->text);
-    return line != NULL;
 }
 
 /* ---- Flags */
@@ -106,18 +74,39 @@ static bool log_read_format(Cli *cli, bool *is_table) {
                      "cannot show the log in format \"%s\"", format);
 }
 
-static bool log_read_filters(Cli *cli, LogSelection *selection) {
-    selection->connection = cli_flag(cli, "connection");
-    selection->class = cli_flag(cli, "class");
-    selection->search = cli_flag(cli, "search");
-    selection->only_writes = cli_flag(cli, "writes");
-    selection->only_failed = cli_flag(cli, "failed");
+static bool log_read_outcomes(Call *call, const char *given, unsigned *outcomes) {
+    Names known = { 0 };
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        names_add(&call->arena, &known, outcome_name(outcome));
+    Str rest = str_of(given);
+    for (Str name; str_next_field(&rest, ',', &name);) {
+        Outcome outcome = outcome_named(name);
+        if (outcome == OUTCOME_COUNT)
+            return call_fail(call, ERROR_VALIDATION,
+                             arena_printf(&call->arena, "The outcomes are %s.", names_join(&call->arena, known, ", ")),
+                             "unknown outcome \"%.*s\"", STR_ARG(name));
+        *outcomes |= 1U << outcome;
+    }
+    return true;
+}
+
+static bool log_read_filters(Cli *cli, Search *search) {
+    search->connection = cli_flag(cli, "connection");
+    search->asker = cli_flag(cli, "asker");
+    search->class = cli_flag(cli, "class");
+    search->words = str_of(cli_flag(cli, "search"));
+    search->only_writes = cli_flag(cli, "writes");
+    search->only_problems = cli_flag(cli, "failed");
     Project project;
     if (cli_flag(cli, "here") && project_find(&cli->call, cli->context.folder, &project))
-        selection->folder = project.root;
-    return call_ok(&cli->call) && cli_integer_flag(cli, "limit", 1, INT32_MAX, &selection->limit) &&
-           log_check_class(&cli->call, selection->class) &&
-           log_read_since(&cli->call, cli_flag(cli, "since"), &selection->since);
+        search->project = project.root;
+    int64_t limit = (int64_t)search->limit;
+    bool is_read = call_ok(&cli->call) && cli_integer_flag(cli, "limit", 1, INT32_MAX, &limit) &&
+                   log_check_class(&cli->call, search->class) &&
+                   log_read_outcomes(&cli->call, cli_flag(cli, "outcome"), &search->outcomes) &&
+                   log_read_since(&cli->call, cli_flag(cli, "since"), &search->since);
+    search->limit = (size_t)limit;
+    return is_read;
 }
 
 /* ---- Output, oldest first */
@@ -144,23 +133,30 @@ static Str log_statement(Arena *arena, const Json *record) {
     return buffer_text(&line);
 }
 
+/* The record's own word, but for a failure that is not the whole truth. */
+static Str log_outcome(const Json *record) {
+    Outcome outcome = outcome_of(record);
+    return outcome == OUTCOME_PARTIAL || outcome == OUTCOME_UNKNOWN ? str_of(outcome_title(outcome))
+           : outcome == OUTCOME_DONE                                ? STR("ok")
+                                                                    : log_member(record, "outcome");
+}
+
 static void log_add_row(RowSink *sink, Arena *arena, const Json *record) {
-    const Json *affected = json_get(record, "affectedRows");
     const Value values[] = {
         log_text(utf8_prefix(log_member(record, "time"), strlen("0000-00-00T00:00:00"))),
         log_text(log_member(record, "asker")),
         log_text(log_member(record, json_get(record, "connection") ? "connection" : "driver")),
         log_text(log_member(record, "class")),
         log_text(log_member(record, "decision")),
-        log_text(log_member(record, "outcome")),
-        log_number(affected ? affected : json_get(record, "rows")),
+        log_text(log_outcome(record)),
+        log_number(outcome_count(record)),
         log_number(json_get(record, "elapsedMs")),
         log_text(log_statement(arena, record)),
     };
     sink->row(sink, values);
 }
 
-static void log_print_table(Cli *cli, const LogSelection *selection) {
+static void log_print_table(Cli *cli, const Found *found) {
     static const char *const titles[] = { "time (UTC)", "asker", "connection", "class",    "decision",
                                           "outcome",    "rows",  "ms",         "statement" };
     Column columns[COUNT_OF(titles)];
@@ -171,18 +167,18 @@ static void log_print_table(Cli *cli, const LogSelection *selection) {
                  (ResultOptions){ .format = FORMAT_TABLE, .max_cell_chars = LOG_CELL_CHARS, .wants_text = true });
     table.sink.columns(&table.sink, columns, COUNT_OF(columns));
     Arena scratch = { 0 };
-    for (size_t i = selection->count; i-- > 0 && call_ok(&cli->call); arena_reset(&scratch))
-        log_add_row(&table.sink, &scratch, json_parse(&scratch, selection->lines[i], NULL));
+    for (size_t i = found->count; i-- > 0 && call_ok(&cli->call); arena_reset(&scratch))
+        log_add_row(&table.sink, &scratch, json_parse(&scratch, found->lines[i], NULL));
     cli->call.arena.exhausted |= scratch.exhausted;
     arena_free(&scratch);
     if (result_finish(&table))
         cli_print(cli, table.text);
 }
 
-static void log_print_lines(Cli *cli, const LogSelection *selection) {
+static void log_print_lines(Cli *cli, const Found *found) {
     Buffer text = { .arena = &cli->call.arena };
-    for (size_t i = selection->count; i-- > 0 && call_ok(&cli->call);) {
-        buffer_add(&text, selection->lines[i]);
+    for (size_t i = found->count; i-- > 0 && call_ok(&cli->call);) {
+        buffer_add(&text, found->lines[i]);
         buffer_add_char(&text, '\n');
         if (i == 0 || text.len >= BUFSIZ) {
             cli_print(cli, buffer_text(&text));
@@ -195,18 +191,23 @@ static int log_run(Cli *cli) {
     bool is_table;
     if (!log_read_format(cli, &is_table))
         return cli_finish(cli);
-    LogSelection selection = { .arena = &cli->call.arena, .limit = is_table ? LOG_TABLE_LIMIT : INT64_MAX };
-    if (!log_read_filters(cli, &selection) ||
-        !audit_read(&cli->call, cli->context.state_folder, log_select, &selection))
+    Search search = { .limit = is_table ? LOG_TABLE_LIMIT : 0 };
+    if (!log_read_filters(cli, &search))
+        return cli_finish(cli);
+    Call look = { 0 }; /* which logs the requests of dead askers; the log is shown even if it fails */
+    queue_list(&look, cli->context.state_folder, &(Waiting){ 0 });
+    arena_free(&look.arena);
+    Found found;
+    if (!search_log(&cli->call, cli->context.state_folder, &search, &found))
         return cli_finish(cli);
 
     if (!is_table)
-        log_print_lines(cli, &selection);
-    else if (selection.count)
-        log_print_table(cli, &selection);
+        log_print_lines(cli, &found);
+    else if (found.count)
+        log_print_table(cli, &found);
     else
         cli_tell(cli, STR("No statements were found in the log.\n"));
-    if (selection.has_more && !cli_flag(cli, "limit"))
+    if (found.next && !cli_flag(cli, "limit"))
         cli_tell(cli, STR("Earlier statements are left out. --limit shows more.\n"));
     return cli_finish(cli);
 }
@@ -216,11 +217,13 @@ const Command *log_command(void) {
         { "limit", "N", "Only the latest N (default: 50 in a table, otherwise all).", 'n' },
         { "since", "WHEN", "Only since an age (30m, 2h, 7d) or a time in UTC (2025-01-31T09:30).", 0 },
         { "connection", "NAME", "Only on that connection.", 'c' },
+        { "asker", "NAME", "Only from that asker.", 0 },
+        { "outcome", "OUTCOMES", "Only with one of these, such as done or partial,unknown.", 0 },
         { "class", "CLASS", "Only of that class.", 0 },
         { "writes", NULL, "Only what is not a read.", 0 },
         { "failed", NULL, "Only what was refused, failed or has not ended.", 0 },
         { "here", NULL, "Only from this project.", 0 },
-        { "search", "TEXT", "Only records that hold the text, in any case.", 0 },
+        { "search", "WORDS", "Only records that hold all the words, in any case.", 0 },
         { "format", "FORMAT", "table or jsonl (default: table on a terminal).", 0 },
         { 0 },
     };
@@ -231,7 +234,8 @@ const Command *log_command(void) {
         .details = "Lists every statement that agentdb was given, refused ones too, oldest first. Literals stand as "
                    "?, and parameters, rows and passwords are never recorded. The outcome \"started\" marks a write "
                    "that is still running, or whose process ended before it could record more.",
-        .examples = "agentdb log\nagentdb log --writes --since 2h\nagentdb log --failed --here --format jsonl",
+        .examples =
+            "agentdb log\nagentdb log --writes --outcome done --since 2h\nagentdb log --failed --here --format jsonl",
         .flags = flags,
         .run = log_run,
     };

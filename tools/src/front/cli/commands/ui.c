@@ -59,7 +59,6 @@ static void ui_serve(Cli *cli, int terminal, int port) {
     if (ui_announce(call, terminal, port, &ui))
         http_serve(call, listener, &site);
     close(listener);
-    ui_close_notes(&ui);
     ui_close_projects(&ui);
 }
 
