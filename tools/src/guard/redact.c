@@ -3,7 +3,7 @@
 
 #include "base/json_reader.h"
 #include "guard/redis/commands.h"
-#include "guard/sql/tokenizer.h"
+#include "guard/sql/names.h"
 
 static bool redact_is_value(EngineId engine, const Token *previous, const Token *token) {
     if (token_is_literal(token) || token->kind == TOKEN_EXECUTABLE_COMMENT)
@@ -17,7 +17,7 @@ static bool redact_is_value(EngineId engine, const Token *previous, const Token 
 
 /* After a flaw, nobody knows which quotes were meant to pair up, so all from the first quote on is left out. */
 static void redact_sql(Buffer *out, const Statement *statement) {
-    Tokenizer tokenizer = { .engine = statement->engine, .at = statement->text.ptr };
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
     Token previous = { .kind = TOKEN_END }, token;
     size_t before_quotes = SIZE_MAX;
     bool in_password = false; /* IDENTIFIED BY new REPLACE old, which Oracle writes as names */

@@ -2,40 +2,13 @@
  * otherwise. */
 #include "guard/sql/scan.h"
 
-/* Functions, built in or from well-known extensions, that change the server or run SQL that can. */
-static const char *const calls_administrative[ENGINE_COUNT] = {
-    [ENGINE_POSTGRES] =
-        "dblink* pg_terminate_backend pg_cancel_backend pg_reload_conf pg_rotate_logfile* pg_promote pg_switch_wal "
-        "pg_backup_start pg_backup_stop pg_start_backup pg_stop_backup pg_wal_replay_* pg_log_* pg_create_* pg_drop_* "
-        "pg_copy_* pg_replication_origin_* pg_replication_slot_advance pg_sync_replication_slots pg_logical_* "
-        "pg_stat_reset* pg_stat_statements_reset pg_restore_* pg_clear_* pg_import_system_collations pg_file_* "
-        "pg_truncate_visibility_map pg_background_* binary_upgrade_* heap_force_* lo_import lo_export lo_unlink "
-        "query_to_xml* cursor_to_xml* ts_stat ts_rewrite crosstab* connectby",
-    [ENGINE_MYSQL] = "sys_exec sys_eval group_replication_* asynchronous_connection_failover_* keyring_key_* "
-                     "audit_log_filter_* version_tokens_* spider_*",
-    [ENGINE_SQLITE] = "load_extension fts3_tokenizer writefile edit eval sha3_query",
-    [ENGINE_ORACLE] = "dbms_sql dbms_xmlgen dbms_xmlquery dbms_scheduler dbms_job dbms_java* dbms_pipe dbms_system "
-                      "utl_file utl_http utl_tcp utl_smtp utl_mail",
-};
-
 /* Types that have no function of their name. */
 static const char calls_postgres_types[] =
     "inet jsonb jsonpath tsquery tsvector uuid regtype regproc regrole regnamespace";
 
 static const char calls_oracle_packages[] = "dbms_* utl_* owa_* apex_* ctx_* sdo_* htp htf";
 
-/* Keywords that can also name a function, and so are syntax only after a complete operand. */
-static const char *const calls_infix_words[ENGINE_COUNT] = {
-    [ENGINE_POSTGRES] = "join ilike similar escape filter over varying second repeatable passing columns value path "
-                        "rows range groups",
-    [ENGINE_MYSQL] = "against columns escape over of datetime timestamp nchar nvarchar bit enum text blob",
-    [ENGINE_SQLITE] = "filter over escape match regexp offset rows range groups character precision",
-    [ENGINE_ORACLE] = "join over keep escape columns partition subpartition sample seed pivot unpivot using passing "
-                      "day year second when offset rows range match_recognize measures pattern rules apply value "
-                      "except iterate upsert",
-};
-
-/* The same for those that are syntax after certain words. */
+/* Keywords that can also name a function, and are syntax only after certain words. */
 static const struct {
     unsigned engines;
     const char *before, *words;
@@ -76,14 +49,9 @@ static bool calls_is_listed(SqlScan *scan, BuiltinList list, Str name) {
     return known->is_listed;
 }
 
-/* The token at that distance is a word that is not part of a dotted name. */
-static bool calls_has_word(SqlScan *scan, int distance, const char *words) {
-    return token_in(sql_token(scan, distance), words) && sql_token(scan, distance - 1)->kind != TOKEN_DOT;
-}
-
 /* Whether an operand has just ended at that distance, so that no call can come next. */
 static bool calls_operand_ends(SqlScan *scan, int distance) {
-    if (calls_has_word(scan, distance, "not")) /* name NOT ILIKE (…) */
+    if (sql_has_word(scan, distance, "not")) /* name NOT ILIKE (…) */
         distance--;
     const Token *token = sql_token(scan, distance);
     const Token *before = sql_token(scan, distance - 1);
@@ -149,7 +117,7 @@ static bool calls_take_column_list(SqlScan *scan) {
 static bool calls_is_grouping(SqlScan *scan, const Token *name) {
     const Token *previous = sql_token(scan, -1);
     bool starts_item =
-        previous->kind == TOKEN_COMMA || previous->kind == TOKEN_OPEN || calls_has_word(scan, -1, "by distinct all");
+        previous->kind == TOKEN_COMMA || previous->kind == TOKEN_OPEN || sql_has_word(scan, -1, "by distinct all");
     return engine_in(scan->engine, ON_POSTGRES | ON_ORACLE) && starts_item && token_in(name, "rollup cube") &&
            (scan->nest->clause == CLAUSE_GROUP || scan->nest->kind == NEST_GROUPS);
 }
@@ -188,9 +156,9 @@ static bool calls_is_syntax_here(SqlScan *scan, const Token *name, bool is_quali
         return true;
     for (size_t i = 0; i < COUNT_OF(calls_phrases); i++)
         if (engine_in(scan->engine, calls_phrases[i].engines) && token_in(name, calls_phrases[i].words) &&
-            calls_has_word(scan, -1, calls_phrases[i].before))
+            sql_has_word(scan, -1, calls_phrases[i].before))
             return true;
-    return (token_in(name, calls_infix_words[scan->engine]) && calls_operand_ends(scan, -1)) ||
+    return (token_in(name, scan->dialect->infix_words) && calls_operand_ends(scan, -1)) ||
            calls_is_table_alias(scan) || calls_is_grouping(scan, name) || calls_is_literal_cast(scan, name);
 }
 
@@ -203,7 +171,8 @@ static Str calls_postgres_name(const Token *token) {
     return name;
 }
 
-static bool calls_is_postgres_builtin(SqlScan *scan, const Token *token, bool is_qualified) {
+bool sql_is_postgres_builtin(SqlScan *scan, bool is_qualified) {
+    const Token *token = sql_token(scan, 0);
     Str name = calls_postgres_name(token);
     if (!is_qualified)
         return calls_is_listed(scan, BUILTINS_POSTGRES, name) ||
@@ -238,18 +207,23 @@ static bool calls_reaches_mysql_builtin(SqlScan *scan, const Token *name) {
            calls_has_window(scan);
 }
 
-static bool calls_is_builtin(SqlScan *scan, const Token *name, bool is_qualified) {
-    switch (scan->engine) {
-    case ENGINE_POSTGRES: return calls_is_postgres_builtin(scan, name, is_qualified);
-    case ENGINE_MYSQL:
-        return !is_qualified && name->kind == TOKEN_WORD && calls_is_listed(scan, BUILTINS_MYSQL, name->text) &&
-               calls_reaches_mysql_builtin(scan, name);
-    case ENGINE_SQLITE:
-        return calls_is_listed(scan, BUILTINS_SQLITE, token_name(name)) ||
-               (name->kind == TOKEN_WORD && calls_is_listed(scan, BUILTINS_SQLITE_SYNTAX, name->text)) ||
-               sql_pragma_table_reads(token_name(name));
-    default: return !is_qualified && name->kind == TOKEN_WORD && sorted_words_contain(builtins_of_oracle(), name->text);
-    }
+bool sql_is_mysql_builtin(SqlScan *scan, bool is_qualified) {
+    const Token *name = sql_token(scan, 0);
+    return !is_qualified && name->kind == TOKEN_WORD && calls_is_listed(scan, BUILTINS_MYSQL, name->text) &&
+           calls_reaches_mysql_builtin(scan, name);
+}
+
+bool sql_is_sqlite_builtin(SqlScan *scan, bool is_qualified) {
+    (void)is_qualified; /* main.json_each is the same function */
+    const Token *name = sql_token(scan, 0);
+    return calls_is_listed(scan, BUILTINS_SQLITE, token_name(name)) ||
+           (name->kind == TOKEN_WORD && calls_is_listed(scan, BUILTINS_SQLITE_SYNTAX, name->text)) ||
+           sql_pragma_table_reads(token_name(name));
+}
+
+bool sql_is_oracle_builtin(SqlScan *scan, bool is_qualified) {
+    const Token *name = sql_token(scan, 0);
+    return !is_qualified && name->kind == TOKEN_WORD && sorted_words_contain(builtins_of_oracle(), name->text);
 }
 
 /* Accepts a name that only some releases of MySQL and MariaDB have, and notes that the proof holds only there. */
@@ -259,6 +233,14 @@ static bool calls_rely_on_release(SqlScan *scan, const Token *name) {
     if (index == varying.count || !calls_reaches_mysql_builtin(scan, name))
         return false;
     Verdict *verdict = scan->verdict;
+    ServerReading server = scan->statement->server;
+    Releases releases = builtins_varying_releases(index, server.is_mariadb);
+    if (server.release && (server.release < releases.first || server.release >= releases.end)) {
+        SQL_RAISE(scan, CLASS_UNPROVEN, "Use this server's own built-in functions.",
+                  "function \"%s\" is not built into %s %lu.%lu", varying.names[index],
+                  server.is_mariadb ? "MariaDB" : "MySQL", server.release / 10000, server.release / 100 % 100);
+        outline_note_function(scan, name->text, false, false);
+    }
     for (size_t i = 0; i < verdict->varying_count; i++)
         if (verdict->varying_functions[i] == varying.names[index])
             return true;
@@ -297,25 +279,29 @@ static bool calls_refuse_administrative(SqlScan *scan, const Token *name) {
     if (name->kind == TOKEN_ESCAPED_NAME)
         SQL_RAISE(scan, CLASS_DESTRUCTIVE, "Write the name without Unicode escapes.",
                   "the escapes in %.*s can hide any function", STR_ARG(verdict_excerpt(name->text)));
-    else if (words_contain(calls_administrative[scan->engine], token_name(name)))
+    else if (words_contain(scan->dialect->administrative, token_name(name)))
         SQL_RAISE(scan, CLASS_DESTRUCTIVE, NULL, "\"%.*s\" can change the server or run any statement",
                   STR_ARG(verdict_excerpt(token_name(name))));
     else
         return false;
+    outline_note_function(scan, calls_full_name(scan), false, false);
     return true;
 }
 
 static void calls_refuse(SqlScan *scan) {
     const Token *last = sql_token(scan, 0);
     Str name = calls_full_name(scan);
-    if (scan->has_doubt || calls_is_trusted(scan, name))
+    bool is_trusted = calls_is_trusted(scan, name);
+    outline_note_function(scan, name, false, is_trusted);
+    if (is_trusted || scan->verdict->has_doubt)
         return;
     const char *hint = "Use only the engine's pure built-in functions. If this one is pure too, the user can list it "
                        "in the connection's trustedFunctions.";
     if (scan->engine == ENGINE_MYSQL && name.len == last->text.len && name.ptr[name.len] != '(' &&
         calls_is_listed(scan, BUILTINS_MYSQL_TOUCHING, name))
         hint = "Put the parenthesis directly after the name: with anything between them, it names a stored function.";
-    SQL_RAISE(scan, CLASS_UNPROVEN, hint, "function \"%.*s\" is not a known pure built-in",
+    scan->verdict->has_doubt = true;
+    verdict_raise(scan->arena, scan->verdict, CLASS_UNPROVEN, hint, "function \"%.*s\" is not a known pure built-in",
               STR_ARG(verdict_excerpt(name)));
 }
 
@@ -352,17 +338,21 @@ void sql_judge_call(SqlScan *scan) {
     scan->opening = is_qualified ? NEST_PLAIN : calls_nest_kind(scan, name);
     if (scan->engine == ENGINE_ORACLE && is_qualified && calls_refuse_administrative(scan, sql_token(scan, -2)))
         return;
-    if (calls_is_builtin(scan, name, is_qualified))
+    if (scan->dialect->is_builtin(scan, is_qualified)) {
+        if (scan->outline && !name->keyword)
+            outline_note_function(scan, calls_full_name(scan), true, false);
         return;
-    if (scan->engine == ENGINE_POSTGRES && calls_has_word(scan, 0, "operator")) {
+    }
+    if (scan->engine == ENGINE_POSTGRES && sql_has_word(scan, 0, "operator")) {
         calls_judge_operator(scan);
         return;
     }
     if (calls_is_syntax_here(scan, name, is_qualified) || calls_refuse_administrative(scan, name))
         return;
-    if (calls_is_trusted(scan, calls_full_name(scan)))
-        return;
-    if (!(scan->engine == ENGINE_MYSQL && !is_qualified && calls_rely_on_release(scan, name)))
+    if (scan->engine == ENGINE_MYSQL && !is_qualified && !calls_is_trusted(scan, name->text) &&
+        calls_rely_on_release(scan, name))
+        outline_note_function(scan, name->text, true, false);
+    else
         calls_refuse(scan);
 }
 
@@ -375,8 +365,10 @@ static void calls_judge_field(SqlScan *scan, const Token *field) {
                                  : field->kind == TOKEN_ESCAPED_NAME ||
                                        (name.len >= strlen("dblink") && words_contain("dblink dblink_exec", name)) ||
                                        calls_is_listed(scan, BUILTINS_POSTGRES_IMPURE_UNARY, name);
-    if (is_call && !calls_refuse_administrative(scan, field))
-        calls_refuse(scan);
+    if (!is_call || calls_refuse_administrative(scan, field))
+        return;
+    scan->has_other_doubt = true; /* what stands before the dot is no schema */
+    calls_refuse(scan);
 }
 
 /* U&"name" UESCAPE '!' (…) */

@@ -1,9 +1,10 @@
 #include "guard/sql/names.h"
 
-#include "guard/sql/reserved.h"
+#include "guard/sql/dialect.h"
 
 static char sql_fold(EngineId engine, char c) {
-    return (char)(engine == ENGINE_POSTGRES ? char_lower(c) : engine == ENGINE_ORACLE ? char_upper(c) : c);
+    Folding folding = sql_dialect(engine)->folding;
+    return (char)(folding == FOLD_TO_LOWER ? char_lower(c) : folding == FOLD_TO_UPPER ? char_upper(c) : c);
 }
 
 /* In MySQL a leading underscore can introduce a character set. */
@@ -30,19 +31,29 @@ const char *sql_quoted(Arena *arena, char quote, const char *text) {
 
 const char *sql_name(Arena *arena, EngineId engine, const char *name) {
     bool needs_quotes = engine_in(engine, ON_SQL) && !sql_name_is_plain(engine, str_of(name));
-    return needs_quotes ? sql_quoted(arena, engine == ENGINE_MYSQL ? '`' : '"', name) : name;
+    return needs_quotes ? sql_quoted(arena, sql_dialect(engine)->quote, name) : name;
 }
 
 const char *sql_name_of_token(Arena *arena, EngineId engine, const Token *token) {
     Str spelling = token_name(token);
+    if (!spelling.len)
+        return "";
     bool is_bare = token->kind == TOKEN_WORD;
-    char quote = token->text.ptr[0];
+    char quote = token->text.ptr[token->text.len - 1];
     char *name = arena_alloc(arena, spelling.len + 1), *end = name;
     for (size_t i = 0; name && i < spelling.len; i++) {
         *end++ = (char)(is_bare ? sql_fold(engine, spelling.ptr[i]) : spelling.ptr[i]);
-        i += !is_bare && quote != '[' && spelling.ptr[i] == quote;
+        i += !is_bare && spelling.ptr[i] == quote;
     }
-    return name ? name : "";
+    if (!name)
+        return "";
+    size_t longest = sql_dialect(engine)->longest_name;
+    if (longest && (size_t)(end - name) > longest) {
+        while ((name[longest] & 0xc0) == 0x80 && longest)
+            longest--;
+        name[longest] = '\0';
+    }
+    return name;
 }
 
 /* Reads names with dots between them, of which the token is the first, and leaves it at what follows. */

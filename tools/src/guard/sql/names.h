@@ -6,6 +6,11 @@
 #include "guard/sql/tokenizer.h"
 #include "guard/statement.h"
 
+/* Reads on from a token's start in the statement's text, as its server would. */
+INLINE Tokenizer sql_tokenizer_at(const Statement *statement, const char *at) {
+    return (Tokenizer){ .engine = statement->engine, .modes = statement->server.modes, .at = at };
+}
+
 /* The text between two of that quote, with each one inside it doubled. */
 INTERNAL const char *sql_quoted(Arena *, char quote, const char *text);
 

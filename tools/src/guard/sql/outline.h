@@ -9,7 +9,7 @@
 #include "base/names.h"
 
 /* Past these, the outline is incomplete and says so. */
-enum { OUTLINE_MOST_ITEMS = 65536, OUTLINE_MOST_DEPTH = 200 };
+enum { OUTLINE_MOST_ITEMS = 65536, OUTLINE_MOST_DEPTH = 200, OUTLINE_MOST_PARTS = 10000 };
 
 typedef enum {
     PLACE_FROM,      /* in FROM, JOIN or USING, or among the tables of MySQL's UPDATE and DELETE of several */
@@ -26,6 +26,7 @@ typedef struct {
     Str text;                          /* the name with its qualifiers */
     Str alias_text;                    /* without AS or a list of columns */
     Str item;                          /* all of it: ONLY, the name, the alias and what qualifies them */
+    Names column_aliases; /* alias(a, b), which renames its columns */
     OutlinePlace place;
     bool is_only;     /* PostgreSQL: without the tables that inherit from it */
     bool is_narrowed; /* PARTITION, TABLESAMPLE or FOR SYSTEM_TIME chooses among its rows */

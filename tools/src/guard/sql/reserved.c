@@ -1,7 +1,5 @@
 #include "guard/sql/reserved.h"
 
-#include "guard/words.h"
-
 // clang-format off
 static const char *const sql_reserved_in_postgres[] = {
     "all", "analyse", "analyze", "and", "any", "array", "as", "asc", "asymmetric", "authorization", "binary", "both",
@@ -75,12 +73,18 @@ static const char *const sql_reserved_in_oracle[] = {
 };
 // clang-format on
 
-bool sql_is_reserved(EngineId engine, Str word) {
-    static const SortedWords lists[ENGINE_COUNT] = {
-        [ENGINE_POSTGRES] = { sql_reserved_in_postgres, COUNT_OF(sql_reserved_in_postgres) },
-        [ENGINE_MYSQL] = { sql_reserved_in_mysql, COUNT_OF(sql_reserved_in_mysql) },
-        [ENGINE_SQLITE] = { sql_reserved_in_sqlite, COUNT_OF(sql_reserved_in_sqlite) },
-        [ENGINE_ORACLE] = { sql_reserved_in_oracle, COUNT_OF(sql_reserved_in_oracle) },
-    };
-    return sorted_words_contain(lists[engine], word);
+SortedWords sql_reserved_by_postgres(void) {
+    return (SortedWords){ sql_reserved_in_postgres, COUNT_OF(sql_reserved_in_postgres) };
+}
+
+SortedWords sql_reserved_by_mysql(void) {
+    return (SortedWords){ sql_reserved_in_mysql, COUNT_OF(sql_reserved_in_mysql) };
+}
+
+SortedWords sql_reserved_by_sqlite(void) {
+    return (SortedWords){ sql_reserved_in_sqlite, COUNT_OF(sql_reserved_in_sqlite) };
+}
+
+SortedWords sql_reserved_by_oracle(void) {
+    return (SortedWords){ sql_reserved_in_oracle, COUNT_OF(sql_reserved_in_oracle) };
 }

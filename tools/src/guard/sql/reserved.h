@@ -2,8 +2,11 @@
 #ifndef AGENTDB_GUARD_SQL_RESERVED_H
 #define AGENTDB_GUARD_SQL_RESERVED_H
 
-#include "base/engines.h"
+#include "guard/words.h"
 
-INTERNAL bool sql_is_reserved(EngineId, Str word);
+INTERNAL SortedWords sql_reserved_by_postgres(void);
+INTERNAL SortedWords sql_reserved_by_mysql(void);
+INTERNAL SortedWords sql_reserved_by_sqlite(void);
+INTERNAL SortedWords sql_reserved_by_oracle(void);
 
 #endif

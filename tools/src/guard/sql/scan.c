@@ -1,6 +1,8 @@
 /* The pass over SQL text: statements, parentheses and clauses. */
 #include "guard/sql/scan.h"
 
+#include "guard/sql/names.h"
+
 static void sql_judge_flaw(SqlScan *scan, const Token *token) {
     static const struct {
         const char *reason, *hint;
@@ -75,7 +77,7 @@ static void sql_judge_write_word(SqlScan *scan, const Token *word) {
         return;
     if (nest->clause == CLAUSE_WITH || (nest->clause == CLAUSE_START && nest->kind == NEST_WITH_BODY))
         sql_begin_write(scan);
-    else if (scan->engine != ENGINE_POSTGRES && scan->verdict->class == CLASS_READ && !token_in(word, "merge replace"))
+    else if (scan->engine != ENGINE_POSTGRES && !scan->write_count && !token_in(word, "merge replace"))
         SQL_RAISE(scan, CLASS_UNPROVEN, "If it is a name, quote it.", "it holds the write keyword \"%.*s\"",
                   STR_ARG(word->text));
 }
@@ -87,7 +89,7 @@ static void sql_judge_into(SqlScan *scan) {
                   "INTO %.*s writes a file on the server", STR_ARG(next->text));
     else if (scan->engine == ENGINE_POSTGRES && scan->nest->clause == CLAUSE_SELECT)
         SQL_RAISE(scan, CLASS_DESTRUCTIVE, "Leave the INTO clause out to get the rows.", "SELECT INTO creates a table");
-    else if (scan->verdict->class == CLASS_READ)
+    else if (!scan->write_count)
         SQL_RAISE(scan, CLASS_UNPROVEN, "Leave the INTO clause out to get the rows.", "INTO sets a variable");
 }
 
@@ -244,6 +246,8 @@ static void sql_judge_token(SqlScan *scan, Token *token) {
         SQL_RAISE(scan, CLASS_UNPROVEN, "Leave the hint out.", "an optimizer hint can change settings and limits");
         return;
     case TOKEN_EXECUTABLE_COMMENT:
+        if (scan->outline)
+            scan->outline->unplaced = "an executable comment can hide anything";
         SQL_RAISE(scan, CLASS_DESTRUCTIVE, "Write its contents as plain SQL, or leave it out.",
                   "an executable comment can hide any statement");
         return;
@@ -276,32 +280,60 @@ static bool sql_statement_ends(SqlScan *scan) {
     return after.kind == TOKEN_END || !(scan->open_blocks || continues);
 }
 
-/* Judges the statement that starts at the next token, and returns its text from first token to last. */
-static Str sql_judge_statement(SqlScan *scan, Verdict *verdict) {
-    const char *start = sql_token(scan, 1)->text.ptr;
+static void sql_note_placeholders(SqlScan *scan, const Token *token) {
+    char first = token->text.ptr[0];
+    if (token->kind == TOKEN_PLACEHOLDER)
+        outline_note_placeholder(scan);
+    else if (first == '?' || first == '%' || first == ':' || first == '@' || first == '$')
+        outline_note_foreign_placeholder(scan);
+}
+
+static inline void sql_judge_next(SqlScan *scan) {
+    sql_advance(scan);
+    Token *token = sql_token(scan, 0);
+    scan->has_semicolon |= token->kind == TOKEN_SEMICOLON;
+    bool is_verb = scan->nest->clause == CLAUSE_START && scan->nest->kind == NEST_MAIN &&
+                   token->keyword != KEYWORD_WITH && token->kind != TOKEN_OPEN && token->kind != TOKEN_HINT &&
+                   token->kind != TOKEN_EXECUTABLE_COMMENT && !token_is_flaw(token);
+    if (is_verb)
+        sql_judge_verb(scan);
+    else
+        sql_judge_token(scan, token);
+}
+
+void sql_step(SqlScan *scan) {
+    do {
+        sql_judge_next(scan);
+        if (scan->outline)
+            sql_note_placeholders(scan, sql_token(scan, 0));
+        scan->has_ended = sql_statement_ends(scan);
+    } while (scan->runs_on && !scan->has_ended);
+}
+
+static void sql_begin_statement(SqlScan *scan, Verdict *verdict, Outline *outline) {
     *verdict = (Verdict){ .class = CLASS_READ, .reason = "it only reads, and calls only pure functions" };
     scan->verdict = verdict;
+    scan->outline = outline;
     scan->nest = scan->nests;
     *scan->nest = (Nest){ .kind = NEST_MAIN, .clause = CLAUSE_START };
-    scan->has_doubt = scan->plans_only = scan->is_explained = scan->defines_routine = scan->locks_subqueries = false;
+    scan->has_ended = scan->has_semicolon = scan->has_other_doubt = scan->runs_on = false;
+    scan->plans_only = scan->is_explained = scan->defines_routine = scan->locks_subqueries = false;
     scan->tokenizer.has_dollar_bodies = false;
-    scan->open_blocks = 0;
+    scan->open_blocks = scan->write_count = scan->highest_number = 0;
+    scan->functions = scan->placeholder_names = (NameMap){ .arena = scan->arena };
+}
 
-    bool has_semicolon = false;
-    do {
-        sql_advance(scan);
-        Token *token = sql_token(scan, 0);
-        has_semicolon |= token->kind == TOKEN_SEMICOLON;
-        bool is_verb = scan->nest->clause == CLAUSE_START && scan->nest->kind == NEST_MAIN &&
-                       token->keyword != KEYWORD_WITH && token->kind != TOKEN_OPEN && token->kind != TOKEN_HINT &&
-                       token->kind != TOKEN_EXECUTABLE_COMMENT && !token_is_flaw(token);
-        if (is_verb)
-            sql_judge_verb(scan);
-        else
-            sql_judge_token(scan, token);
-    } while (!sql_statement_ends(scan));
+/* Judges the statement that starts at the next token. outline may be NULL. */
+static void sql_judge_statement(SqlScan *scan, Verdict *verdict, Outline *outline) {
+    const char *start = sql_token(scan, 1)->text.ptr;
+    sql_begin_statement(scan, verdict, outline);
+    if (outline)
+        outline_lead(scan);
+    scan->runs_on = true;
+    if (!scan->has_ended)
+        sql_step(scan);
 
-    if (has_semicolon && !scan->takes_the_rest && (scan->open_blocks || scan->nest > scan->nests))
+    if (scan->has_semicolon && !scan->takes_the_rest && (scan->open_blocks || scan->nest > scan->nests))
         SQL_RAISE(scan, CLASS_INVALID, "Close each BEGIN with END, and quote any name that is spelled begin.",
                   "cannot tell where the routine's body ends");
     while (scan->nest > scan->nests)
@@ -309,11 +341,17 @@ static Str sql_judge_statement(SqlScan *scan, Verdict *verdict) {
     sql_close_nest(scan);
     if (!verdict->verb)
         SQL_RAISE(scan, CLASS_DESTRUCTIVE, "Check that the statement is complete.", "it has no known verb");
-    verdict->is_plannable &= !scan->has_doubt;
+    if (scan->tokenizer.modes & MODE_UNKNOWN)
+        SQL_RAISE(scan, CLASS_UNPROVEN, NULL, "the session's sql_mode holds a mode that agentdb does not know");
+    verdict->is_plannable &= !verdict->has_doubt;
+    verdict->doubts_only_functions =
+        outline && verdict->class == CLASS_UNPROVEN && !scan->has_other_doubt && !scan->write_count;
     /* PL/SQL needs its last semicolon, but a query that carries some does not take one. */
     bool drops_last = sql_token(scan, 0)->kind == TOKEN_SEMICOLON && verdict->is_query;
     Str last = sql_token(scan, drops_last ? -1 : 0)->text;
-    return (Str){ start, (size_t)(last.ptr + last.len - start) };
+    verdict->body = (Str){ start, (size_t)(last.ptr + last.len - start) };
+    if (outline)
+        outline_finish(scan, verdict->body);
 }
 
 static bool sql_has_statement(SqlScan *scan) {
@@ -322,43 +360,81 @@ static bool sql_has_statement(SqlScan *scan) {
     return sql_token(scan, 1)->kind != TOKEN_END;
 }
 
-static bool sql_add_part(Arena *arena, Statement *script, Str text, const Verdict *verdict) {
-    Statement *part = ARENA_PUSH(arena, script->parts, script->part_count);
+/* An outline's spans lie in its statement's own text, so a part that gets one is judged again in its copy. */
+static bool sql_add_part(SqlScan *scan, Statement *script, const Verdict *verdict) {
+    static const Outline too_late = { .unplaced = "it follows more than 10,000 other statements" };
+    Statement *part = ARENA_PUSH(scan->arena, script->parts, script->part_count);
     if (!part)
         return false;
-    text = arena_copy(arena, text);
-    *part = (Statement){ .engine = script->engine, .text = text, .verdict = *verdict };
-    part->verdict.body = text;
+    *part = (Statement){ .engine = script->engine,
+                         .text = arena_copy(scan->arena, verdict->body),
+                         .server = script->server,
+                         .verdict = *verdict,
+                         .outline = &too_late };
+    part->verdict.body = part->text;
+    part->verdict.depends_on = scan->tokenizer.depends_on;
+    if (!script->wants_no_outline && script->part_count <= OUTLINE_MOST_PARTS && verdict->class != CLASS_INVALID)
+        sql_classify_first(scan->arena, part, scan->trusted_functions);
     script->verdict.lacks_where |= verdict->lacks_where;
+    if (!script->verdict.varying_count) {
+        script->verdict.varying_functions = verdict->varying_functions;
+        script->verdict.varying_count = verdict->varying_count;
+    }
     if (verdict->class == CLASS_INVALID)
-        verdict_raise(arena, &script->verdict, CLASS_INVALID, verdict->hint, "statement %zu: %s", script->part_count,
-                      verdict->reason);
+        verdict_raise(scan->arena, &script->verdict, CLASS_INVALID, verdict->hint, "statement %zu: %s",
+                      script->part_count, verdict->reason);
     return verdict->class != CLASS_INVALID;
 }
 
-void sql_classify(Arena *arena, Statement *statement, const char *trusted_functions) {
-    Nest nests[32];
-    SqlScan scan = {
+static void sql_start(SqlScan *scan, Arena *arena, const Statement *statement, const char *trusted_functions) {
+    *scan = (SqlScan){
         .arena = arena,
+        .statement = statement,
         .engine = statement->engine,
+        .dialect = sql_dialect(statement->engine),
         .trusted_functions = trusted_functions,
-        .tokenizer = { .engine = statement->engine, .at = statement->text.ptr },
-        .nests = nests,
-        .nest_capacity = COUNT_OF(nests),
+        .tokenizer = sql_tokenizer_at(statement, statement->text.ptr),
+        .nests = scan->first_nests,
+        .nest_capacity = COUNT_OF(scan->first_nests),
     };
-    sql_advance(&scan);
-    if (!sql_has_statement(&scan)) {
-        verdict_raise(arena, &statement->verdict, CLASS_INVALID, "Send one SQL statement.", "the statement is empty");
+    sql_advance(scan);
+}
+
+static void sql_judge_first(SqlScan *scan, Statement *statement) {
+    if (!sql_has_statement(scan)) {
+        verdict_raise(scan->arena, &statement->verdict, CLASS_INVALID, "Send one SQL statement.",
+                      "the statement is empty");
         return;
     }
-    Verdict verdict;
-    Str text = sql_judge_statement(&scan, &verdict);
-    if (!sql_has_statement(&scan)) {
-        statement->verdict = verdict;
-        statement->verdict.body = text;
+    Outline *outline = statement->wants_no_outline ? NULL : ARENA_NEW(scan->arena, Outline);
+    sql_judge_statement(scan, &statement->verdict, outline);
+    statement->verdict.depends_on = scan->tokenizer.depends_on;
+    if (outline && statement->verdict.class != CLASS_INVALID)
+        statement->outline = outline;
+}
+
+void sql_classify_first(Arena *arena, Statement *statement, const char *trusted_functions) {
+    SqlScan scan;
+    sql_start(&scan, arena, statement, trusted_functions);
+    sql_judge_first(&scan, statement);
+}
+
+void sql_classify(Arena *arena, Statement *statement, const char *trusted_functions) {
+    SqlScan scan;
+    const Outline *none = statement->outline;
+    if (!sql_dialect(statement->engine)->is_builtin) {
+        verdict_raise(arena, &statement->verdict, CLASS_INVALID, NULL, "agentdb does not know this engine's SQL");
         return;
     }
-    while (sql_add_part(arena, statement, text, &verdict) && sql_has_statement(&scan))
-        text = sql_judge_statement(&scan, &verdict);
+    sql_start(&scan, arena, statement, trusted_functions);
+    sql_judge_first(&scan, statement);
+    if (!sql_has_statement(&scan))
+        return;
+    Verdict part = statement->verdict;
+    statement->verdict = (Verdict){ 0 };
+    statement->outline = none;
+    while (sql_add_part(&scan, statement, &part) && sql_has_statement(&scan))
+        sql_judge_statement(&scan, &part, NULL);
     verdict_raise(arena, &statement->verdict, CLASS_SCRIPT, NULL, "it holds %zu statements", statement->part_count);
+    statement->verdict.depends_on = scan.tokenizer.depends_on;
 }

@@ -1,25 +1,7 @@
 #include "guard/sql/tokenizer.h"
 
 #include "base/text.h"
-
-/* Where the dialects differ, as the set of engines that follow each rule. */
-enum {
-    LEX_NESTED_COMMENTS = ON_POSTGRES,
-    LEX_RETURN_ENDS_COMMENT = ON_POSTGRES,
-    LEX_HASH_COMMENTS = ON_MYSQL,
-    LEX_DASHES_NEED_SPACE = ON_MYSQL,
-    LEX_EXECUTABLE_COMMENTS = ON_MYSQL,
-    LEX_HINTS = ON_MYSQL | ON_ORACLE,
-    LEX_LINE_HINTS = ON_ORACLE,
-    LEX_BACKSLASH_ESCAPES = ON_MYSQL,
-    LEX_DOUBLE_QUOTED_STRINGS = ON_MYSQL,
-    LEX_BACKTICK_NAMES = ON_MYSQL | ON_SQLITE,
-    LEX_BRACKET_NAMES = ON_SQLITE,
-    LEX_DIGITS_START_NAMES = ON_MYSQL,
-    LEX_HASH_IN_NAMES = ON_ORACLE,
-    LEX_QUESTION_PLACEHOLDERS = ON_MYSQL | ON_SQLITE,
-    LEX_BOM_IS_SPACE = ON_SQLITE,
-};
+#include "guard/sql/dialect.h"
 
 /* Each byte's class: a letter (or _, or part of a UTF-8 character), a digit, S for $, a space, or a dot for
  * anything else. Those that can be part of a name sort after the dot. */
@@ -80,6 +62,10 @@ typedef struct {
     TokenKind kind;
 } Lexeme;
 
+static inline bool lex_has(EngineId engine, unsigned rule) {
+    return sql_dialect(engine)->lexing & rule;
+}
+
 static inline char lex_class(char c) {
     return lex_classes[(unsigned char)c];
 }
@@ -131,8 +117,8 @@ static Lexeme lex_quoted_or_open(const char *end, TokenKind kind) {
 
 /* Past the quote that closes the one at `at`, or NULL. A doubled quote stands for itself. */
 static const char *lex_past_quotes(const char *at, bool has_escapes) {
-    const char quote = *at++;
-    for (; *at; at++) {
+    const char quote = (char)(*at == '[' ? ']' : *at);
+    for (at++; *at; at++) {
         if (*at == quote && *++at != quote)
             return at;
         if (*at == '\\' && has_escapes && at[1])
@@ -141,8 +127,34 @@ static const char *lex_past_quotes(const char *at, bool has_escapes) {
     return NULL;
 }
 
+/* What stands in single or double quotes, which is where a session's modes matter most. */
+static Lexeme lex_quoted(Tokenizer *tokenizer, const char *start) {
+    const Dialect *dialect = sql_dialect(tokenizer->engine);
+    unsigned modes = tokenizer->modes;
+    bool is_string = *start == '\'' || ((dialect->lexing & LEX_DOUBLE_QUOTED_STRINGS) && !(modes & MODE_ANSI_QUOTES));
+    bool has_escapes = is_string && (dialect->lexing & LEX_BACKSLASH_ESCAPES ? !(modes & MODE_NO_BACKSLASH_ESCAPES)
+                                                                             : (modes & MODE_BACKSLASH_ESCAPES) != 0);
+    const char *end = lex_past_quotes(start, has_escapes);
+    if (*start == '"')
+        tokenizer->depends_on |= dialect->modes & MODE_ANSI_QUOTES;
+    if (is_string && dialect->modes && (!end || memchr(start, '\\', (size_t)(end - start))))
+        tokenizer->depends_on |= dialect->modes & (MODE_NO_BACKSLASH_ESCAPES | MODE_BACKSLASH_ESCAPES);
+    return lex_quoted_or_open(end, is_string ? TOKEN_STRING : TOKEN_QUOTED_NAME);
+}
+
+/* SQLite's [name] has no way to hold a bracket; MariaDB's doubles it. */
+static Lexeme lex_bracket(Tokenizer *tokenizer, const char *start) {
+    tokenizer->depends_on |= sql_dialect(tokenizer->engine)->modes & MODE_BRACKET_NAMES;
+    if (tokenizer->modes & MODE_BRACKET_NAMES)
+        return lex_quoted_or_open(lex_past_quotes(start, false), TOKEN_QUOTED_NAME);
+    if (!lex_has(tokenizer->engine, LEX_BRACKET_NAMES))
+        return (Lexeme){ start + 1, TOKEN_OPEN_BRACKET };
+    const char *close = strchr(start, ']');
+    return lex_quoted_or_open(close ? close + 1 : NULL, TOKEN_QUOTED_NAME);
+}
+
 static const char *lex_line_end(EngineId engine, const char *at) {
-    return at + strcspn(at, engine_in(engine, LEX_RETURN_ENDS_COMMENT) ? "\r\n" : "\n");
+    return at + strcspn(at, lex_has(engine, LEX_RETURN_ENDS_COMMENT) ? "\r\n" : "\n");
 }
 
 /* PostgreSQL joins strings that only a line break separates, and the later ones keep the first one's escapes. */
@@ -191,9 +203,10 @@ static Lexeme lex_dollar(const char *start) {
 }
 
 /* A word, unless it is the prefix of a literal. */
-static inline Lexeme lex_word(EngineId engine, const char *start) {
+static inline Lexeme lex_word(const Tokenizer *tokenizer, const char *start) {
+    EngineId engine = tokenizer->engine;
     const char *end = lex_past_name(start + 1);
-    while (*end == '#' && engine_in(engine, LEX_HASH_IN_NAMES))
+    while (*end == '#' && lex_has(engine, LEX_HASH_IN_NAMES))
         end = lex_past_name(end + 1);
     if (*end != '\'' && *end != '&')
         return (Lexeme){ end, TOKEN_WORD };
@@ -201,6 +214,9 @@ static inline Lexeme lex_word(EngineId engine, const char *start) {
     Str prefix = { start, (size_t)(end - start) };
     if (engine == ENGINE_POSTGRES && *end == '\'' && str_is_nocase(prefix, "e"))
         return lex_escape_string(end);
+    /* Bits and hex digits take no escapes in any mode. */
+    if ((tokenizer->modes & MODE_BACKSLASH_ESCAPES) && *end == '\'' && words_contain("b x", prefix))
+        return lex_quoted_or_open(lex_past_quotes(end, false), TOKEN_STRING);
     if (engine == ENGINE_POSTGRES && *end == '&' && end[1] == '"' && str_is_nocase(prefix, "u"))
         return lex_quoted_or_open(lex_past_quotes(end + 1, false), TOKEN_ESCAPED_NAME);
     if (engine == ENGINE_ORACLE && *end == '\'' && words_contain("q nq", prefix))
@@ -230,7 +246,7 @@ static Lexeme lex_name_or_integer(const char *start) {
 /* A word may follow a number without a space: 1.0FOR UPDATE. */
 static Lexeme lex_number(EngineId engine, const char *start) {
     const char *at = lex_past_digits(start);
-    if (engine_in(engine, LEX_DIGITS_START_NAMES) && *at != '.')
+    if (lex_has(engine, LEX_DIGITS_START_NAMES) && *at != '.')
         return lex_name_or_integer(start);
     if (start[0] == '0' && (start[1] | 32) == 'x' && char_hex_value(start[2]) >= 0)
         return (Lexeme){ start + 2 + strspn(start + 2, "0123456789abcdefABCDEF_"), TOKEN_NUMBER };
@@ -279,7 +295,7 @@ static const char *lex_past_block_comment(EngineId engine, const char *at) {
             at++;
             if (--depth == 0)
                 return at + 1;
-        } else if (at[0] == '/' && at[1] == '*' && engine_in(engine, LEX_NESTED_COMMENTS)) {
+        } else if (at[0] == '/' && at[1] == '*' && lex_has(engine, LEX_NESTED_COMMENTS)) {
             at++;
             depth++;
         }
@@ -301,10 +317,10 @@ static Lexeme lex_block_comment(EngineId engine, const char *start) {
     const char *end = lex_past_block_comment(engine, start), *mark = start + 2;
     if (!end)
         return (Lexeme){ NULL, TOKEN_OPEN_COMMENT };
-    if (engine_in(engine, LEX_EXECUTABLE_COMMENTS) &&
+    if (lex_has(engine, LEX_EXECUTABLE_COMMENTS) &&
         (*mark == '!' || (*mark == 'M' && mark[1] == '!') || (*mark == '+' && lex_hint_ends_in_quotes(mark, end))))
         return (Lexeme){ end, TOKEN_EXECUTABLE_COMMENT };
-    return (Lexeme){ end, *mark == '+' && engine_in(engine, LEX_HINTS) ? TOKEN_HINT : TOKEN_END };
+    return (Lexeme){ end, *mark == '+' && lex_has(engine, LEX_HINTS) ? TOKEN_HINT : TOKEN_END };
 }
 
 /* SQL*Plus runs a statement at a line that holds only a slash, and people copy that line along. */
@@ -318,9 +334,9 @@ static Lexeme lex_slash(const Tokenizer *tokenizer, const char *start) {
 
 static Lexeme lex_dashes(EngineId engine, const char *start) {
     unsigned char after = (unsigned char)start[2];
-    if (engine_in(engine, LEX_DASHES_NEED_SPACE) && after > ' ' && after != 0x7f)
+    if (lex_has(engine, LEX_DASHES_NEED_SPACE) && after > ' ' && after != 0x7f)
         return (Lexeme){ start + 1, TOKEN_SYMBOL };
-    bool is_hint = after == '+' && engine_in(engine, LEX_LINE_HINTS);
+    bool is_hint = after == '+' && lex_has(engine, LEX_LINE_HINTS);
     return (Lexeme){ lex_line_end(engine, start), is_hint ? TOKEN_HINT : TOKEN_END };
 }
 
@@ -340,18 +356,18 @@ static Lexeme lex_sigil(const Tokenizer *tokenizer, const char *start) {
         return lex_named_placeholder(start);
     if (*start == ':')
         return lex_colon(tokenizer, start);
-    if (*start == '#' && engine_in(engine, LEX_HASH_COMMENTS))
+    if (*start == '#' && lex_has(engine, LEX_HASH_COMMENTS))
         return (Lexeme){ lex_line_end(engine, start), TOKEN_END };
     if (*start == '@' && engine == ENGINE_MYSQL)
         return lex_variable(start);
     if (*start == '$' && engine == ENGINE_POSTGRES)
         return lex_dollar(start);
     if (*start == '$' && engine == ENGINE_MYSQL)
-        return tokenizer->has_dollar_bodies && start[1] == '$' ? lex_dollar(start) : lex_word(engine, start);
+        return tokenizer->has_dollar_bodies && start[1] == '$' ? lex_dollar(start) : lex_word(tokenizer, start);
     return (Lexeme){ start + 1, TOKEN_SYMBOL };
 }
 
-static inline Lexeme lex_punctuation(const Tokenizer *tokenizer, const char *start) {
+static inline Lexeme lex_punctuation(Tokenizer *tokenizer, const char *start) {
     EngineId engine = tokenizer->engine;
     const Lexeme symbol = { start + 1, TOKEN_SYMBOL };
     switch (*start) {
@@ -364,42 +380,34 @@ static inline Lexeme lex_punctuation(const Tokenizer *tokenizer, const char *sta
     case '@': return lex_sigil(tokenizer, start);
     case '.': {
         bool joins_names =
-            engine_in(engine, LEX_DIGITS_START_NAMES) && tokenizer->last == TOKEN_WORD && start == tokenizer->at;
+            lex_has(engine, LEX_DIGITS_START_NAMES) && tokenizer->last == TOKEN_WORD && start == tokenizer->at;
         return char_is_digit(start[1]) && !joins_names ? lex_number(engine, start) : (Lexeme){ start + 1, TOKEN_DOT };
     }
     case '?':
-        if (!engine_in(engine, LEX_QUESTION_PLACEHOLDERS))
+        if (!lex_has(engine, LEX_QUESTION_PLACEHOLDERS))
             return symbol;
         return (Lexeme){ engine == ENGINE_SQLITE ? lex_past_digits(start + 1) : start + 1, TOKEN_PLACEHOLDER };
     case '\'':
-        return lex_quoted_or_open(lex_past_quotes(start, engine_in(engine, LEX_BACKSLASH_ESCAPES)), TOKEN_STRING);
-    case '"':
-        return lex_quoted_or_open(lex_past_quotes(start, engine_in(engine, LEX_BACKSLASH_ESCAPES)),
-                                  engine_in(engine, LEX_DOUBLE_QUOTED_STRINGS) ? TOKEN_STRING : TOKEN_QUOTED_NAME);
+    case '"': return lex_quoted(tokenizer, start);
     case '`':
-        if (!engine_in(engine, LEX_BACKTICK_NAMES))
+        if (!lex_has(engine, LEX_BACKTICK_NAMES))
             return symbol;
         return lex_quoted_or_open(lex_past_quotes(start, false), TOKEN_QUOTED_NAME);
-    case '[': {
-        if (!engine_in(engine, LEX_BRACKET_NAMES))
-            return (Lexeme){ start + 1, TOKEN_OPEN_BRACKET };
-        const char *close = strchr(start, ']');
-        return lex_quoted_or_open(close ? close + 1 : NULL, TOKEN_QUOTED_NAME);
-    }
+    case '[': return lex_bracket(tokenizer, start);
     default: return (Lexeme){ start + 1, lex_lone(*start) ? lex_lone(*start) : TOKEN_SYMBOL };
     }
 }
 
-static inline Lexeme lex_at(const Tokenizer *tokenizer, const char *start) {
+static inline Lexeme lex_at(Tokenizer *tokenizer, const char *start) {
     EngineId engine = tokenizer->engine;
     char class = lex_class(*start);
-    if (*start == '\xef' && engine_in(engine, LEX_BOM_IS_SPACE) && start[1] == '\xbb' && start[2] == '\xbf')
+    if (*start == '\xef' && lex_has(engine, LEX_BOM_IS_SPACE) && start[1] == '\xbb' && start[2] == '\xbf')
         return (Lexeme){ start + 3, TOKEN_END };
     if (class == 'a')
-        return lex_word(engine, start);
+        return lex_word(tokenizer, start);
     if (class != '0')
         return lex_punctuation(tokenizer, start);
-    if (tokenizer->last == TOKEN_DOT && engine_in(engine, LEX_DIGITS_START_NAMES))
+    if (tokenizer->last == TOKEN_DOT && lex_has(engine, LEX_DIGITS_START_NAMES))
         return (Lexeme){ lex_past_name(start), TOKEN_WORD };
     return lex_number(engine, start);
 }

@@ -1,9 +1,9 @@
-/* The one SQL tokenizer. It follows each server's own lexer under the settings that the drivers pin: UTF-8,
- * standard_conforming_strings, and a sql_mode that leaves quotes and backslashes alone. */
+/* The one SQL tokenizer. It follows each server's own lexer, for text in UTF-8 and a session in the given modes. */
 #ifndef AGENTDB_GUARD_SQL_TOKENIZER_H
 #define AGENTDB_GUARD_SQL_TOKENIZER_H
 
 #include "base/engines.h"
+#include "guard/server.h"
 #include "guard/words.h"
 
 typedef enum {
@@ -67,9 +67,11 @@ typedef struct {
     Keyword keyword; /* never set for a word that follows a dot */
 } Token;
 
-/* Starts as { .engine, .at = text }, where text ends in NUL. A copy looks ahead. */
+/* Starts as { .engine, .modes, .at = text }, where text ends in NUL. A copy looks ahead. */
 typedef struct {
     EngineId engine;
+    unsigned modes;      /* see guard/server.h */
+    unsigned depends_on; /* grows by each mode under which a token so far would be another */
     const char *at;
     TokenKind last;
     bool has_dollar_bodies; /* MySQL: $$ quotes, as it does around a JavaScript routine's body */

@@ -63,6 +63,10 @@ static const char *const sql_keyword_verbs[] = {
     [KEYWORD_UPDATE] = "update", [KEYWORD_DELETE] = "delete", [KEYWORD_MERGE] = "merge", [KEYWORD_REPLACE] = "replace",
 };
 
+const char *sql_verb_of(Keyword keyword) {
+    return sql_keyword_verbs[keyword];
+}
+
 static void sql_name_verb(SqlScan *scan, const char *verb, bool is_query) {
     if (scan->nest->kind != NEST_MAIN || scan->verdict->verb)
         return;
@@ -82,6 +86,7 @@ void sql_begin_write(SqlScan *scan) {
     scan->nest->clause = CLAUSE_OTHER;
     if (verb->keyword == KEYWORD_UPDATE || verb->keyword == KEYWORD_DELETE)
         scan->nest->unfiltered = (unsigned char)verb->keyword;
+    scan->write_count++;
     scan->verdict->has_nested_write |= scan->nest->kind != NEST_MAIN;
     sql_name_verb(scan, sql_keyword_verbs[verb->keyword], false);
     if (scan->plans_only)
