@@ -23,10 +23,10 @@ for (const engine of ENGINES) {
 
 // One rule of each engine, and a wrong version of it.
 const BREAKS = {
-    postgres: ['LEX_RETURN_ENDS_COMMENT = ON_POSTGRES', 'LEX_RETURN_ENDS_COMMENT = 0'],
-    mysql: ['LEX_DASHES_NEED_SPACE = ON_MYSQL', 'LEX_DASHES_NEED_SPACE = 0'],
+    postgres: [' | LEX_RETURN_ENDS_COMMENT', ''],
+    mysql: [' | LEX_DASHES_NEED_SPACE', ''],
     mariadb: ["*mark == 'M'", "*mark == 'N'"],
-    sqlite: ['LEX_NESTED_COMMENTS = ON_POSTGRES', 'LEX_NESTED_COMMENTS = ON_POSTGRES | ON_SQLITE'],
+    sqlite: ['| LEX_BOM_IS_SPACE', '| LEX_BOM_IS_SPACE | LEX_NESTED_COMMENTS'],
     redis: ['"sort", 2, "store"', '"sort", 2, ""'],
     mongodb: ['"$where $function', '"$where'],
 };

@@ -15,3 +15,13 @@ export async function classesOf(engine, cases, { release = 0, trusted = '', bina
     if (classes.length !== cases.length) throw new Error(`the classifier gave ${classes.length} of ${cases.length} answers: ${stderr}`);
     return classes;
 }
+
+const isEmpty = (value) => typeof value === 'object' && Object.keys(value).length === 0;
+
+/** The outline of each { engine, query, sqlMode, trusted }, without its empty parts. */
+export async function outlinesOf(cases) {
+    const { stdout, stderr } = await run([], { input: jsonLines(cases), binary: program('outlines') });
+    const lines = stdout.split('\n').slice(0, -1);
+    if (lines.length !== cases.length) throw new Error(`there are ${lines.length} of ${cases.length} outlines: ${stderr}`);
+    return lines.map((line) => JSON.parse(line, (key, value) => (isEmpty(value) && !/^\d/.test(key) ? undefined : value)));
+}

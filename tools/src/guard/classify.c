@@ -38,7 +38,9 @@ static Verdict classify_text(EngineId engine, Str text) {
     return (Verdict){ .class = CLASS_UNKNOWN };
 }
 
-void classify(Arena *arena, Statement *statement, const char *trusted_functions) {
+static void classify_for_its_server(Arena *arena, Statement *statement, const char *trusted_functions) {
+    static const Outline none = { .unplaced = "it is not one valid SQL statement" };
+    statement->outline = &none;
     statement->redis = (RedisCommand){ 0 };
     statement->parts = NULL;
     statement->part_count = 0;
@@ -53,6 +55,55 @@ void classify(Arena *arena, Statement *statement, const char *trusted_functions)
         sql_classify(arena, statement, trusted_functions);
     if (arena->exhausted)
         statement->verdict = classify_invalid("out of memory", NULL);
+}
+
+/* Whether one mode more would make a statement's class more lenient, as NO_BACKSLASH_ESCAPES does for 'C:\'. */
+static bool classify_eases_in_some_mode(const Statement *statement, const char *trusted_functions) {
+    unsigned modes = statement->verdict.depends_on & ~statement->server.modes;
+    bool eases = false;
+    for (unsigned mode = 1; mode <= modes && !eases; mode <<= 1) {
+        if (!(modes & mode))
+            continue;
+        Arena scratch = { 0 };
+        Statement other = *statement;
+        other.server.modes |= mode;
+        other.wants_no_outline = true;
+        classify_for_its_server(&scratch, &other, trusted_functions);
+        eases = other.verdict.class < statement->verdict.class;
+        arena_free(&scratch);
+    }
+    return eases;
+}
+
+void classify(Arena *arena, Statement *statement, const char *trusted_functions) {
+    classify_for_its_server(arena, statement, trusted_functions);
+    Verdict *verdict = &statement->verdict;
+    /* Only a backslash before a quote can move the end of anything that the defaults cannot read. */
+    if (verdict->class > CLASS_READ && verdict->depends_on && !statement->is_settled && !statement->wants_no_outline &&
+        (str_contains(statement->text, "\\'") || str_contains(statement->text, "\\\"") ||
+         (verdict->depends_on & MODE_BRACKET_NAMES)))
+        verdict->may_ease = classify_eases_in_some_mode(statement, trusted_functions);
+}
+
+bool classify_awaits_server(const Statement *statement) {
+    return !statement->is_settled && (statement->verdict.depends_on || statement->verdict.varying_count);
+}
+
+bool classify_may_ease(const Statement *statement) {
+    return !statement->is_settled && statement->verdict.may_ease;
+}
+
+void classify_settle(Arena *arena, Statement *statement, ServerReading server, const char *trusted_functions) {
+    const Verdict *verdict = &statement->verdict;
+    ServerReading before = statement->server;
+    bool is_other_release = before.release != server.release || before.is_mariadb != server.is_mariadb;
+    bool reads_otherwise = (before.modes ^ server.modes) & (verdict->depends_on | MODE_ORACLE | MODE_UNKNOWN);
+    statement->server = server;
+    statement->is_settled = true;
+    for (size_t i = 0; i < statement->part_count; i++)
+        statement->parts[i].server = server;
+    if (reads_otherwise || (is_other_release && verdict->varying_count))
+        classify(arena, statement, trusted_functions);
 }
 
 bool classify_fits_release(Arena *arena, Verdict *verdict, bool is_mariadb, unsigned long release) {

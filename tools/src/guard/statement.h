@@ -33,7 +33,13 @@ typedef struct {
                           nothing */
     Str body;          /* SQL: the text from its first token to its last, without the semicolon; not a script's */
 
+    /* SQL: something is unproven besides a write's own verb and missing WHERE, which planning does not touch. */
+    bool has_doubt;
+    /* SQL: it is unproven only for those of its outline's functions that are neither built in nor trusted. */
+    bool doubts_only_functions;
+
     unsigned depends_on; /* the modes under which the text would be read otherwise */
+    bool may_ease;       /* under one of them, its class would be more lenient */
 
     /* MySQL: the functions that counted as pure although only some servers have them built in. */
     const char **varying_functions;
@@ -97,8 +103,10 @@ typedef struct Statement {
     Str text;           /* followed by a NUL */
     const Json *params; /* SQL: an array of values to bind, or NULL */
     MongoRequest mongo;
-    bool is_file;         /* SQL: the text is a whole file; see guard/script/script.h */
-    ServerReading server; /* what it is classified for */
+    bool is_file;          /* SQL: the text is a whole file; see guard/script/script.h */
+    bool wants_no_outline; /* the verdict is enough */
+    ServerReading server;  /* what it is classified for */
+    bool is_settled;       /* that is known to be the session's */
 
     /* Filled in by classify. */
     Verdict verdict;

@@ -17,7 +17,7 @@ static bool classification_expand_shell(Call *call, Statement *statement) {
 
 bool classification_of(Call *call, const char *engine, const char *action, Str text, Verdict *verdict) {
     static const char engines[] = "The engines are postgres, mysql, sqlite, mongodb, redis and oracle.";
-    Statement statement = { .text = text };
+    Statement statement = { .text = text, .wants_no_outline = true };
     if (!engine)
         return call_fail(call, ERROR_VALIDATION, engines, "no engine is named");
     if (!engine_from_name(str_of(engine), &statement.engine))

@@ -158,8 +158,8 @@ static bool calls_is_syntax_here(SqlScan *scan, const Token *name, bool is_quali
         if (engine_in(scan->engine, calls_phrases[i].engines) && token_in(name, calls_phrases[i].words) &&
             sql_has_word(scan, -1, calls_phrases[i].before))
             return true;
-    return (token_in(name, scan->dialect->infix_words) && calls_operand_ends(scan, -1)) ||
-           calls_is_table_alias(scan) || calls_is_grouping(scan, name) || calls_is_literal_cast(scan, name);
+    return (token_in(name, scan->dialect->infix_words) && calls_operand_ends(scan, -1)) || calls_is_table_alias(scan) ||
+           calls_is_grouping(scan, name) || calls_is_literal_cast(scan, name);
 }
 
 /* PostgreSQL folds bare names to lower case, so a quoted name is the same one only if it has no capitals. */
@@ -302,7 +302,7 @@ static void calls_refuse(SqlScan *scan) {
         hint = "Put the parenthesis directly after the name: with anything between them, it names a stored function.";
     scan->verdict->has_doubt = true;
     verdict_raise(scan->arena, scan->verdict, CLASS_UNPROVEN, hint, "function \"%.*s\" is not a known pure built-in",
-              STR_ARG(verdict_excerpt(name)));
+                  STR_ARG(verdict_excerpt(name)));
 }
 
 /* OPERATOR(schema.+) runs that schema's function. */

@@ -26,7 +26,7 @@ typedef struct {
     Str text;                          /* the name with its qualifiers */
     Str alias_text;                    /* without AS or a list of columns */
     Str item;                          /* all of it: ONLY, the name, the alias and what qualifies them */
-    Names column_aliases; /* alias(a, b), which renames its columns */
+    Names column_aliases;              /* alias(a, b), which renames its columns */
     OutlinePlace place;
     bool is_only;     /* PostgreSQL: without the tables that inherit from it */
     bool is_narrowed; /* PARTITION, TABLESAMPLE or FOR SYSTEM_TIME chooses among its rows */

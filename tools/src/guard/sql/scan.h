@@ -66,10 +66,10 @@ typedef struct SqlScan {
     NestKind opening; /* what the parenthesis that comes next is for */
     NestKind closed;  /* what the last closed one was for */
 
-    bool runs_on; /* nobody leads, so a step goes on to the end */
-    bool has_ended;       /* the current token is the statement's last */
-    bool has_semicolon;   /* inside the statement */
-    bool has_other_doubt; /* about anything but the name of a function that the outline lists */
+    bool runs_on;          /* nobody leads, so a step goes on to the end */
+    bool has_ended;        /* the current token is the statement's last */
+    bool has_semicolon;    /* inside the statement */
+    bool has_other_doubt;  /* about anything but the name of a function that the outline lists */
     bool plans_only;       /* under an EXPLAIN that does not run its statement */
     bool is_explained;     /* under any EXPLAIN */
     bool defines_routine;  /* semicolons between BEGIN and END belong to it */
@@ -110,8 +110,9 @@ INLINE bool sql_has_word(SqlScan *scan, int distance, const char *words) {
 }
 
 /* Raises the verdict for anything but a write's own verb and missing WHERE, which planning it does not touch. */
-#define SQL_RAISE(scan, class, hint, ...) \
-    ((scan)->verdict->has_doubt = (scan)->has_other_doubt = true, verdict_raise((scan)->arena, (scan)->verdict, class, hint, __VA_ARGS__))
+#define SQL_RAISE(scan, class, hint, ...)                         \
+    ((scan)->verdict->has_doubt = (scan)->has_other_doubt = true, \
+     verdict_raise((scan)->arena, (scan)->verdict, class, hint, __VA_ARGS__))
 
 /* scan.c: classifies a statement or script whose text is valid UTF-8 without NUL. */
 INTERNAL void sql_classify(Arena *, Statement *, const char *trusted_functions);

@@ -32,7 +32,8 @@ static void outline_take_object_kind(Outliner *outliner, OutlineDdl *ddl) {
         outline_take(outliner);
     }
     if (outline_sees(outliner, kinds))
-        ddl->kind = arena_printf(outliner->arena, "%s%s", prefix, str_lower(outliner->arena, outline_next(outliner)->text));
+        ddl->kind =
+            arena_printf(outliner->arena, "%s%s", prefix, str_lower(outliner->arena, outline_next(outliner)->text));
     outline_expect_word(outliner, kinds);
 }
 
@@ -171,7 +172,8 @@ static const char *outline_column(Outliner *outliner) {
 
 static void outline_alter_add(Outliner *outliner, OutlineAlter *action) {
     EngineId engine = outliner->scan->engine;
-    if (outline_sees(outliner, OUTLINE_CONSTRAINT_WORDS) || (engine == ENGINE_POSTGRES && outline_sees(outliner, "exclude"))) {
+    if (outline_sees(outliner, OUTLINE_CONSTRAINT_WORDS) ||
+        (engine == ENGINE_POSTGRES && outline_sees(outliner, "exclude"))) {
         action->kind = ALTER_ADD_CONSTRAINT;
         if (outline_take_word(outliner, "constraint") && !outline_sees(outliner, OUTLINE_CONSTRAINT_WORDS)) {
             outline_take_condition(outliner);

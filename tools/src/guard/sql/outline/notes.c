@@ -11,8 +11,12 @@ bool outline_has_room(Outline *outline, size_t count) {
 
 void outline_note_function(SqlScan *scan, Str text, bool is_builtin, bool is_trusted) {
     Outline *outline = scan->outline;
-    if (!outline || scan->is_at_name)
+    if (!outline)
         return;
+    if (scan->is_at_name) {
+        scan->has_other_doubt |= !is_builtin && !is_trusted;
+        return;
+    }
     /* MySQL's sum (1) is another function than sum(1). */
     const NameEntry *known = name_map_get(&scan->functions, text);
     if (known) {

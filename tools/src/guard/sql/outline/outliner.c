@@ -138,6 +138,17 @@ static bool outline_follows_is_distinct(SqlScan *scan) {
     return sql_has_word(scan, 0, "distinct") && sql_has_word(scan, sql_has_word(scan, -1, "not") ? -2 : -1, "is");
 }
 
+/* NTH_VALUE(a, 2) FROM FIRST OVER (…) */
+static bool outline_sees_from_first(SqlScan *scan) {
+    if (!engine_in(scan->engine, ON_MYSQL | ON_ORACLE) || sql_token(scan, 0)->kind != TOKEN_CLOSE)
+        return false;
+    Tokenizer ahead = scan->tokenizer;
+    Token tokens[3];
+    for (size_t i = 0; i < COUNT_OF(tokens); i++)
+        tokenizer_next(&ahead, &tokens[i]);
+    return token_in(&tokens[0], "first last") && token_in(&tokens[1], "over") && tokens[2].kind == TOKEN_OPEN;
+}
+
 static bool outline_sees_window(const SqlScan *scan) {
     Tokenizer ahead = scan->tokenizer;
     Token name, as;
@@ -181,7 +192,8 @@ static unsigned outline_keyword_edge(Outliner *outliner, const Token *word) {
     case KEYWORD_SELECT: return EDGE_QUERY;
     case KEYWORD_TABLE: return sql_peek(outliner->scan).kind == TOKEN_OPEN ? 0 : EDGE_QUERY;
     case KEYWORD_JOIN: return EDGE_JOIN;
-    case KEYWORD_FROM: return outline_follows_is_distinct(outliner->scan) ? 0 : EDGE_FROM;
+    case KEYWORD_FROM:
+        return outline_follows_is_distinct(outliner->scan) || outline_sees_from_first(outliner->scan) ? 0 : EDGE_FROM;
     case KEYWORD_WHERE: return EDGE_WHERE;
     case KEYWORD_AS: return EDGE_AS;
     case KEYWORD_INTO: return EDGE_LIST;

@@ -38,7 +38,7 @@ typedef struct {
     Outline *outline;
     const char *end; /* of the last token taken */
     size_t depth;
-    bool is_before_rows; /* in INSERT's target, where VALUE and OVERRIDING are no aliases */
+    bool is_before_rows;      /* in INSERT's target, where VALUE and OVERRIDING are no aliases */
     OutlineRelation unlisted; /* stands in for one that could not be listed */
 } Outliner;
 

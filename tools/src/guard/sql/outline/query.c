@@ -125,7 +125,8 @@ static void outline_clauses(Outliner *outliner, unsigned edges, bool awaits_from
         } else if (edge == EDGE_WHERE || edge == EDGE_CONDITION) {
             outline_take(outliner);
             outline_until(outliner, edges | EDGE_COMMA);
-        } else if (edge == EDGE_LIST && !(outliner->scan->engine == ENGINE_POSTGRES && outline_sees(outliner, "into"))) {
+        } else if (edge == EDGE_LIST &&
+                   !(outliner->scan->engine == ENGINE_POSTGRES && outline_sees(outliner, "into"))) {
             outline_take(outliner);
             outline_until(outliner, edges);
         } else if (edge == EDGE_ORDER) {

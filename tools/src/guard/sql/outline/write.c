@@ -19,7 +19,8 @@ static void outline_take_modifiers(Outliner *outliner, OutlineWrite *write) {
                                                                     : CONFLICT_FAILS;
         outline_take(outliner);
     }
-    const char *modifiers = *write->verb == 'd' ? "low_priority quick ignore" : "low_priority high_priority delayed ignore";
+    const char *modifiers =
+        *write->verb == 'd' ? "low_priority quick ignore" : "low_priority high_priority delayed ignore";
     while (outliner->scan->engine == ENGINE_MYSQL && outline_take_word(outliner, modifiers))
         if (sql_has_word(outliner->scan, 0, "ignore"))
             write->conflict.action = CONFLICT_SKIPS;
@@ -70,7 +71,8 @@ static void outline_row_assignment(Outliner *outliner, unsigned edges, OutlineAs
         if (!is_shared)
             outline_next_item(statement, &items, &value);
         outline_add_assignment(
-            outliner, set, (OutlineAssignment){ .column = columns.items[i], .value = value, .shares_value = is_shared });
+            outliner, set,
+            (OutlineAssignment){ .column = columns.items[i], .value = value, .shares_value = is_shared });
     }
 }
 
