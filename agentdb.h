@@ -60,7 +60,8 @@ void agentdb_cancel(agentdb *);
 
 typedef struct agentdb_result agentdb_result;
 
-/* Calls "db_query", "db_list", "db_schema", "db_explain" or "db_health". arguments is a JSON object, or NULL. */
+/* Calls "db_query", "db_list", "db_schema", "db_explain", "db_health" or "db_undo". arguments is a JSON object, or
+ * NULL. */
 agentdb_result *agentdb_call(agentdb *, const char *tool, const char *arguments);
 
 /* db_query, with the statement apart so that it needs no quoting. Anything but a proven read is refused, and never

@@ -188,9 +188,9 @@ describe('the list and the flags', () => {
         const server = await started(t);
         const reply = await server.request('tools/list', stateless());
         assert.ok(Buffer.byteLength(JSON.stringify(reply)) < 10_000);
-        assert.deepEqual(reply.result.tools.map(({ name }) => name), ['db_list', 'db_schema', 'db_query', 'db_explain', 'db_health']);
+        assert.deepEqual(reply.result.tools.map(({ name }) => name), ['db_list', 'db_schema', 'db_query', 'db_explain', 'db_health', 'db_undo']);
         for (const { name, inputSchema, annotations } of reply.result.tools) {
-            assert.equal(annotations.readOnlyHint, name !== 'db_query');
+            assert.equal(annotations.readOnlyHint, name !== 'db_query' && name !== 'db_undo');
             for (const property of Object.values(inputSchema.properties)) {
                 assert.match(property.type, /^(string|integer|boolean|array)$/);
                 assert.equal('items' in property, property.type === 'array');

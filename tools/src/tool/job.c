@@ -128,8 +128,8 @@ bool job_run(Job *job) {
         job->arguments = arguments_as_meant(&call->arena, job->tool, job->arguments);
     if (call_ok(call) && arguments_check(call, job->tool, job->arguments)) {
         journal_note_project(job);
-        bool is_ready =
-            (!job->tool->connects || job_resolve(job)) && (!job->caller.await_turn || job->caller.await_turn(job));
+        bool connects = job->tool->connects && (!job->tool->needs_connection || job->tool->needs_connection(job));
+        bool is_ready = (!connects || job_resolve(job)) && (!job->caller.await_turn || job->caller.await_turn(job));
         if (is_ready && !job->tool->run(job))
             call_fail(call, ERROR_INTERNAL, NULL, "%s failed without a reason", job->tool->name);
     }

@@ -45,6 +45,8 @@ typedef struct {
     const char *hint;         /* what to do next, after a cut or about something noteworthy */
     const char *next_cursor;
     const char *approval; /* the id of the request that a person was asked */
+    const char *undo;     /* the id of the record that takes the write back */
+    const char *undoes;   /* db_undo: the id of the record that it uses */
     const char **notices; /* sentences for standard error, and "notices" in the answer */
     size_t notice_count;
 } Answer;

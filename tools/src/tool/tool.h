@@ -45,9 +45,10 @@ typedef struct {
 
 typedef struct {
     const char *name, *title, *description;
-    const Argument *arguments; /* ending in a row without a name */
-    const AnswerField *fields; /* those beyond what every answer has (tool/answer.h), ending likewise */
-    bool connects;             /* job->profile is resolved and the timeout runs before run is called */
+    const Argument *arguments;       /* ending in a row without a name */
+    const AnswerField *fields;       /* those beyond what every answer has (tool/answer.h), ending likewise */
+    bool connects;                   /* job->profile is resolved and the timeout runs before run is called */
+    bool (*needs_connection)(Job *); /* whether this call does, after all; it may complete the arguments. Or NULL */
     bool can_write;
     bool gives_rows; /* every answer has format, rowCount, bytes and rows */
     bool (*run)(Job *);
@@ -64,5 +65,6 @@ INTERNAL const Tool *list_tool(void);
 INTERNAL const Tool *schema_tool(void);
 INTERNAL const Tool *explain_tool(void);
 INTERNAL const Tool *health_tool(void);
+INTERNAL const Tool *undo_tool(void);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tool/tool.h"
 
 static const Tool *(*const tools[])(void) = {
-    list_tool, schema_tool, query_tool, explain_tool, health_tool,
+    list_tool, schema_tool, query_tool, explain_tool, health_tool, undo_tool,
 };
 
 const Tool *tool_at(size_t index) {

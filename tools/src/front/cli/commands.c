@@ -14,6 +14,7 @@ static const Command *(*const commands[])(void) = {
     explain_command,
     health_command,
     mongo_command,
+    undo_command,
     call_command,
     classify_command,
     add_command,

@@ -58,7 +58,9 @@ static bool consent_shows(const char *argument) {
                                           "readOnly",
                                           "allowDestructive",
                                           "allowWriteStages",
-                                          "dryRun" };
+                                          "dryRun",
+                                          "keepUndo",
+                                          "id" };
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (strcmp(argument, hidden[i]) == 0)
             return false;
@@ -174,13 +176,21 @@ static bool consent_heed(Call *call, TicketState state) {
            call_fail(call, ERROR_POLICY, refusals[state].hint, "%s", refusals[state].message);
 }
 
+bool consent_lacks_id(Job *job) {
+    return !job_argument(job, "approval") ||
+           call_fail(&job->call, ERROR_VALIDATION,
+                     "An id lasts only as long as the MCP server that gave it. Check whether the statement ran "
+                     "before you send it again without the id.",
+                     "no request with that \"approval\" id is waiting here");
+}
+
 bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
     Call *call = &job->call;
     if (!consent_can_be_asked(job))
         return false;
     if (job->caller.approver.defers)
         return call_fail(call, ERROR_PENDING, NULL, "the statement needs a person's approval");
-    if (!preview_assess(job, statement, shown))
+    if (!shown->statement && !preview_assess(job, statement, shown))
         return false;
     Str description = consent_describe(job, shown);
     session_end(&job->session);

@@ -101,7 +101,11 @@ static void journal_add_subject(Buffer *record, const Job *job, const Statement 
     json_add_string_member(record, "driver", engine_name(statement->engine));
     journal_add_name(record, "target", target_describe(arena, &job->profile.target));
     json_add_string_member(record, "class", class_name(statement->verdict.class));
-    journal_add_statement(record, statement);
+    json_add_string_member(record, "undoes", job->answer.undoes);
+    if (job->answer.undoes)
+        journal_add_name(record, "statement", statement->text.ptr);
+    else
+        journal_add_statement(record, statement);
 }
 
 Str journal_describe(Job *job, const Statement *statement) {
@@ -139,6 +143,7 @@ static void journal_add_outcome(Buffer *out, const Job *job, const JournalEntry 
     json_add_integer_member(out, "rows", (int64_t)job->answer.row_count);
     if (entry->affected_rows >= 0 && (!kind || job->call.effect == EFFECT_COMMITTED))
         json_add_integer_member(out, "affectedRows", entry->affected_rows);
+    json_add_string_member(out, "undo", job->answer.undo);
     json_add_integer_member(out, "elapsedMs", (job->answer.elapsed_us + 500) / 1000);
 }
 

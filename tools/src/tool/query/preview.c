@@ -3,11 +3,12 @@
 #include "approval/view.h"
 #include "render/format.h"
 #include "tool/answer.h"
+#include "tool/undo/keep.h"
 
 bool preview_assess(Job *job, const Statement *statement, Impact *impact) {
     *impact = (Impact){ .session = &job->session, .statement = statement };
     if (impact_assess(impact))
-        return true;
+        return keeping_judge(job, impact);
     /* A file that the statement is to create cannot be looked into yet. */
     if (job->asks_to_create && job->call.error.kind == ERROR_CONNECTION) {
         job->call.error = (Error){ .kind = ERROR_NONE };

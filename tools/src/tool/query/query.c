@@ -8,6 +8,7 @@
 #include "tool/query/journal.h"
 #include "tool/statement_arguments.h"
 #include "tool/suggest.h"
+#include "tool/undo/keep.h"
 
 /* ---- Whether it may run */
 
@@ -85,7 +86,14 @@ static void query_report(Job *job, const Run *run, const Result *result) {
     caps_explain_cut(job, run->statement, result);
 }
 
-static void query_execute(Job *job, const Statement *statement, JournalEntry *entry) {
+static void query_write(Job *job, Run *run, const Impact *shown) {
+    Keeping keeping = { .job = job, .statement = run->statement };
+    if (keeping_begin(&keeping, run, shown->statement ? shown : NULL))
+        session_write(&job->session, run);
+    keeping_end(&keeping);
+}
+
+static void query_execute(Job *job, const Statement *statement, JournalEntry *entry, const Impact *shown) {
     bool is_read = statement->verdict.class == CLASS_READ;
     if ((!is_read && !journal_before(job, entry)) || !session_connect(&job->session))
         return;
@@ -97,7 +105,7 @@ static void query_execute(Job *job, const Statement *statement, JournalEntry *en
     if (is_read)
         session_read(&job->session, &run);
     else
-        session_write(&job->session, &run);
+        query_write(job, &run, shown);
     if (result_finish(&result))
         query_report(job, &run, &result);
     job->answer.row_count = result.row_count;
@@ -117,19 +125,14 @@ static void query_run_dry(Job *job, Statement *statement, Impact *impact) {
 
 static bool query_run(Job *job) {
     Statement statement;
-    if (job_argument(job, "approval"))
-        return call_fail(&job->call, ERROR_VALIDATION,
-                         "An id lasts only as long as the MCP server that gave it. Check whether the statement ran "
-                         "before you send it again without the id.",
-                         "no request with that \"approval\" id is waiting here");
-    if (!statement_from_arguments(job, &statement))
+    if (!consent_lacks_id(job) || !statement_from_arguments(job, &statement))
         return false;
     JournalEntry entry = { .statement = &statement, .affected_rows = -1 };
     Impact impact = { 0 };
     if (job_boolean(job, "dryRun", false))
         query_run_dry(job, &statement, &impact);
     else if (query_admit(job, &statement, &entry, &impact))
-        query_execute(job, &statement, &entry);
+        query_execute(job, &statement, &entry, &impact);
     job->answer.elapsed_us = clock_steady_us() - job->started_us;
     journal_after(job, &entry);
     suggest_after(job, &statement);
@@ -155,6 +158,7 @@ static const Argument query_arguments[] = {
     { "maxAffectedRows", ARGUMENT_INTEGER, ON_ALL, .help = "Roll back a write that changes more rows.",
       .max = NUMBER_MAX_SAFE },
     { "dryRun", ARGUMENT_BOOLEAN, ON_ALL, .help = "Only show what a write would change. Needs no gate." },
+    { "keepUndo", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a write only if it can be undone." },
     { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
     { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
     { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: what to do (default find).", .choices = action_names },
@@ -177,6 +181,7 @@ const Tool *query_tool(void) {
         { "columns", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
         { "affectedRows", "{\"type\":\"integer\"}" },
         { "impact", "{\"type\":\"object\"}" },
+        { "undo", "{\"type\":\"object\"}" },
         { 0 },
     };
     static const Tool tool = {

@@ -98,8 +98,9 @@ const Command *call_command(void) {
         .name = "call",
         .words = "TOOL [JSON]",
         .summary = "Call one tool with MCP's arguments and defaults, and print its answer",
-        .details = "The tools are db_query, db_list, db_schema, db_explain and db_health. The answer is one line of "
-                   "JSON, on failure too. JSON of - is read from standard input.",
+        .details =
+            "The tools are db_query, db_list, db_schema, db_explain, db_health and db_undo. The answer is one line of "
+            "JSON, on failure too. JSON of - is read from standard input.",
         .examples = "agentdb call db_query '{\"uri\":\"shop.db\",\"query\":\"SELECT ? AS n\",\"params\":[1]}'\n"
                     "agentdb call db_list",
         .min_words = 1,
