@@ -18,6 +18,11 @@ typedef struct {
     bool is_primary; /* when it was last greeted */
 } MongodbConn;
 
+typedef struct {
+    int64_t number; /* 0 outside one */
+    bool has_started;
+} MongodbTransaction;
+
 /* One run on a connection. */
 typedef struct {
     Call *call;
@@ -26,6 +31,7 @@ typedef struct {
     const MongoRequest *request;
     const char *database;
     MongodbOutput output;
+    MongodbTransaction transaction;
 } MongodbTask;
 
 typedef struct {
@@ -39,6 +45,9 @@ typedef struct {
 
 INTERNAL Conn *mongodb_open(Call *, const Target *, const Tls *);
 INTERNAL void mongodb_close(Conn *);
+
+/* arena_free(&task.output.scratch) ends it. The run needs only its target. */
+INTERNAL MongodbTask mongodb_task(Call *, Conn *, Run *);
 
 /* Before a task. For a write it makes sure that the primary is there, since a write gets no second try. */
 INTERNAL bool mongodb_prepare(MongodbTask *, bool will_write);

@@ -6,16 +6,20 @@
 #include "engine/mongodb/read.h"
 #include "engine/mongodb/write.h"
 
-static bool mongodb_run(Call *call, Conn *conn, Run *run, bool writes) {
+MongodbTask mongodb_task(Call *call, Conn *conn, Run *run) {
     const char *database = run->target->database;
-    MongodbTask task = {
+    return (MongodbTask){
         .call = call,
         .conn = (MongodbConn *)conn,
         .run = run,
-        .request = &run->statement->mongo,
+        .request = run->statement ? &run->statement->mongo : NULL,
         .database = database && *database ? database : "test", /* as in MongoDB's shell and drivers */
         .output = { .call = call, .sink = run->sink },
     };
+}
+
+static bool mongodb_run(Call *call, Conn *conn, Run *run, bool writes) {
+    MongodbTask task = mongodb_task(call, conn, run);
     run->timezone = "UTC";
     bool ok = mongodb_prepare(&task, writes) && (writes ? mongodb_run_write(&task) : mongodb_run_read(&task));
     arena_free(&task.output.scratch);

@@ -13,6 +13,8 @@ const Engine *mongodb_engine(void) {
         .admit_to_plan = plan_admit_in_mongodb,
         .plan = plan_of_mongodb,
         .ping = ping_mongodb,
+        .impact = impact_in_mongodb,
+        .undo = undo_in_mongodb,
         .role = role_in_mongodb,
     };
     return &engine;

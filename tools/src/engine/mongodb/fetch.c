@@ -1,4 +1,5 @@
 #include "engine/mongodb/fetch.h"
+#include "engine/mongodb/batch.h"
 
 #ifndef AGENTDB_OMIT_MONGODB
 
@@ -12,7 +13,7 @@ int64_t mongodb_first_batch_size(const MongodbTask *task) {
 
 static void mongodb_fetch_batch(MongodbFetch *fetch, MongodbCommand *command, const char *path) {
     MongodbTask *task = fetch->task;
-    const bson_t *reply = mongodb_send(task, command);
+    const bson_t *reply = mongodb_send_within(task, command);
     fetch->has_batch = reply && mongodb_items_at(reply, path, &fetch->batch);
     if (!reply)
         return;

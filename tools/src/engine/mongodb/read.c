@@ -2,6 +2,7 @@
 
 #ifndef AGENTDB_OMIT_MONGODB
 
+#include "engine/mongodb/change.h"
 #include "engine/mongodb/cursor.h"
 #include "engine/mongodb/fetch.h"
 #include "engine/mongodb/find.h"

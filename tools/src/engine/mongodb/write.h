@@ -9,9 +9,8 @@
 /* insert, the updates and deletes, or aggregate with $out or $merge. */
 INTERNAL bool mongodb_run_write(MongodbTask *);
 
-/* These build a command from the request, and fail the call if they cannot. Plans need them too. */
-INTERNAL MongodbCommand mongodb_change_command(MongodbTask *);   /* an update, replacement or delete */
-INTERNAL MongodbCommand mongodb_pipeline_command(MongodbTask *); /* with nothing added, so it may write */
+/* The request's pipeline with nothing added, so it may write. It fails the call if it cannot. Plans need it too. */
+INTERNAL MongodbCommand mongodb_pipeline_command(MongodbTask *);
 
 INTERNAL bool mongodb_check_pipeline(MongodbTask *);
 

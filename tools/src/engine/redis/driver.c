@@ -1,5 +1,6 @@
 /* The Redis driver. Redis has no transaction to roll back and no read-only mode, so reads and writes differ
  * only in what a failure means. */
+#include "engine/redis/driver.h"
 #include "engine/redis/engine.h"
 
 #ifndef AGENTDB_OMIT_REDIS
@@ -8,6 +9,7 @@
 #include "engine/redis/rows.h"
 #include "engine/redis/script.h"
 #include "engine/redis/shapes.h"
+#include "engine/redis/undo.h"
 #include "engine/writes.h"
 #include "render/terminal.h"
 
@@ -159,25 +161,77 @@ static bool redis_unanswered(Call *call, RedisNode *node, const Run *run, bool m
     return may_write ? write_outcome_is_unknown(call, call->error.message) : false;
 }
 
-/* Runs the command on one node. True with *refusal set: the server answered with that error. */
-static bool redis_attempt(Call *call, RedisNode *node, Run *run, bool may_write, const char **refusal) {
+/* Runs the command on one node. True with *refusal set: the server answered with that error. With a recording, the
+ * command has been queued among its images. */
+static bool redis_attempt(Call *call, RedisNode *node, Run *run, bool may_write, RedisKeys *recording,
+                          const char **refusal) {
     /* The server runs a command only when it has all of it, so a failure to send changes nothing. */
-    if (!redis_send(call, &node->wire, &run->statement->redis, 1))
+    if (!redis_send(call, &node->wire, recording ? &REDIS_COMMAND(STR("EXEC")) : &run->statement->redis, 1))
         return redis_node_failed(call, node, run->target);
     if (!redis_link_receive(call, &node->wire.link))
         return redis_unanswered(call, node, run, may_write);
     bool is_refused = node->wire.link.received.ptr[0] == '-';
-    if (redis_deliver(call, &node->wire, run, refusal))
+    if ((!recording || is_refused || redis_recording_read_before(recording)) &&
+        redis_deliver(call, &node->wire, run, refusal)) {
+        if (recording && !is_refused)
+            redis_recording_finish(run, recording);
         return true;
+    }
     redis_node_failed(call, node, run->target);
     if (may_write && is_refused)
         return write_outcome_is_unknown(call, call->error.message);
     if (may_write) {
         call->error.message =
             arena_printf(&call->arena, "the write ran, but its reply is lost: %s", call->error.message);
+        call->error.remains = REMAINS_SOME;
         call->error.hint = "Do not repeat it. Read the data to see what it did.";
     }
     return false;
+}
+
+static bool redis_fail_refused(Call *call, RedisNode *node, const Run *run, const char *refusal) {
+    redis_node_refused(call, node, run->target, refusal);
+    if (str_is(str_of(call->error.code), "WRONGTYPE"))
+        call->error.hint = redis_wrong_type_hint(call, node, run);
+    return false;
+}
+
+static bool redis_fail_redirected(Call *call) {
+    return call_fail(call, ERROR_CONNECTION, "Nothing ran. Try again when the cluster has settled.",
+                     "could not find the key's node in %d redirects", REDIS_MAX_REDIRECTS);
+}
+
+/* A key in transit is served only one command at a time, so for this its node is the one that redirects. */
+RedisNode *redis_node_of_key(Call *call, Conn *conn, const Target *target, Str key) {
+    RedisNode *home = ((RedisConn *)conn)->home, *node = home;
+    const RedisCommand probe = REDIS_COMMAND(STR("TYPE"), key);
+    RedisRedirect redirect;
+    RespItem reply;
+    for (int redirects = 0; node && redirects <= REDIS_MAX_REDIRECTS; redirects++) {
+        if (!redis_node_ask(call, node, probe, &reply)) {
+            redis_node_failed(call, node, target);
+            redis_wire_close(&node->wire);
+            return NULL;
+        }
+        if (reply.type != RESP_ERROR || !redis_is_redirected(call, node, &probe, reply.text.ptr, &redirect))
+            return call_ok(call) ? node : NULL;
+        node = redis_cluster_node(call, home, target, redirect.host);
+    }
+    redis_fail_redirected(call);
+    return NULL;
+}
+
+static void redis_run_recorded(Call *call, Conn *conn, Run *run, RedisNode **node) {
+    RedisKeys recording;
+    const char *refusal = NULL;
+    bool has_begun = redis_recording_begin(call, conn, run, &recording);
+    *node = recording.node;
+    if (has_begun && redis_attempt(call, *node, run, true, &recording, &refusal) && refusal)
+        redis_fail_refused(call, *node, run, refusal);
+    if (!has_begun && *node) {
+        redis_node_failed(call, *node, run->target);
+        redis_wire_close(&(*node)->wire); /* which discards what was queued */
+    }
 }
 
 /* Follows redirects. *node is left at the last one that was used, or is NULL. */
@@ -187,20 +241,16 @@ static bool redis_route(Call *call, RedisNode *home, Run *run, bool may_write, R
         const char *refusal = NULL;
         if (!redis_prepare(call, *node, run, may_write, redirect.is_ask))
             return redis_node_failed(call, *node, run->target);
-        if (!redis_attempt(call, *node, run, may_write, &refusal))
+        if (!redis_attempt(call, *node, run, may_write, NULL, &refusal))
             return false;
         if (!refusal)
             return true;
         if (redirects == REDIS_MAX_REDIRECTS)
-            return call_fail(call, ERROR_CONNECTION, "Nothing ran. Try again when the cluster has settled.",
-                             "could not find the key's node in %d redirects", REDIS_MAX_REDIRECTS);
+            return redis_fail_redirected(call);
         if (!redis_is_redirected(call, *node, &run->statement->redis, refusal, &redirect)) {
             if (call->error.kind != ERROR_INTERNAL)
                 call->error = (Error){ .kind = ERROR_NONE };
-            redis_node_refused(call, *node, run->target, refusal);
-            if (str_is(str_of(call->error.code), "WRONGTYPE"))
-                call->error.hint = redis_wrong_type_hint(call, *node, run);
-            return false;
+            return redis_fail_refused(call, *node, run, refusal);
         }
         *node = redis_cluster_node(call, home, run->target, redirect.host);
     }
@@ -209,7 +259,10 @@ static bool redis_route(Call *call, RedisNode *home, Run *run, bool may_write, R
 
 static bool redis_run(Call *call, Conn *conn, Run *run, bool may_write) {
     RedisNode *home = ((RedisConn *)conn)->home, *last = home;
-    redis_route(call, home, run, may_write, &last);
+    if (run->capture)
+        redis_run_recorded(call, conn, run, &last);
+    else
+        redis_route(call, home, run, may_write, &last);
 
     /* Closing is the one reset that covers whatever a command that the guard does not know may have set. */
     bool is_failed = !call_ok(call) && !call->error.code;
