@@ -5,7 +5,13 @@
 
 #include <stdlib.h>
 
-enum { VIEW_MAX_LINE_FEEDS = 3, VIEW_MAX_SPACE = 64, VIEW_EXCERPT_CHARS = 60, VIEW_LABEL_COLUMNS = 12 };
+enum {
+    VIEW_MAX_LINE_FEEDS = 3,
+    VIEW_MAX_SPACE = 64,
+    VIEW_EXCERPT_CHARS = 60,
+    VIEW_LABEL_COLUMNS = 12,
+    VIEW_PURPOSE_CHARS = 500
+};
 
 typedef struct {
     const char *label;
@@ -127,6 +133,12 @@ static Str view_project(Arena *arena, const Json *request) {
     const char *home = getenv("HOME");
     bool is_at_home = home && *home && str_take(&rest, home) && str_starts_with(rest, "/");
     return is_at_home ? str_of(arena_printf(arena, "~%s", rest.ptr)) : path;
+}
+
+/* The asker's own words, on one line. They prove nothing, so a long text may be cut. */
+static const char *view_purpose(Arena *arena, const Json *request) {
+    Str whole = view_text_of(json_get(request, "purpose")), kept = utf8_prefix(whole, VIEW_PURPOSE_CHARS);
+    return whole.len ? arena_printf(arena, "%s%s", view_line(arena, kept).ptr, kept.len < whole.len ? "…" : "") : NULL;
 }
 
 static void view_gather_facts(View *view, const Json *request) {
@@ -277,6 +289,9 @@ void view_add_text(Buffer *out, const Json *request, size_t columns, size_t rows
     Arena *arena = out->arena;
     View view = view_of(arena, request, "");
     ViewPage page = { out, columns, 0 };
+    if (view_purpose(arena, request))
+        view_push(&view, &view.facts, "Purpose",
+                  str_of(arena_printf(arena, "in the asker's own words, \"%s\"", view_purpose(arena, request))));
     view_write_labelled(&page, &view.facts);
     for (size_t i = 0; i < view.statements.count; i++) {
         view_write(&page, "  ", "  ", str_of(view.statements.items[i].label));
@@ -336,6 +351,8 @@ void view_add_json(Buffer *out, const Request *request) {
     json_add_string_member(out, "connection", view_connection(out->arena, request->json));
     json_add_string_member(out, "project", view_project(out->arena, request->json).ptr);
     json_add_string_member(out, "summary", buffer_text(&summary).ptr);
+    json_add_string_member(out, "purpose", view_purpose(out->arena, request->json));
+    json_add_boolean_member(out, "grantable", json_get(request->json, "grantable") != NULL);
     view_add_list(out, "facts", &view.facts, true);
     view_add_list(out, "statements", &view.statements, true);
     view_add_list(out, "arguments", &view.arguments, true);

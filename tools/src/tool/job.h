@@ -63,7 +63,8 @@ struct Job {
     bool asks_to_create; /* the URI has mode=rwc, which the target heeds only once a write has been let through */
     int64_t started_us;
     Session session;
-    struct Ticket *ticket; /* once a person has been asked */
+    struct Ticket *ticket;     /* once a person has been asked */
+    const struct Grant *grant; /* the one that answered for them, or NULL */
     Answer answer;
 };
 

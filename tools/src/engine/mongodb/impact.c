@@ -79,7 +79,7 @@ static void mongodb_add_field(Buffer *out, const char *name, const Value *value)
     cell_add_json(out, &cell);
 }
 
-static bool mongodb_same_value(const Value *a, const Value *b) {
+static bool mongodb_shows_alike(const Value *a, const Value *b) {
     return a && b && a->kind == b->kind && str_equal(a->text, b->text);
 }
 
@@ -89,7 +89,7 @@ static Str mongodb_fields_of(Arena *arena, const Row *document, const Row *other
     buffer_add_char(&out, '{');
     for (size_t i = 0; i < document->count; i++) {
         const char *name = document->columns[i].name.ptr;
-        if (strcmp(name, "_id") != 0 && !(other && mongodb_same_value(&document->values[i], row_get(other, name))))
+        if (strcmp(name, "_id") != 0 && !(other && mongodb_shows_alike(&document->values[i], row_get(other, name))))
             mongodb_add_field(&out, name, &document->values[i]);
     }
     buffer_add_char(&out, '}');
@@ -134,7 +134,7 @@ static void mongodb_sample_change(Impact *impact, size_t wanted) {
         const Row *old = &before.items[i];
         if (deletes)
             mongodb_add_sample(impact, old, NULL);
-        else if (i < after.count && (mongodb_same_value(row_get(old, "_id"), row_get(&after.items[i], "_id")) ||
+        else if (i < after.count && (mongodb_shows_alike(row_get(old, "_id"), row_get(&after.items[i], "_id")) ||
                                      !row_get(&after.items[i], "_id")))
             mongodb_add_sample(impact, old, &after.items[i]);
     }

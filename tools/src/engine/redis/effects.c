@@ -109,7 +109,7 @@ const char *redis_key_title(Arena *arena, Str key) {
     return buffer_text(&hex).ptr;
 }
 
-bool redis_has_option(const RedisCommand *command, size_t first, const char *options) {
+bool redis_mentions(const RedisCommand *command, size_t first, const char *options) {
     for (size_t i = first; i < command->count; i++)
         if (words_contain(options, str_of(command->words[i].ptr)))
             return true;
@@ -191,14 +191,14 @@ bool redis_effects_of(Session *session, const Statement *statement, KeyEffects *
         }
     for (size_t i = 0; i < COUNT_OF(redis_effect_options); i++)
         if (words_contain(redis_effect_options[i].commands, name) &&
-            redis_has_option(command, redis_effect_options[i].first, redis_effect_options[i].options))
+            redis_mentions(command, redis_effect_options[i].first, redis_effect_options[i].options))
             effects->effect = redis_effect_options[i].effect;
     redis_find_written_keys(session, command, written, effects);
     if (effects->key_count)
         effects->why_not = NULL;
     for (size_t i = 0; i < COUNT_OF(redis_beyond_undo); i++)
         if (words_contain(redis_beyond_undo[i].commands, name) &&
-            (!redis_beyond_undo[i].option || redis_has_option(command, 3, redis_beyond_undo[i].option)))
+            (!redis_beyond_undo[i].option || redis_mentions(command, 3, redis_beyond_undo[i].option)))
             effects->why_not = redis_beyond_undo[i].why_not;
     return call_ok(session->call);
 }

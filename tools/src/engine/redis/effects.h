@@ -33,7 +33,7 @@ typedef struct {
 INTERNAL bool redis_effects_of(Session *, const Statement *, KeyEffects *);
 
 /* Whether one of the command's words from `first` on is among the options (lower case, with spaces between). */
-INTERNAL bool redis_has_option(const RedisCommand *, size_t first, const char *options);
+INTERNAL bool redis_mentions(const RedisCommand *, size_t first, const char *options);
 
 /* Runs a read of our own, as a caller's would run. */
 INTERNAL bool redis_ask_words(Session *, const Str *words, size_t count, Rows *);

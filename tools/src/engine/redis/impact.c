@@ -82,7 +82,7 @@ static void study_show_setting(KeyStudy *study) {
     if (at < command->count)
         study_show_text(&study->after, "value", command->words[at]);
     bool says_expiry = study->effects->operand > 2 ||
-                       (redis_command_in(command, "SET") && redis_has_option(command, 3, "ex px keepttl"));
+                       (redis_command_in(command, "SET") && redis_mentions(command, 3, "ex px keepttl"));
     if (study->type.len && !says_expiry && study_number(study, "PTTL", NULL, -1) >= 0)
         impact_warn(study->impact, "The key %s has an expiry, which this removes.", study->title);
     if (study->type.len && !str_is(study->type, "string"))

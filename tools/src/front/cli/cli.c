@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -140,6 +141,31 @@ int cli_open_terminal(Cli *cli, const char *what) {
         call_fail(&cli->call, ERROR_POLICY, "Ask the user to run this command in their own terminal.",
                   "%s needs a terminal, and this process has none", what);
     return terminal;
+}
+
+bool cli_read_line(Call *call, int terminal, Str *line) {
+    char *room = arena_alloc(&call->arena, CLI_MAX_LINE);
+    ssize_t got = room && call_wait(call, terminal, POLLIN) ? read(terminal, room, CLI_MAX_LINE) : 0;
+    *line = got > 0 ? (Str){ room, (size_t)got - (room[got - 1] == '\n') } : STR("");
+    return call_ok(call);
+}
+
+bool cli_confirm(void *front, const char *consequence) {
+    Cli *cli = front;
+    Arena *arena = &cli->call.arena;
+    int terminal = cli_open_terminal(cli, arena_printf(arena, "a change that %s", consequence));
+    if (terminal < 0)
+        return false;
+    Buffer question = { .arena = arena };
+    buffer_add(&question, STR("This "));
+    terminal_add_line(&question, str_of(consequence));
+    buffer_add(&question, STR(".\nGo ahead? [y/N] "));
+    Str answer = STR("");
+    if (call_ok(&cli->call) && file_write_all(terminal, buffer_text(&question)))
+        cli_read_line(&cli->call, terminal, &answer);
+    close(terminal);
+    return str_is_nocase(str_trim(answer), "y") || str_is_nocase(str_trim(answer), "yes") ||
+           call_fail(&cli->call, ERROR_POLICY, NULL, "not confirmed; nothing was changed");
 }
 
 #endif

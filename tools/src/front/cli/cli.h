@@ -82,5 +82,13 @@ INTERNAL bool cli_read_text(Cli *, const char *path, const char *what, size_t li
  * message that `what` needs a terminal and a hint to ask the user. */
 INTERNAL int cli_open_terminal(Cli *, const char *what);
 
+/* One line typed at a terminal, without its end. */
+enum { CLI_MAX_LINE = 16384 };
+INTERNAL bool cli_read_line(Call *, int terminal, Str *line);
+
+/* Asks at the controlling terminal about a change that has this consequence ("lets writes run"). Anything but a yes
+ * fails the call (policy). front is the Cli. */
+INTERNAL bool cli_confirm(void *front, const char *consequence);
+
 #endif
 #endif

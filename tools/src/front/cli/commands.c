@@ -22,6 +22,7 @@ static const Command *(*const commands[])(void) = {
     set_command,
     password_command,
     approve_command,
+    allow_command,
     ui_command,
     log_command,
     status_command,

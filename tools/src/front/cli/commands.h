@@ -26,6 +26,7 @@ INTERNAL const Command *set_command(void);
 INTERNAL const Command *password_command(void);
 
 INTERNAL const Command *approve_command(void);
+INTERNAL const Command *allow_command(void);
 INTERNAL const Command *ui_command(void);
 INTERNAL const Command *log_command(void);
 INTERNAL const Command *status_command(void);

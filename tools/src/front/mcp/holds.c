@@ -17,9 +17,9 @@ enum { MCP_OUTCOME_LIFETIME_MS = 60 * 60 * 1000, MCP_MAX_COLLECTED = 100 };
 
 /* An agent that repeats a call may well change these, and it is still the same statement. */
 static bool mcp_is_incidental(Str argument) {
-    static const char *const names[] = { "approval",     "timeout", "format",           "maxRows",
-                                         "maxBytes",     "profile", "allowDestructive", "allowWriteStages",
-                                         "maxCellChars", "uri",     "readOnly",         "database" };
+    static const char *const names[] = { "approval", "timeout",          "format",           "maxRows",      "maxBytes",
+                                         "profile",  "allowDestructive", "allowWriteStages", "maxCellChars", "uri",
+                                         "readOnly", "database",         "purpose" };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_is(argument, names[i]))
             return true;

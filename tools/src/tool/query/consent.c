@@ -4,12 +4,14 @@
 #include "discover/discover.h"
 #include "guard/classify.h"
 #include "tool/query/journal.h"
+#include "tool/query/permit.h"
 
 /* ---- The request */
 
 static void consent_add_origin(Buffer *out, Job *job) {
     json_add_key(out, "asker");
     json_add_string(out, journal_asker(out->arena, job));
+    json_add_string_member(out, "purpose", job_string(job, "purpose"));
     Project project;
     if (job->context->discovers && project_find(&job->call, job->context->folder, &project))
         json_add_string_member(out, "project", project.root);
@@ -45,22 +47,11 @@ static void consent_add_parts(Buffer *out, const Statement *script) {
 /* Those that do not change what the statement does, or that the request has in another form. Any other
  * argument is shown, so one that is added to the tool cannot be forgotten here. */
 static bool consent_shows(const char *argument) {
-    static const char *const hidden[] = { "query",
-                                          "profile",
-                                          "uri",
-                                          "timeout",
-                                          "format",
-                                          "maxRows",
-                                          "maxBytes",
-                                          "maxCellChars",
-                                          "approval",
-                                          "maxAffectedRows",
-                                          "readOnly",
-                                          "allowDestructive",
-                                          "allowWriteStages",
-                                          "dryRun",
-                                          "keepUndo",
-                                          "id" };
+    static const char *const hidden[] = {
+        "query",        "profile",  "uri",     "timeout",         "format",   "maxRows",          "maxBytes",
+        "maxCellChars", "approval", "purpose", "maxAffectedRows", "readOnly", "allowDestructive", "allowWriteStages",
+        "dryRun",       "keepUndo", "id"
+    };
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (strcmp(argument, hidden[i]) == 0)
             return false;
@@ -124,6 +115,7 @@ static Str consent_describe(Job *job, const Impact *impact) {
         consent_add_parts(&out, statement);
     consent_add_arguments(&out, job);
     preview_add_to_request(&out, impact);
+    permit_add_offer(&out, job, impact);
     consent_add_warnings(&out, &job->profile, statement);
     buffer_add_char(&out, '}');
     return buffer_text(&out);
@@ -186,6 +178,8 @@ bool consent_lacks_id(Job *job) {
 
 bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
     Call *call = &job->call;
+    if (!permit_find(job, statement, shown) || job->grant)
+        return call_ok(call);
     if (!consent_can_be_asked(job))
         return false;
     if (job->caller.approver.defers)

@@ -1,6 +1,7 @@
 #include "tool/query/journal.h"
 
 #include "approval/audit.h"
+#include "approval/grants.h"
 #include "approval/origin.h"
 #include "approval/queue.h"
 #include "base/clock.h"
@@ -58,6 +59,8 @@ static const char *journal_decision(const Job *job, const JournalEntry *entry) {
         [TICKET_WITHDRAWN] = "withdrawn", [TICKET_APPROVED] = "approved", [TICKET_DECLINED] = "declined",
         [TICKET_EXPIRED] = "expired",     [TICKET_ALTERED] = "altered",
     };
+    if (job->grant)
+        return "granted";
     if (job->ticket)
         return answers[job->ticket->state];
     if (job_boolean(job, "dryRun", false))
@@ -123,6 +126,7 @@ static void journal_start_record(Buffer *record, const Job *job, const JournalEn
     journal_add_subject(record, job, entry->statement);
     json_add_string_member(record, "decision", journal_decision(job, entry));
     json_add_string_member(record, "approval", job->answer.approval);
+    json_add_string_member(record, "grant", job->grant ? job->grant->id : NULL);
 }
 
 /* What stays of a write that failed, or NULL for nothing. */

@@ -41,7 +41,7 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
     if (passage == PASSAGE_REFUSED || !query_check_params(&job->call, statement))
         return false;
     if (passage == PASSAGE_ASK) {
-        bool is_approved = consent_obtain(job, statement, shown) && job_resolve_again(job);
+        bool is_approved = consent_obtain(job, statement, shown) && (job->grant || job_resolve_again(job));
         job_start_clock(job);
         if (!is_approved ||
             gates_pass(&job->call, &statement->verdict, gates, job->profile.settings.writes) == PASSAGE_REFUSED)
@@ -159,6 +159,7 @@ static const Argument query_arguments[] = {
       .max = NUMBER_MAX_SAFE },
     { "dryRun", ARGUMENT_BOOLEAN, ON_ALL, .help = "Only show what a write would change. Needs no gate." },
     { "keepUndo", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a write only if it can be undone." },
+    { "purpose", ARGUMENT_STRING, ON_ALL, .help = "Why, for the user." },
     { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
     { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
     { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: what to do (default find).", .choices = action_names },

@@ -1,5 +1,6 @@
 /* agentdb approve: a person answers the waiting requests, on the controlling terminal and nowhere else. */
 #include "approval/fate.h"
+#include "approval/grants.h"
 #include "base/clock.h"
 #include "front/cli/commands.h"
 
@@ -7,6 +8,7 @@
 
 #include "approval/view.h"
 #include "base/file.h"
+#include "render/terminal.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -19,10 +21,10 @@ enum {
     APPROVE_GLANCE_MS = 400, /* keys pressed sooner than this after a request appears were not meant for it */
     APPROVE_OUTCOME_POLL_MS = 20,
     APPROVE_OUTCOME_PATIENCE_MS = 5000,
-    APPROVE_FRAME_ROWS = 5, /* the heading and the question */
+    APPROVE_FRAME_ROWS = 6, /* the heading, the offer of a grant and the question */
 };
 
-typedef enum { REPLY_UNCLEAR, REPLY_YES, REPLY_NO, REPLY_LATER, REPLY_QUIT, REPLY_TOO_LATE } ApproveReply;
+typedef enum { REPLY_UNCLEAR, REPLY_YES, REPLY_GRANT, REPLY_NO, REPLY_LATER, REPLY_QUIT, REPLY_TOO_LATE } ApproveReply;
 
 typedef struct {
     const char *state_folder;
@@ -60,7 +62,7 @@ static ApproveReply approve_read_reply(const ApproveDesk *desk, const RequestId 
         ApproveReply reply;
     } replies[] = {
         { "yes", REPLY_YES }, { "y", REPLY_YES },     { "no", REPLY_NO },  { "n", REPLY_NO },
-        { "", REPLY_LATER },  { "quit", REPLY_QUIT }, { "q", REPLY_QUIT },
+        { "", REPLY_LATER },  { "quit", REPLY_QUIT }, { "q", REPLY_QUIT }, { "allow", REPLY_GRANT },
     };
     while (!approve_has_input(desk->terminal))
         if (!queue_is_waiting(desk->state_folder, id->text))
@@ -82,12 +84,17 @@ static ApproveReply approve_ask(ApproveDesk *desk, const Request *request) {
     Buffer text = { .arena = &desk->round.arena };
     buffer_printf(&text, "\nRequest %s\n", request->id.text);
     view_add_text(&text, request->json, size.ws_col ? size.ws_col : 80, rows - APPROVE_FRAME_ROWS);
+    Grant grant;
+    bool is_grantable = grant_for_request(request->json, &grant);
+    if (is_grantable)
+        buffer_printf(&text, "Type allow to execute it, and let this asker's next small writes run for %s.\n",
+                      grant_duration_text(text.arena, GRANT_USUAL_MS));
     if (!approve_say(desk, buffer_text(&text)) || tcdrain(desk->terminal) != 0 ||
         !call_sleep(&desk->round, APPROVE_GLANCE_MS))
         return REPLY_QUIT;
 
     ApproveReply reply = REPLY_UNCLEAR;
-    while (reply == REPLY_UNCLEAR) {
+    while (reply == REPLY_UNCLEAR || (reply == REPLY_GRANT && !is_grantable)) {
         /* Whatever has been typed so far is no answer to this question. */
         if (tcflush(desk->terminal, TCIFLUSH) != 0 ||
             !approve_say(desk, STR("Execute? (yes, no, Enter for later, quit) ")))
@@ -129,9 +136,23 @@ static void approve_tell_fate(ApproveDesk *desk, const RequestId *id, const char
     approve_say(desk, buffer_text(&text));
 }
 
-static void approve_decide(ApproveDesk *desk, const Request *request, bool approves) {
+static void approve_grant(ApproveDesk *desk, const Request *request) {
+    Buffer text = { .arena = &desk->round.arena };
+    Grant grant;
+    if (!grant_for_request(request->json, &grant) ||
+        !grants_add(&desk->round, desk->state_folder, &grant, GRANT_USUAL_MS))
+        return;
+    buffer_add(&text, STR("Granted: "));
+    terminal_add_line(&text, str_of(grant_describe(text.arena, &grant)));
+    buffer_printf(&text, ". \"agentdb allow %s --revoke\" ends that.\n", grant.id);
+    approve_say(desk, buffer_text(&text));
+}
+
+static void approve_decide(ApproveDesk *desk, const Request *request, ApproveReply reply) {
     Call *call = &desk->round;
-    if (queue_answer(call, desk->state_folder, request->id.text, request->digest.hex, approves)) {
+    if (queue_answer(call, desk->state_folder, request->id.text, request->digest.hex, reply != REPLY_NO)) {
+        if (reply == REPLY_GRANT)
+            approve_grant(desk, request);
         approve_tell_fate(desk, &request->id, "", true);
     } else if (call->error.kind == ERROR_POLICY) {
         call->error = (Error){ 0 };
@@ -150,8 +171,8 @@ static bool approve_one(ApproveDesk *desk, const RequestId *id) {
                            str_of(arena_printf(&desk->round.arena,
                                                "\nRequest %s is damaged, or is from a newer agentdb.\n", id->text)));
     ApproveReply reply = approve_ask(desk, &request);
-    if (reply == REPLY_YES || reply == REPLY_NO)
-        approve_decide(desk, &request, reply == REPLY_YES);
+    if (reply == REPLY_YES || reply == REPLY_GRANT || reply == REPLY_NO)
+        approve_decide(desk, &request, reply);
     else if (reply == REPLY_TOO_LATE)
         approve_tell_fate(desk, id, "\nThis request is no longer waiting. ", false);
     else if (reply == REPLY_LATER)

@@ -5,41 +5,13 @@
 
 #include "base/file.h"
 #include "front/cli/flags.h"
-#include "render/terminal.h"
 #include "tool/manage/manage.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
-enum { CONNECTIONS_MAX_INPUT = 16384, CONNECTIONS_MAX_WORDS = 64 };
-
-/* One line typed at a terminal, without its end. */
-static bool connections_read_line(Call *call, int terminal, Str *line) {
-    char *room = arena_alloc(&call->arena, CONNECTIONS_MAX_INPUT);
-    ssize_t got = room && call_wait(call, terminal, POLLIN) ? read(terminal, room, CONNECTIONS_MAX_INPUT) : 0;
-    *line = got > 0 ? (Str){ room, (size_t)got - (room[got - 1] == '\n') } : STR("");
-    return call_ok(call);
-}
-
-static bool connections_confirm(void *front, const char *consequence) {
-    Cli *cli = front;
-    Arena *arena = &cli->call.arena;
-    int terminal = cli_open_terminal(cli, arena_printf(arena, "a change that %s", consequence));
-    if (terminal < 0)
-        return false;
-    Buffer question = { .arena = arena };
-    buffer_add(&question, STR("This "));
-    terminal_add_line(&question, str_of(consequence));
-    buffer_add(&question, STR(".\nGo ahead? [y/N] "));
-    Str answer = STR("");
-    if (call_ok(&cli->call) && file_write_all(terminal, buffer_text(&question)))
-        connections_read_line(&cli->call, terminal, &answer);
-    close(terminal);
-    return str_is_nocase(str_trim(answer), "y") || str_is_nocase(str_trim(answer), "yes") ||
-           call_fail(&cli->call, ERROR_POLICY, NULL, "not confirmed; nothing was changed");
-}
+enum { CONNECTIONS_MAX_WORDS = 64 };
 
 /* Ctrl-C only cancels the wait, so that the echo comes back whatever happens. */
 static bool connections_read_unseen(Cli *cli, const char *prompt, struct termios usual, Str *secret) {
@@ -50,7 +22,7 @@ static bool connections_read_unseen(Cli *cli, const char *prompt, struct termios
     if (tcsetattr(STDIN_FILENO, TCSANOW, &quiet) != 0)
         return call_fail(&cli->call, ERROR_INTERNAL, "Pipe it to standard input.", "could not turn off the echo");
     file_write_all(STDERR_FILENO, str_of(prompt));
-    connections_read_line(&cli->call, STDIN_FILENO, secret);
+    cli_read_line(&cli->call, STDIN_FILENO, secret);
     tcsetattr(STDIN_FILENO, TCSANOW, &usual);
     return call_ok(&cli->call);
 }
@@ -60,7 +32,7 @@ static bool connections_read_secret(Cli *cli, const char *prompt, Str *secret) {
     struct termios usual;
     if (tcgetattr(STDIN_FILENO, &usual) == 0)
         return connections_read_unseen(cli, prompt, usual, secret);
-    if (!file_read_all(&cli->call.arena, STDIN_FILENO, CONNECTIONS_MAX_INPUT, secret))
+    if (!file_read_all(&cli->call.arena, STDIN_FILENO, CLI_MAX_LINE, secret))
         return call_fail(&cli->call, ERROR_VALIDATION, NULL, "could not read standard input: %s",
                          error_system_text(&cli->call.arena, errno));
     *secret = utf8_without_bom(*secret);
@@ -96,7 +68,7 @@ static bool connections_collect(Cli *cli, size_t first, Change *change) {
 static int connections_apply(Cli *cli, Change change) {
     const char *report;
     change.name = cli->words[0];
-    change.confirm = connections_confirm;
+    change.confirm = cli_confirm;
     change.front = cli;
     if (call_ok(&cli->call) && manage_apply(&cli->call, &cli->context, &change, &report))
         cli_tell(cli, str_of(report));
