@@ -123,10 +123,6 @@ const char *catalog_noun(const Catalog *catalog) {
     return catalog->source->noun;
 }
 
-void catalog_add_preview(const Catalog *catalog, const CatalogTable *table, int64_t rows, Buffer *arguments) {
-    catalog->source->add_preview(catalog, table, rows, arguments);
-}
-
 /* ---- Finding */
 
 CatalogTable *catalog_look_up(Catalog *catalog, const char *home, const char *name) {

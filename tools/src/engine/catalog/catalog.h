@@ -142,9 +142,6 @@ INTERNAL const char *catalog_advise(Catalog *, const char *schema, const char *n
 /* What this engine calls a table. */
 INTERNAL const char *catalog_noun(const Catalog *);
 
-/* Adds to an open object db_query's arguments for a table's first rows. */
-INTERNAL void catalog_add_preview(const Catalog *, const CatalogTable *, int64_t rows, Buffer *arguments);
-
 /* By label, or by name with or without schema and quotes, in any case where that leaves no doubt. Otherwise NULL,
  * with the call failed and the nearest name offered. */
 INTERNAL CatalogTable *catalog_find(Catalog *, const char *name);

@@ -2,7 +2,7 @@
 #ifndef AGENTDB_ENGINE_CATALOG_SOURCE_H
 #define AGENTDB_ENGINE_CATALOG_SOURCE_H
 
-#include "engine/catalog/catalog.h"
+#include "engine/catalog/slice.h"
 
 typedef enum {
     CATALOG_CASE_PREFERRED, /* another case finds a table where that leaves no doubt */
@@ -24,7 +24,7 @@ typedef struct CatalogSource {
     bool (*read_triggers)(Catalog *);
     bool (*measure)(Catalog *, CatalogTable *);
     bool (*describe)(Catalog *, CatalogTable *); /* whatever measure and read_links do not give */
-    void (*add_preview)(const Catalog *, const CatalogTable *, int64_t rows, Buffer *arguments);
+    void (*add_slice)(const Catalog *, const CatalogTable *, Slice *, Buffer *arguments);
     const struct CatalogQueries *queries;
 } CatalogSource;
 

@@ -257,9 +257,3 @@ const char *catalog_sql_limit(const Catalog *catalog, int64_t rows) {
     bool is_standard = catalog->source->queries->fetches_first;
     return arena_printf(catalog->arena, is_standard ? "FETCH FIRST %lld ROWS ONLY" : "LIMIT %lld", (long long)rows);
 }
-
-void catalog_sql_add_preview(const Catalog *catalog, const CatalogTable *table, int64_t rows, Buffer *arguments) {
-    json_add_string_member(
-        arguments, "query",
-        arena_printf(catalog->arena, "SELECT * FROM %s %s", table->label, catalog_sql_limit(catalog, rows)));
-}

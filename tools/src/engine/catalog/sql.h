@@ -9,6 +9,7 @@
 typedef struct CatalogQueries {
     const char *user_schemas; /* what {schemas} is for every table */
     const char *placeholder;  /* ?, or what comes before the number */
+    const char *as_text;      /* follows a column that LIKE would otherwise refuse; or NULL */
     bool fetches_first;       /* it has FETCH FIRST for LIMIT */
 
     const char *tables;            /* kind, needs its schema, is hidden, rows */
@@ -31,7 +32,6 @@ INTERNAL bool catalog_sql_read_links(Catalog *);
 INTERNAL bool catalog_sql_read_triggers(Catalog *);
 INTERNAL bool catalog_sql_measure(Catalog *, CatalogTable *);
 INTERNAL bool catalog_sql_describe(Catalog *, CatalogTable *);
-INTERNAL void catalog_sql_add_preview(const Catalog *, const CatalogTable *, int64_t rows, Buffer *arguments);
 
 /* The CatalogEvent bits whose verbs the text holds. */
 INTERNAL unsigned catalog_sql_events(Str);
@@ -48,7 +48,7 @@ INTERNAL bool catalog_sql_add_columns(Catalog *, const char *query, CatalogTable
         .noun = "table", .list = catalog_sql_list, .look_up = catalog_sql_look_up,                                    \
         .read_columns = catalog_sql_read_columns, .read_links = catalog_sql_read_links,                               \
         .read_triggers = catalog_sql_read_triggers, .measure = catalog_sql_measure, .describe = catalog_sql_describe, \
-        .add_preview = catalog_sql_add_preview, .queries = (engine_queries)                                           \
+        .add_slice = slice_add_sql, .queries = (engine_queries)                                                       \
     }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "engine/catalog/source.h"
+#include "engine/mongodb/slice.h"
 #include "guard/words.h"
 
 #include <stdlib.h>
@@ -295,14 +296,6 @@ static bool catalog_mongo_describe(Catalog *catalog, CatalogTable *table) {
     return sample_collection(catalog, table, SAMPLE_DOCUMENTS_OF_ONE) && catalog_mongo_read_indexes(catalog, table);
 }
 
-static void catalog_mongo_add_preview(const Catalog *catalog, const CatalogTable *table, int64_t rows,
-                                      Buffer *arguments) {
-    (void)catalog;
-    json_add_string_member(arguments, "query", "{}");
-    json_add_string_member(arguments, "collection", table->name);
-    json_add_integer_member(arguments, "limit", rows);
-}
-
 const CatalogSource *catalog_of_mongodb(Session *session) {
     (void)session;
     static const CatalogSource source = {
@@ -311,7 +304,7 @@ const CatalogSource *catalog_of_mongodb(Session *session) {
         .read_columns = catalog_mongo_read_columns,
         .measure = catalog_mongo_count,
         .describe = catalog_mongo_describe,
-        .add_preview = catalog_mongo_add_preview,
+        .add_slice = slice_add_mongodb,
     };
     return &source;
 }

@@ -30,6 +30,7 @@ static const CatalogQueries catalog_postgres_queries = {
     .user_schemas = "IN (SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' "
                     "AND has_schema_privilege(oid, 'USAGE'))",
     .placeholder = "$",
+    .as_text = "::text",
 
     /* pg_table_is_visible loads each table into the server's cache, so it is kept for where there is doubt. */
     .tables =

@@ -5,6 +5,7 @@
 
 #include "engine/catalog/source.h"
 #include "engine/redis/key_patterns.h"
+#include "engine/redis/slice.h"
 
 #include <stdlib.h>
 
@@ -141,39 +142,6 @@ static bool catalog_redis_describe(Catalog *catalog, CatalogTable *table) {
     return call_ok(call);
 }
 
-/* A command that reads the start of a key of some type: its name, the words after the key, and then a count. */
-static const struct {
-    const char *type, *command, *words;
-    bool takes_count, counts_from_zero;
-} catalog_redis_readers[] = {
-    { "string", "GET", "", false, false },         { "hash", "HSCAN", " 0 COUNT", true, false },
-    { "set", "SSCAN", " 0 COUNT", true, false },   { "list", "LRANGE", " 0", true, true },
-    { "zset", "ZRANGE", " 0", true, true },        { "stream", "XRANGE", " - + COUNT", true, false },
-    { "ReJSON-RL", "JSON.GET", "", false, false },
-};
-
-static const char *catalog_redis_reader(Arena *arena, const CatalogTable *table, int64_t rows) {
-    const char *word = key_word(arena, str_of(table->name));
-    if (table->is_pattern)
-        return arena_printf(arena, "SCAN 0 MATCH %s COUNT 10000", word);
-    for (size_t i = 0; i < COUNT_OF(catalog_redis_readers); i++) {
-        if (strcmp(table->kind, catalog_redis_readers[i].type) != 0)
-            continue;
-        Buffer command = { .arena = arena };
-        buffer_printf(&command, "%s %s%s", catalog_redis_readers[i].command, word, catalog_redis_readers[i].words);
-        if (catalog_redis_readers[i].takes_count)
-            buffer_printf(&command, " %lld", (long long)(rows - catalog_redis_readers[i].counts_from_zero));
-        buffer_add_string(&command, strcmp(table->kind, "zset") == 0 ? " WITHSCORES" : "");
-        return buffer_text(&command).ptr;
-    }
-    return arena_printf(arena, "TYPE %s", word);
-}
-
-static void catalog_redis_add_preview(const Catalog *catalog, const CatalogTable *table, int64_t rows,
-                                      Buffer *arguments) {
-    json_add_string_member(arguments, "query", catalog_redis_reader(catalog->arena, table, rows));
-}
-
 const CatalogSource *catalog_of_redis(Session *session) {
     (void)session;
     static const CatalogSource source = {
@@ -183,7 +151,7 @@ const CatalogSource *catalog_of_redis(Session *session) {
         .list = catalog_redis_list,
         .look_up = catalog_redis_look_up,
         .describe = catalog_redis_describe,
-        .add_preview = catalog_redis_add_preview,
+        .add_slice = slice_add_redis,
     };
     return &source;
 }

@@ -235,7 +235,7 @@ const CatalogSource *catalog_of_sqlite(Session *session) {
         .read_triggers = catalog_lite_read_triggers,
         .measure = catalog_lite_measure,
         .describe = catalog_lite_describe,
-        .add_preview = catalog_sql_add_preview,
+        .add_slice = slice_add_sql,
         .queries = &catalog_sqlite_queries,
     };
     return &source;

@@ -3,11 +3,6 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
-#include "engine/catalog/catalog.h"
-#include "tool/schema/preview.h"
-
-enum { UI_PREVIEW_ROWS = 200 };
-
 static void ui_open_array(Buffer *out, const char *key) {
     json_add_key(out, key);
     buffer_add_char(out, '[');
@@ -78,7 +73,7 @@ static void ui_add_constraints(Buffer *out, const CatalogTable *table) {
 }
 
 /* Each as seen from this table: its own columns, the other table, and that one's. */
-static void ui_add_links(Buffer *out, const CatalogTable *table, bool is_outward) {
+void ui_add_links(Buffer *out, const CatalogTable *table, bool is_outward) {
     ui_open_array(out, is_outward ? "references" : "referencedBy");
     for (const CatalogLink *link = is_outward ? table->links_out : table->links_in; link;
          link = is_outward ? link->next_out : link->next_in) {
@@ -111,11 +106,15 @@ static bool ui_list_tables(Job *job) {
     return call_ok(&job->call);
 }
 
+const CatalogTable *ui_find_table(Job *job, Catalog *catalog) {
+    CatalogTable *table = catalog_list(&job->session, catalog) ? catalog_find(catalog, job_string(job, "table")) : NULL;
+    return table && catalog_describe(catalog, table) ? table : NULL;
+}
+
 static bool ui_describe_table(Job *job) {
     Catalog catalog;
-    CatalogTable *table =
-        catalog_list(&job->session, &catalog) ? catalog_find(&catalog, job_string(job, "table")) : NULL;
-    if (!table || !catalog_describe(&catalog, table))
+    const CatalogTable *table = ui_find_table(job, &catalog);
+    if (!table)
         return false;
     Buffer *out = &job->answer.fields;
     ui_add_heading(out, table);
@@ -131,17 +130,7 @@ static bool ui_describe_table(Job *job) {
     return call_ok(&job->call);
 }
 
-/* Only the arguments: the page runs them as any other query, and can put them in the query box. */
-static bool ui_plan_preview(Job *job) {
-    Buffer *out = &job->answer.fields;
-    json_add_key(out, "arguments");
-    buffer_add_char(out, '{');
-    bool is_planned = preview_add_arguments(job, job_string(job, "table"), UI_PREVIEW_ROWS, out);
-    buffer_add_char(out, '}');
-    return is_planned;
-}
-
-static bool ui_run_on_catalog(UiExchange *exchange, bool (*run)(Job *), bool needs_table) {
+bool ui_run_on_catalog(UiExchange *exchange, bool (*run)(Job *), bool needs_table) {
     const Argument arguments[] = {
         CONNECTION_ARGUMENTS,
         { "table", ARGUMENT_STRING, ON_ALL, .help = "A table's label.", .is_required = needs_table },
@@ -158,10 +147,6 @@ bool ui_tables(UiExchange *exchange) {
 
 bool ui_table(UiExchange *exchange) {
     return ui_run_on_catalog(exchange, ui_describe_table, true);
-}
-
-bool ui_preview(UiExchange *exchange) {
-    return ui_run_on_catalog(exchange, ui_plan_preview, true);
 }
 
 #endif

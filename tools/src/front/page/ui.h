@@ -3,6 +3,7 @@
 #define AGENTDB_FRONT_PAGE_UI_H
 
 #include "approval/queue.h"
+#include "engine/catalog/catalog.h"
 #include "front/http/server.h"
 #include "tool/job.h"
 
@@ -75,9 +76,19 @@ INTERNAL void ui_note_own_request(Ui *, const char *id, const char *tag);
 INTERNAL bool ui_run_tool(UiExchange *, const Tool *);
 INTERNAL bool ui_call(UiExchange *);
 INTERNAL bool ui_classify(UiExchange *);
+INTERNAL bool ui_connections(UiExchange *);
 INTERNAL bool ui_change(UiExchange *);
 INTERNAL bool ui_history(UiExchange *);
 INTERNAL bool ui_history_names(UiExchange *);
+
+/* ---- Tables */
+
+/* Runs a function as a tool that takes a connection and a "table", so that it takes the usual path. */
+INTERNAL bool ui_run_on_catalog(UiExchange *, bool (*run)(Job *), bool needs_table);
+/* That table, described in full; or NULL with the call failed. */
+INTERNAL const CatalogTable *ui_find_table(Job *, Catalog *);
+/* Adds "references" or "referencedBy". */
+INTERNAL void ui_add_links(Buffer *, const CatalogTable *, bool is_outward);
 INTERNAL bool ui_tables(UiExchange *);
 INTERNAL bool ui_table(UiExchange *);
 INTERNAL bool ui_preview(UiExchange *);

@@ -1,20 +1,18 @@
 #include "tool/schema/preview.h"
 
-#include "engine/catalog/catalog.h"
+#include "engine/catalog/slice.h"
 #include "tool/caps.h"
 
 enum { PREVIEW_DEFAULT_ROWS = 20 };
 
-bool preview_add_arguments(Job *job, const char *name, int64_t rows, Buffer *arguments) {
+static bool preview_add_arguments(Job *job, const char *name, int64_t rows, Buffer *arguments) {
     Catalog catalog;
     const CatalogTable *table = catalog_list(&job->session, &catalog) ? catalog_find(&catalog, name) : NULL;
     if (!table)
         return false;
-    catalog_add_preview(&catalog, table, rows, arguments);
+    slice_add_arguments(&catalog, table, &(Slice){ .rows = rows }, arguments);
     return call_ok(&job->call);
 }
-
-/* ---- As a tool */
 
 static bool preview_run(Job *job) {
     Arena *arena = &job->call.arena;
