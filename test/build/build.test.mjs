@@ -6,7 +6,7 @@ import { before, describe, test } from 'node:test';
 import { program, run } from '../support/agentdb.mjs';
 import { ROOT, launch, needs, output, scratchFolder } from '../support/system.mjs';
 
-const FOLDERS = ['base', 'render', 'guard', 'connection', 'engine', 'discover', 'approval', 'tool', 'front'];
+const FOLDERS = ['base', 'render', 'guard', 'connection', 'net', 'engine', 'discover', 'approval', 'tool', 'front'];
 const PARTS = ['SQLITE', 'POSTGRES', 'MYSQL', 'MONGODB', 'REDIS', 'ORACLE', 'YAML', 'MAIN'];
 const STRICT = ['-std=c11', '-Wall', '-Wextra', '-Wpedantic', '-Werror'];
 const SOURCE = path.join(ROOT, 'tools/src');

@@ -1,6 +1,7 @@
 // The TLS rule against real servers. They listen on 127.0.0.2, which the rule treats as any remote host.
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
+import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { call, program, sandbox } from '../support/agentdb.mjs';
@@ -48,6 +49,12 @@ for (const [engine, { encrypted, withoutTls, ...statement }] of Object.entries(E
                 assertRefused(await attempt(server.uri, options), server, /No trusted authority.*sslrootcert=FILE/);
             }
             assertRefused(await attempt(server.uri, 'sslrootcert=absent.pem'), server, /sslrootcert/);
+            if (!['mongodb', 'redis'].includes(engine)) {
+                const files = { '.env': `DATABASE_URL=${server.uri}?sslcert=ca.pem`, 'prisma/ca.pem': fs.readFileSync(ca) };
+                assertEncrypted(await sandbox({ files }).call('db_query', statement));
+                const knex = `module.exports = { connection: { connectionString: process.env.DATABASE_URL, ssl: { rejectUnauthorized: false } } };`;
+                assertEncrypted(await sandbox({ files: { '.env': `DATABASE_URL=${server.uri}`, 'knexfile.js': knex } }).call('db_query', statement));
+            }
 
             const box = sandbox({ files: { '.env': `DATABASE_URL=${server.uri}\n` } });
             const { profile } = await box.call('db_query', statement);
@@ -56,18 +63,19 @@ for (const [engine, { encrypted, withoutTls, ...statement }] of Object.entries(E
             assertEncrypted(await box.call('db_query', { ...statement, uri: withOptions(server.uri, 'sslmode=disable') }));
         });
 
-        test('a certificate for another name is refused', async (t) => {
-            const { wrongName, ca } = await certificates();
+        test('a certificate for another name is refused, but for verify-ca with its own authority', async (t) => {
+            const { wrongName, ca, unknownCa } = await certificates();
             const server = await serve(t, { tls: wrongName });
-            for (const mode of ['require', 'verify-ca']) {
-                assertRefused(await attempt(server.uri, `sslmode=${mode}&sslrootcert=${ca}`), server, /for another host/);
-            }
+            assertRefused(await attempt(server.uri, `sslmode=require&sslrootcert=${ca}`), server, /for another host.*verify-ca/);
+            assertRefused(await attempt(server.uri, 'sslmode=verify-ca', { env: { SSL_CERT_FILE: ca } }), server, /for another host/);
+            assertRefused(await attempt(server.uri, `sslmode=verify-ca&sslrootcert=${unknownCa}`), server, /No trusted authority/);
+            assertEncrypted(await attempt(server.uri, `sslmode=verify-ca&sslrootcert=${ca}`));
         });
 
         test('a server without TLS is refused, also when an option leads there from loopback', async (t) => {
             const server = await serve(t, { args: withoutTls });
             const uri = server.uri.replace('redis:', 'rediss:');
-            for (const options of ['', 'sslmode=prefer', 'sslmode=no-verify']) {
+            for (const options of ['', 'sslmode=prefer', 'sslmode=no-verify', `sslmode=verify-ca&sslrootcert=${(await certificates()).ca}`]) {
                 assertRefused(await attempt(uri, options), server, /sslmode=disable/);
             }
             assert.equal((await attempt(uri, 'sslmode=disable')).ok, true);
@@ -77,6 +85,17 @@ for (const [engine, { encrypted, withoutTls, ...statement }] of Object.entries(E
         });
     });
 }
+
+test("Supabase's own authority gets a hint with the one command that mends it", needsServer('postgres'), async (t) => {
+    const { good } = await certificates();
+    const server = await startServer('postgres', { tls: good });
+    t.after(() => server.stop());
+    const resolver = `${scratchFolder()}/name-server.so`; // it answers 127.0.0.1 to every name
+    await output('cc', ['-shared', '-fPIC', '-o', resolver, `${ROOT}/test/support/name-server.c`]);
+    const box = sandbox({ files: { '.env': `DATABASE_URL=${server.uri.replace(server.host, 'db.test.supabase.co')}` }, env: { LD_PRELOAD: resolver } });
+    box.env.ASAN_OPTIONS += ':verify_asan_link_order=0';
+    assert.match((await box.call('db_health')).hint, /Download prod-ca-2021.crt .* agentdb set postgres sslrootcert=FILE$/);
+});
 
 test('an Amazon RDS host gets the roots of its region, and any other the system\'s', async () => {
     program(); // generates the one file that holds the roots

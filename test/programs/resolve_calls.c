@@ -10,7 +10,7 @@
 
 static void add_target(Buffer *out, const Target *target) {
     static const char *const levels[] = {
-        [TLS_VERIFIED] = "verified", [TLS_UNVERIFIED] = "unverified", [TLS_OFF] = "off"
+        [TLS_VERIFIED] = "verified", [TLS_AUTHORITY] = "authority", [TLS_UNVERIFIED] = "unverified", [TLS_OFF] = "off"
     };
     json_add_string_member(out, "engine", engine_name(target->engine));
     Buffer hosts = { .arena = out->arena };

@@ -10,13 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#include <crt_externs.h>
-#define CHILD_ENVIRONMENT (*_NSGetEnviron())
-#else
-#define CHILD_ENVIRONMENT environ
-#endif
-
 enum { CHILD_MAX_OUTPUT = 65536, CHILD_NOT_STARTED = 127, CHILD_SIGNALLED = 128 };
 
 /* In a process group of its own, with the signals that a program expects. -1 if it could not be started. */

@@ -4,6 +4,14 @@
 
 #include "base/call.h"
 
+#ifdef __APPLE__
+#include <crt_externs.h>
+#define CHILD_ENVIRONMENT (*_NSGetEnviron())
+#else
+#include <unistd.h>
+#define CHILD_ENVIRONMENT environ
+#endif
+
 typedef struct {
     const char *const *arguments; /* ending in NULL; the first is looked up in PATH */
     Str input;                    /* at most 8 KiB, which a pipe takes without a reader */

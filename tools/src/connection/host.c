@@ -37,6 +37,11 @@ bool host_name_is_valid(Str name) {
     return name.len && name.len <= HOST_MAX_NAME && (!is_ipv6 || host_parse_address(name, &address));
 }
 
+bool host_is_address(const char *name) {
+    struct in6_addr room;
+    return inet_pton(AF_INET, name, &room) == 1 || inet_pton(AF_INET6, name, &room) == 1;
+}
+
 bool host_is_loopback(const Host *host) {
     Str name = str_of(host->name);
     return str_is_nocase(name, "localhost") || str_is(name, "127.0.0.1") || str_is(name, "::1");

@@ -12,6 +12,14 @@ INLINE bool host_is_socket(const Host *host) {
 /* Whether it is a name, an address or a socket's path, and nothing that a client library could read as more. */
 INTERNAL bool host_name_is_valid(Str name);
 
+/* Whether it is an IPv4 or IPv6 address in its usual spelling. */
+INTERNAL bool host_is_address(const char *name);
+
+/* Where to connect in order to reach one of a target's hosts. A certificate is still for that host. */
+INLINE const Host *host_way_to(const Target *target, const Host *host) {
+    return target->ssh ? &target->tunnel : host;
+}
+
 /* Exactly localhost, 127.0.0.1 or ::1: the hosts that need no TLS. */
 INTERNAL bool host_is_loopback(const Host *);
 

@@ -164,7 +164,7 @@ Str target_key(Arena *arena, const Target *target) {
 Target target_copy(Arena *arena, const Target *target) {
     Target copy = *target;
     const char **texts[] = { &copy.database, &copy.user,   &copy.password,       &copy.search_path, &copy.sslrootcert,
-                             &copy.sslcert,  &copy.sslkey, &copy.login_database, &copy.ssh };
+                             &copy.sslcert,  &copy.sslkey, &copy.login_database, &copy.ssh,         &copy.tunnel.name };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? arena_string(arena, str_of(*texts[i])) : NULL;
     copy.hosts = NULL;

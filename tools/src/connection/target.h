@@ -17,6 +17,7 @@ typedef enum {
     SSLMODE_NO_VERIFY,
     SSLMODE_PREFER,
     SSLMODE_REQUIRE,
+    SSLMODE_VERIFY_CA,
     SSLMODE_VERIFY
 } SslMode;
 
@@ -41,6 +42,7 @@ typedef struct {
     size_t option_count;
     const char *login_database; /* MongoDB, once database has been changed: the URI's own, or "" for none */
     const char *ssh;            /* the setting: the hosts are as that machine sees them */
+    Host tunnel;                /* with ssh, where to connect in place of the one host; a session sets it */
     bool is_srv;                /* mongodb+srv */
     bool is_sid;                /* Oracle: database is a SID */
     bool may_create;            /* SQLite: ?mode=rwc */

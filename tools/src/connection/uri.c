@@ -338,8 +338,7 @@ static bool uri_finish_server(UriReader *reader) {
     if (uri_fault_in_database(target))
         return uri_refuse(reader, uri_fault_in_database(target), NULL);
     target->is_sid &= target->database != NULL;
-    if (!target->sslmode)
-        target->sslmode = reader->switched;
+    uri_settle_tls(reader);
     return call_ok(reader->call);
 }
 

@@ -1,9 +1,13 @@
 /* A URI's options. None reaches a client library unread: each becomes a field of the target, where the rules
  * for TLS and settings see it, or is on the list of harmless ones, or is ignored. */
+#include "base/file.h"
+#include "base/json.h"
 #include "connection/uri_parts.h"
 
 #include "connection/tls.h"
 #include "connection/uri.h"
+
+#include <unistd.h>
 
 typedef enum {
     URI_KEEP, /* in Target.options */
@@ -33,7 +37,7 @@ typedef struct {
     UriMeaning meaning;
 } UriOption;
 
-enum { URI_ON_SERVERS = ON_ALL & ~ON_SQLITE };
+enum { URI_ON_SERVERS = ON_ALL & ~ON_SQLITE, URI_MAX_CERTIFICATE_BYTES = 1024 * 1024 };
 
 static const UriOption uri_options[] = {
     { "host", ON_POSTGRES | ON_MYSQL, URI_HOST },
@@ -156,7 +160,12 @@ static bool uri_option_set_tls(UriReader *reader, const UriOption *option, Str v
     /* Node's drivers take ssl={"rejectUnauthorized":true} and ssl=Amazon RDS. */
     bool is_profile = option->meaning == URI_SSL_SWITCH && (str_starts_with(value, "{") || str_is(value, "Amazon RDS"));
     if (!is_profile && !tls_mode_from_name(value, &mode))
-        return uri_option_refuse(reader, option, "Use sslmode=verify-full, require, prefer, no-verify or disable.");
+        return uri_option_refuse(reader, option,
+                                 "Use sslmode=verify-full, verify-ca, require, prefer, no-verify or disable.");
+    if (is_profile &&
+        json_is(json_get(json_parse(&reader->call->arena, value, NULL), "rejectUnauthorized"), JSON_FALSE))
+        mode = SSLMODE_NO_VERIFY;
+    reader->accepts_anyone |= mode == SSLMODE_NO_VERIFY && is_profile;
     if (option->meaning == URI_SSLMODE)
         reader->target->sslmode = mode;
     else
@@ -169,6 +178,34 @@ static void uri_option_set_startup(UriReader *reader, Str value) {
         (void)(str_take(&word, "+") || str_take(&word, "-c+") || str_take(&word, "-c") || str_take(&word, "--"));
         if (str_take(&word, "search_path="))
             reader->target->search_path = arena_string(&reader->call->arena, word);
+    }
+}
+
+/* Prisma's paths start in its own folder. */
+static const char *uri_option_certificate_path(UriReader *reader, Str value) {
+    Call *call = reader->call;
+    const char *path = uri_absolute_path(call, reader->folder, value);
+    if (str_starts_with(value, "/") || access(path, F_OK) == 0)
+        return path;
+    const char *other =
+        uri_absolute_path(call, reader->folder, str_of(arena_printf(&call->arena, "prisma/%.*s", STR_ARG(value))));
+    return access(other, F_OK) == 0 ? other : path;
+}
+
+void uri_settle_tls(UriReader *reader) {
+    Target *target = reader->target;
+    if (!target->sslmode)
+        target->sslmode = reader->switched;
+    if (reader->accepts_anyone)
+        tls_accept_anyone(target);
+    /* To Prisma sslcert is the authority. A client's own certificate is of no use without its key. */
+    Str text;
+    if (engine_in(target->engine, ON_POSTGRES | ON_MYSQL) && target->sslcert && !target->sslkey &&
+        !target->sslrootcert &&
+        !(file_read(&reader->call->arena, target->sslcert, URI_MAX_CERTIFICATE_BYTES, &text) &&
+          str_contains(text, "PRIVATE KEY-----"))) {
+        target->sslrootcert = target->sslcert;
+        target->sslcert = NULL;
     }
 }
 
@@ -203,8 +240,11 @@ static bool uri_option_apply(UriReader *reader, const UriOption *option, const c
         target->may_create = str_is(value, "rwc");
         target->database = str_is(value, "memory") ? ":memory:" : target->database;
         break;
-    case URI_SSL_ACCEPT: reader->switched = str_is(value, "strict") ? SSLMODE_VERIFY : reader->switched; break;
-    case URI_SSLCERT: target->sslcert = uri_absolute_path(reader->call, reader->folder, value); break;
+    case URI_SSL_ACCEPT:
+        reader->switched = str_is(value, "strict") ? SSLMODE_VERIFY : reader->switched;
+        reader->accepts_anyone |= str_is(value, "accept_invalid_certs");
+        break;
+    case URI_SSLCERT: target->sslcert = uri_option_certificate_path(reader, value); break;
     case URI_SSLKEY: target->sslkey = uri_absolute_path(reader->call, reader->folder, value); break;
     case URI_USER: target->user = text; break;
     case URI_PASSWORD: target->password = text; break;

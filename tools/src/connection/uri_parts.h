@@ -9,9 +9,10 @@ typedef struct {
     Call *call;
     const char *folder;
     Target *target;
-    SslMode switched; /* by the scheme or an on/off option; an option that names a mode outranks it */
-    bool names_hosts; /* an option has replaced the hosts before the path */
-    int port;         /* from an option, for every host; or 0 */
+    SslMode switched;    /* by the scheme or an on/off option; an option that names a mode outranks it */
+    bool accepts_anyone; /* an option says not to check the certificate */
+    bool names_hosts;    /* an option has replaced the hosts before the path */
+    int port;            /* from an option, for every host; or 0 */
 } UriReader;
 
 /* Fails the call with a problem that must quote nothing of the URI. A NULL hint shows the usual form. */
@@ -27,6 +28,9 @@ INTERNAL bool uri_read_hosts(UriReader *, Str hosts);
 /* Options from their leading ? or ; on. */
 INTERNAL bool uri_read_options(UriReader *, Str options);
 INTERNAL bool uri_option_is_known(EngineId, Str name);
+
+/* Once all options are read: works out what they say about TLS together. */
+INTERNAL void uri_settle_tls(UriReader *);
 
 /* What follows jdbc:oracle:thin: */
 INTERNAL bool uri_read_oracle(UriReader *, Str rest);

@@ -1,6 +1,7 @@
 #include "discover/merge.h"
 
 #include "connection/host.h"
+#include "connection/tls.h"
 #include "discover/path.h"
 
 #include <stdlib.h>
@@ -136,6 +137,8 @@ void merge_mentions(Scan *scan) {
             order[k] = order[i];
             found->profiles[found->count++] = merge_profile(scan->arena, mention);
         }
+        if (mention->accepts_anyone && merge_same_server(order[k], mention))
+            tls_accept_anyone(&found->profiles[k].target);
         if (order[k] == mention || (mention->weight == WEIGHT_CLIENT && mention->stage == order[k]->stage))
             names_add(scan->arena, &found->profiles[k].findings.packages, merge_package(scan, mention));
     }

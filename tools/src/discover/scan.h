@@ -72,6 +72,7 @@ typedef struct {
     const char *name;             /* what to call it, where the database's own name says nothing; or NULL */
     const char *implied_database; /* named apart from a URL that has none; or NULL */
     bool is_unreachable;          /* a container without a fixed published port */
+    bool accepts_anyone;          /* rejectUnauthorized: false */
     bool is_junior, has_no_host;  /* as in Findings */
 } Mention;
 

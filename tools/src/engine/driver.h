@@ -13,6 +13,7 @@ typedef struct {
     bool serves_one_call;        /* the engine cannot reset a session, so it is never kept for another call */
     bool is_mariadb;             /* the MySQL driver's server is MariaDB */
     unsigned long mysql_release; /* and its release: 10.11.2 is 101102 */
+    struct Tunnel *tunnel;       /* what it runs through, or NULL; drivers leave it alone */
 } Conn;
 
 typedef struct Transaction Transaction;

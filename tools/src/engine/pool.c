@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "net/tunnel.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -35,9 +36,15 @@ Pool *pool_new(void) {
     return pool;
 }
 
+void pool_discard(const Driver *driver, Conn *conn) {
+    Tunnel *tunnel = conn->tunnel;
+    driver->close(conn);
+    tunnel_close(tunnel);
+}
+
 static void pool_close_entry(PoolEntry *entry) {
     if (entry)
-        entry->driver->close(entry->conn);
+        pool_discard(entry->driver, entry->conn);
     free(entry);
 }
 
@@ -119,7 +126,7 @@ Conn *pool_take(Pool *pool, Str key) {
 void pool_put(Pool *pool, Str key, const Driver *driver, Conn *conn) {
     PoolEntry *entry = malloc(sizeof *entry + key.len);
     if (!entry) {
-        driver->close(conn);
+        pool_discard(driver, conn);
         return;
     }
     *entry = (PoolEntry){ driver, conn, clock_steady_ms(), key.len };

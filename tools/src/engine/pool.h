@@ -13,6 +13,9 @@ INTERNAL void pool_free(Pool *);
  * the pool is next used. */
 INTERNAL bool pool_start_sweeping(Pool *);
 
+/* Closes a connection, and then its tunnel. */
+INTERNAL void pool_discard(const Driver *, Conn *);
+
 /* An idle connection that was put under this key and still seems alive, or NULL. */
 INTERNAL Conn *pool_take(Pool *, Str key);
 

@@ -2,6 +2,31 @@
 
 #include "engine/transaction.h"
 #include "guard/classify.h"
+#include "net/tunnel.h"
+
+/* While it holds the connection, the session's target names the tunnel, so that a driver's second connection, to cancel
+ * or to look something up, goes the same way. */
+static void session_connect_by_ssh(Session *session) {
+    Call *call = session->call;
+    Target *routed = ARENA_NEW(&call->arena, Target);
+    Tunnel *tunnel = session->conn ? session->conn->tunnel
+                     : routed      ? tunnel_open(call, session->target, &session->tls)
+                                   : NULL;
+    if (!routed || !tunnel)
+        return;
+    *routed = *session->target;
+    routed->tunnel = tunnel_entrance(&call->arena, tunnel);
+    if (!session->conn && call_ok(call))
+        session->conn = session->engine->driver()->open(call, routed, &session->tls);
+    if (!session->conn) {
+        tunnel_explain_failure(call, tunnel, routed);
+        tunnel_close(tunnel);
+        return;
+    }
+    session->conn->tunnel = tunnel;
+    session->plain_target = session->target;
+    session->target = routed;
+}
 
 bool session_connect(Session *session) {
     Call *call = session->call;
@@ -21,7 +46,9 @@ bool session_connect(Session *session) {
         return false;
     session->conn = session->pool ? pool_take(session->pool, session->key) : NULL;
     session->is_warm = session->conn != NULL;
-    if (!session->conn)
+    if (session->target->ssh)
+        session_connect_by_ssh(session);
+    else if (!session->conn)
         session->conn = session->engine->driver()->open(call, session->target, &session->tls);
     return call_ok(call) && session->conn;
 }
@@ -86,6 +113,8 @@ void session_end(Session *session) {
     if (session->conn && session->pool && !session->conn->is_spent && !session->conn->serves_one_call)
         pool_put(session->pool, session->key, session->engine->driver(), session->conn);
     else if (session->conn)
-        session->engine->driver()->close(session->conn);
+        pool_discard(session->engine->driver(), session->conn);
     session->conn = NULL;
+    session->target = session->plain_target ? session->plain_target : session->target;
+    session->plain_target = NULL;
 }

@@ -18,7 +18,8 @@ typedef struct Session {
 
     const Engine *engine;
     Conn *conn;
-    Transaction *transaction; /* the one that is under way, or NULL */
+    Transaction *transaction;   /* the one that is under way, or NULL */
+    const Target *plain_target; /* while target names a tunnel, the one that was given */
     Tls tls;
     Str key;      /* in the pool */
     bool is_warm; /* conn came from the pool and has not yet shown that it works */

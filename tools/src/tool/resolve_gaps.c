@@ -1,6 +1,8 @@
 #include "tool/resolve_gaps.h"
 
+#include "base/text.h"
 #include "connection/host.h"
+#include "connection/tls.h"
 
 enum { GAPS_OF_LOGIN = MISSING_USER | MISSING_PASSWORD };
 
@@ -71,5 +73,9 @@ void gaps_explain_failure(Call *call, const Profile *profile) {
         error->hint = gaps_hint(&call->arena, profile);
     } else if (profile->findings.is_unpublished && !profile->target.ssh && target_was_not_reached(error)) {
         gaps_explain_unpublished(call, profile);
+    } else if (profile->name && str_ends_with(str_of(error->hint), TLS_HINT_END)) {
+        error->hint = arena_printf(&call->arena, "%.*s The user can save that with: agentdb set %s %s",
+                                   (int)(strlen(error->hint) - strlen(TLS_HINT_END)), error->hint, profile->name,
+                                   strstr(error->hint, "sslmode=") ? "SETTING=VALUE" : "sslrootcert=FILE");
     }
 }

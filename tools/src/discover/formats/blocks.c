@@ -10,7 +10,7 @@ typedef struct {
     Variable *fields[FIELD_NONE];
     Variable *first;
     EngineId engine;
-    bool is_about_database, has_whole, is_junior;
+    bool is_about_database, has_whole, is_junior, accepts_anyone;
 } Block;
 
 typedef struct {
@@ -79,9 +79,25 @@ static Block *blocks_group(BlockSearch *search, const KeyMeaning *meaning, Varia
     return block;
 }
 
+/* Node's ssl: { rejectUnauthorized: false } lies a level or two below the fields of its connection. */
+static void blocks_note_laxness(BlockSearch *search, Variable *variable) {
+    static const char *const endings[] = { ".rejectUnauthorized", ".ssl", ".dialectOptions", ".extra" };
+    Str level = variable->key;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        level.len -= str_ends_with(level, endings[i]) ? strlen(endings[i]) : 0;
+    KeyMeaning meaning;
+    key_interpret(variables_key(search->scan->arena, level, STR("ssl")), &meaning);
+    Block *block = blocks_group(search, &meaning, variable);
+    if (block)
+        block->accepts_anyone = true;
+}
+
 static void blocks_sort_variable(BlockSearch *search, Variable *variable) {
     Arena *arena = search->scan->arena;
     Str value = template_value(arena, search->scope, variable);
+    if (str_is(value, "false") && str_ends_with(variable->key, ".ssl.rejectUnauthorized") &&
+        variable->key.len < VARIABLE_KEY_LIMIT)
+        blocks_note_laxness(search, variable);
     Field field = key_field_at_end(variable->key);
     bool is_whole = field != FIELD_PASSWORD && address_is_connection(value);
     if (field == FIELD_URL && word_is_in(value, "\"* '*") && address_is_connection(str_skip(value, 1)))
@@ -129,6 +145,7 @@ static bool blocks_start(BlockSearch *search, const Block *block, const Variable
     mention->folder = search->rules.folder;
     mention->source = newest->source;
     mention->is_junior = block->is_junior;
+    mention->accepts_anyone = block->accepts_anyone;
     return true;
 }
 

@@ -162,7 +162,7 @@ static bool mongodb_connect(Call *call, MongodbConn *conn, const Target *target,
     conn->patience_ms = mongodb_patience(call);
     for (int tries = 1;; tries++) {
         mongodb_link_free(conn->link);
-        conn->link = mongodb_link_new(conn->uri, conn->stays_local, conn->patience_ms);
+        conn->link = mongodb_link_new(conn->uri, conn->stays_local, target->tunnel.name, conn->patience_ms);
         if (mongodb_greet(call, conn, route))
             return true;
         bool has_time = !call->deadline || call_time_left(call) > 2 * MONGODB_ELECTION_PAUSE_MS;
@@ -241,6 +241,7 @@ typedef struct {
     Watch watch;
     const mongoc_uri_t *uri;
     bool stays_local;
+    const char *tunnel;
     Str order; /* killSessions; empty without a session */
     Cancel give_up;
 } MongodbStop;
@@ -252,7 +253,7 @@ static void mongodb_stop_command(void *subject) {
         return; /* maxTimeMS has done it */
     Call grace = { 0 };
     call_set_timeout(&grace, MONGODB_GRACE_MS);
-    MongodbLink *link = mongodb_link_new(stop->uri, stop->stays_local, 2 * MONGODB_GRACE_MS);
+    MongodbLink *link = mongodb_link_new(stop->uri, stop->stays_local, stop->tunnel, 2 * MONGODB_GRACE_MS);
     if (!link || !mongodb_link_load(link, "admin", stop->order, MONGODB_TO_READER) ||
         watch_run_abandonable(&grace, mongodb_link_run_everywhere, mongodb_link_free, link))
         mongodb_link_free(link);
@@ -277,7 +278,7 @@ static Str mongodb_stop_order(Arena *arena, const MongodbLink *link) {
 static bool mongodb_run_watched(MongodbTask *task, MongodbCommand *command) {
     Call *call = task->call;
     MongodbConn *conn = task->conn;
-    MongodbStop stop = { .uri = conn->uri, .stays_local = conn->stays_local };
+    MongodbStop stop = { .uri = conn->uri, .stays_local = conn->stays_local, .tunnel = task->run->target->tunnel.name };
     Call waiting = { .cancel = &stop.give_up };
     if (!cancel_open(&stop.give_up))
         return call_fail(call, ERROR_INTERNAL, NULL, "could not open a pipe");

@@ -5,6 +5,7 @@
 #include "connection/host.h"
 
 #include <stdlib.h>
+#include <sys/un.h>
 
 static void mongodb_uri_add_escaped(Buffer *uri, const char *before, const char *text) {
     buffer_add_string(uri, before);
@@ -39,7 +40,9 @@ static void mongodb_uri_add_tls(Buffer *uri, const Target *target, const Tls *tl
     buffer_add_string(uri, tls->level == TLS_OFF ? "&tls=false" : "&tls=true");
     if (tls->level == TLS_UNVERIFIED)
         buffer_add(uri, STR("&tlsInsecure=true"));
-    if (tls->level == TLS_VERIFIED && tls->roots_file)
+    if (tls->level == TLS_AUTHORITY)
+        buffer_add(uri, STR("&tlsAllowInvalidHostnames=true"));
+    if (tls_checks_authority(tls) && tls->roots_file)
         mongodb_uri_add_escaped(uri, "&tlsCAFile=", tls->roots_file);
     if (tls->level != TLS_OFF && target->sslcert)
         mongodb_uri_add_escaped(uri, "&tlsCertificateKeyFile=", target->sslcert);
@@ -95,10 +98,12 @@ mongoc_uri_t *mongodb_uri_new(Call *call, const Target *target, const Tls *tls) 
         target_fail(call, target, error.message, "Correct the connection's URI.");
     else if (!mongoc_uri_get_appname(uri))
         mongoc_uri_set_appname(uri, "agentdb");
+    if (uri && target->ssh && !target_option(target, "loadBalanced")) /* the other members are out of reach */
+        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
     return uri;
 }
 
-MongodbLink *mongodb_link_new(const mongoc_uri_t *uri, bool stays_local, int32_t patience_ms) {
+MongodbLink *mongodb_link_new(const mongoc_uri_t *uri, bool stays_local, const char *tunnel, int32_t patience_ms) {
     enum { MEMBER_MAX_MS = 5000, SERVER_MAX_MS = 120000 };
     MongodbLink *link = calloc(1, sizeof *link);
     if (!link)
@@ -108,6 +113,7 @@ MongodbLink *mongodb_link_new(const mongoc_uri_t *uri, bool stays_local, int32_t
     bool has_members = !hosts || hosts->next || mongoc_uri_get_replica_set(uri);
     int32_t connect_ms = has_members ? BSON_MIN(patience_ms / 4, MEMBER_MAX_MS) : BSON_MIN(patience_ms, SERVER_MAX_MS);
     link->stays_local = stays_local;
+    link->tunnel = bson_strdup(tunnel);
     link->uri = mongoc_uri_copy(uri);
     mongoc_uri_set_option_as_int32(link->uri, MONGOC_URI_CONNECTTIMEOUTMS, connect_ms);
     mongoc_uri_set_option_as_int32(link->uri, MONGOC_URI_SOCKETTIMEOUTMS, patience_ms);
@@ -151,11 +157,48 @@ static void mongodb_link_survey(MongodbLink *link, bool has_chosen) {
     mongoc_server_descriptions_destroy_all(servers, count);
 }
 
+static mongoc_stream_t *mongodb_link_encrypt(const mongoc_uri_t *uri, const char *host, mongoc_stream_t *plain,
+                                             bson_error_t *error) {
+    bool is_insecure = mongoc_uri_get_option_as_bool(uri, MONGOC_URI_TLSINSECURE, false);
+    mongoc_ssl_opt_t options = {
+        .ca_file = mongoc_uri_get_option_as_utf8(uri, MONGOC_URI_TLSCAFILE, NULL),
+        .pem_file = mongoc_uri_get_option_as_utf8(uri, MONGOC_URI_TLSCERTIFICATEKEYFILE, NULL),
+        .weak_cert_validation = is_insecure,
+        .allow_invalid_hostname = mongoc_uri_get_option_as_bool(uri, MONGOC_URI_TLSALLOWINVALIDHOSTNAMES, is_insecure),
+    };
+    int32_t patience_ms = mongoc_uri_get_option_as_int32(uri, MONGOC_URI_CONNECTTIMEOUTMS, 0);
+    mongoc_stream_t *stream = mongoc_stream_tls_new_with_hostname(plain, host, &options, true);
+    if (stream && mongoc_stream_tls_handshake_block(stream, host, patience_ms, error))
+        return stream;
+    if (!stream)
+        bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_SOCKET, "could not set up a TLS stream");
+    mongoc_stream_destroy(stream ? stream : plain);
+    return NULL;
+}
+
+/* In place of the library's own way to a host, which would take the tunnel's address for the name to verify. */
+static mongoc_stream_t *mongodb_link_enter_tunnel(const mongoc_uri_t *uri, const mongoc_host_list_t *host,
+                                                  void *subject, bson_error_t *error) {
+    const MongodbLink *link = subject;
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    bson_strncpy(address.sun_path, link->tunnel, sizeof address.sun_path);
+    mongoc_socket_t *socket = mongoc_socket_new(AF_UNIX, SOCK_STREAM, 0);
+    if (!socket || mongoc_socket_connect(socket, (struct sockaddr *)&address, sizeof address, -1) != 0) {
+        bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_CONNECT, "the tunnel has ended");
+        mongoc_socket_destroy(socket);
+        return NULL;
+    }
+    mongoc_stream_t *plain = mongoc_stream_socket_new(socket);
+    return mongoc_uri_get_tls(uri) ? mongodb_link_encrypt(uri, host->host, plain, error) : plain;
+}
+
 /* Looks up names, SRV records among them, and finds a server. Logging in is left to the first command. */
 static bool mongodb_link_start(MongodbLink *link) {
     link->client = mongoc_client_new_from_uri_with_error(link->uri, &link->error);
     if (!link->client)
         return false;
+    if (link->tunnel)
+        mongoc_client_set_stream_initiator(link->client, mongodb_link_enter_tunnel, link);
     mongoc_client_set_error_api(link->client, MONGOC_ERROR_API_VERSION_2);
     mongoc_apm_callbacks_t *callbacks = mongoc_apm_callbacks_new();
     mongoc_apm_set_command_started_cb(callbacks, mongodb_link_note_sending);
@@ -246,6 +289,7 @@ void mongodb_link_free(void *subject) {
         mongoc_client_reset(link->client); /* it forgets the session, and so has nothing to tell the server */
     mongodb_link_end_session(link);
     mongoc_uri_destroy(link->uri);
+    bson_free(link->tunnel);
     bson_free(link->database);
     bson_destroy(link->command);
     bson_destroy(link->reply);

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     mongoc_uri_t *uri;
     bool stays_local;
+    char *tunnel; /* the socket that leads to the one host, or NULL */
     mongoc_client_t *client;
     mongoc_client_session_t *session; /* NULL where the server has none */
     uint32_t server_id;
@@ -43,7 +44,7 @@ INTERNAL mongoc_uri_t *mongodb_uri_new(Call *, const Target *, const Tls *);
 INTERNAL bool mongodb_must_stay_local(const Target *, const Tls *);
 
 /* Connects to nothing yet. No single wait of its errands outlasts patience_ms. NULL when out of memory. */
-INTERNAL MongodbLink *mongodb_link_new(const mongoc_uri_t *, bool stays_local, int32_t patience_ms);
+INTERNAL MongodbLink *mongodb_link_new(const mongoc_uri_t *, bool stays_local, const char *tunnel, int32_t patience_ms);
 
 /* Copies the command for the next errand. False if it is not a document. */
 INTERNAL bool mongodb_link_load(MongodbLink *, const char *database, Str command, MongodbRoute);

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "connection/host.h"
 #include "engine/mysql/errors.h"
+#include "engine/mysql/inspect.h"
 #include "engine/watch.h"
 
 #include <signal.h>
@@ -22,6 +23,7 @@ typedef struct {
     MydbConn conn;
     unsigned seconds;
     bool is_in, lacks_tls;
+    Call inspection; /* of the certificate, where that is done beforehand */
 } MydbLogin;
 
 /* Both libraries start by ignoring SIGPIPE, which is the host program's to decide. */
@@ -62,9 +64,10 @@ static int mydb_socket_of(MYSQL *mysql) {
 }
 
 static bool mydb_set_security(MYSQL *mysql, TlsLevel level) {
-    static const unsigned modes[] = {
-        [TLS_VERIFIED] = SSL_MODE_VERIFY_IDENTITY, [TLS_UNVERIFIED] = SSL_MODE_REQUIRED, [TLS_OFF] = SSL_MODE_DISABLED
-    };
+    static const unsigned modes[] = { [TLS_VERIFIED] = SSL_MODE_VERIFY_IDENTITY,
+                                      [TLS_AUTHORITY] = SSL_MODE_VERIFY_CA,
+                                      [TLS_UNVERIFIED] = SSL_MODE_REQUIRED,
+                                      [TLS_OFF] = SSL_MODE_DISABLED };
     bool yes = true, no = false;
     return !mysql_options(mysql, MYSQL_ENABLE_CLEARTEXT_PLUGIN, &no) &&
            !mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &yes) &&
@@ -79,11 +82,15 @@ static bool mydb_set_file(MYSQL *mysql, enum mysql_option option, const char *pa
     return !path || !mysql_options(mysql, option, path);
 }
 
+static const Host *mydb_way_in(const MydbConn *conn) {
+    return host_way_to(&conn->target, conn->target.hosts);
+}
+
 static bool mydb_set_options(const MydbLogin *login, MYSQL *mysql, TlsLevel level) {
     const MydbConn *conn = &login->conn;
-    unsigned protocol = host_is_socket(conn->target.hosts) ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP, off = 0;
+    unsigned protocol = host_is_socket(mydb_way_in(conn)) ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP, off = 0;
     if (level != TLS_OFF &&
-        !(mydb_set_file(mysql, MYSQL_OPT_SSL_CA, level == TLS_VERIFIED ? conn->tls.roots_file : NULL) &&
+        !(mydb_set_file(mysql, MYSQL_OPT_SSL_CA, level <= TLS_AUTHORITY ? conn->tls.roots_file : NULL) &&
           mydb_set_file(mysql, MYSQL_OPT_SSL_CERT, conn->target.sslcert) &&
           mydb_set_file(mysql, MYSQL_OPT_SSL_KEY, conn->target.sslkey)))
         return false;
@@ -97,10 +104,11 @@ static bool mydb_set_options(const MydbLogin *login, MYSQL *mysql, TlsLevel leve
 /* A NULL password would come from MYSQL_PWD. With FOUND_ROWS, an UPDATE counts rows as other engines do. */
 static bool mydb_dial(const MydbLogin *login, MYSQL *mysql) {
     const Target *target = &login->conn.target;
-    bool is_socket = host_is_socket(target->hosts);
-    return mysql_real_connect(mysql, is_socket ? "localhost" : target->hosts->name, target->user,
-                              target->password ? target->password : "", target->database, (unsigned)target->hosts->port,
-                              is_socket ? target->hosts->name : NULL,
+    const Host *way = mydb_way_in(&login->conn);
+    bool is_socket = host_is_socket(way);
+    return mysql_real_connect(mysql, is_socket ? "localhost" : way->name, target->user,
+                              target->password ? target->password : "", target->database, (unsigned)way->port,
+                              is_socket ? way->name : NULL,
                               CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS | CLIENT_PS_MULTI_RESULTS) != NULL;
 }
 
@@ -124,6 +132,9 @@ static bool mydb_would_fall_back(const MydbLogin *login) {
 static void mydb_log_in(void *subject) {
     MydbLogin *login = subject;
     MydbConn *conn = &login->conn;
+    if (mydb_must_inspect(&conn->target, &conn->tls) &&
+        !mydb_inspect(&login->inspection, conn, mydb_way_in(conn), login->seconds))
+        return;
     login->lacks_tls = mydb_would_fall_back(login);
     login->is_in = !login->lacks_tls && mydb_dial(login, conn->mysql);
     if (login->is_in && conn->tls.level != TLS_OFF && !mysql_get_ssl_cipher(conn->mysql)) {
@@ -140,6 +151,7 @@ void mydb_disconnect(MydbConn *conn) {
 }
 
 static void mydb_discard_login(void *login) {
+    arena_free(&((MydbLogin *)login)->inspection.arena);
     mydb_disconnect(login);
 }
 
@@ -161,7 +173,8 @@ static MydbLogin *mydb_plan_login(Call *call, const Target *target, const Tls *t
         conn->target.hosts->name = mydb_keep(conn, address);
         conn->mysql = mydb_new_handle();
     }
-    if (conn->mysql && !conn->arena.exhausted && mydb_set_options(login, conn->mysql, tls->level))
+    if (conn->mysql && !conn->arena.exhausted &&
+        mydb_set_options(login, conn->mysql, mydb_must_inspect(target, tls) ? TLS_UNVERIFIED : tls->level))
         return login;
     mydb_disconnect(conn);
     call_out_of_memory(call);
@@ -228,6 +241,11 @@ static MydbConn *mydb_connect_at(Call *call, const Target *target, const Tls *tl
     if (!login || !watch_run_abandonable(call, mydb_log_in, mydb_discard_login, login))
         return NULL;
     MydbConn *conn = &login->conn;
+    if (!call_ok(&login->inspection)) {
+        const Error *error = &login->inspection.error;
+        target_fail(call, target, error->message, error->hint ? arena_string(&call->arena, str_of(error->hint)) : NULL);
+    }
+    arena_free(&login->inspection.arena);
     if (login->is_in && mydb_greet(call, conn)) {
         conn->login_ms = clock_steady_ms() - start;
         return conn;
@@ -242,7 +260,7 @@ static MydbConn *mydb_connect_at(Call *call, const Target *target, const Tls *tl
 
 /* A static build may be unable to look localhost up. The name is needed only to verify a certificate. */
 static MydbConn *mydb_connect_host(Call *call, const Target *target, const Tls *tls) {
-    if (tls->level == TLS_VERIFIED || !str_is_nocase(str_of(target->hosts->name), "localhost"))
+    if (tls->level == TLS_VERIFIED || target->ssh || !str_is_nocase(str_of(target->hosts->name), "localhost"))
         return mydb_connect_at(call, target, tls, target->hosts->name);
     MydbConn *conn = mydb_connect_at(call, target, tls, "127.0.0.1");
     if (conn || !mydb_nobody_listened(&call->error))

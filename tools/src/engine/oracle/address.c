@@ -30,7 +30,7 @@ static void oracle_add_timeouts(Buffer *out, const Call *call, size_t host_count
 static bool oracle_add_addresses(Buffer *out, Call *call, const Target *target, const Tls *tls) {
     buffer_add_string(out, "(ADDRESS_LIST=(FAILOVER=ON)(LOAD_BALANCE=OFF)");
     for (size_t i = 0; i < target->host_count; i++) {
-        const Host *host = &target->hosts[i];
+        const Host *host = host_way_to(target, &target->hosts[i]);
         if (host_is_socket(host) || !host_name_is_valid(str_of(host->name)))
             return target_fail(call, target, "a host is neither a name nor an IP address",
                                "Write it as oracle://USER:PASSWORD@HOST:PORT/SERVICE.");
@@ -62,6 +62,9 @@ static bool oracle_add_security(Buffer *out, Call *call, const Target *target, c
     if (wallet && !(wallet[0] == '/' && oracle_is_quotable(str_of(wallet), "()=\\\"'#")))
         return target_fail(call, target, "wallet_location is not a plain absolute path",
                            "Give the wallet's folder as an absolute path without any of ( ) = \\ \" ' #.");
+    if (target->ssh && tls->level == TLS_VERIFIED)
+        return target_fail(call, target, "Oracle's client cannot check the server's name through a tunnel",
+                           "With wallet_location=FOLDER, sslmode=verify-ca checks all but the name.");
     buffer_printf(out, "(SECURITY=(SSL_SERVER_DN_MATCH=%s)", tls->level == TLS_VERIFIED ? "YES" : "NO");
     if (wallet)
         buffer_printf(out, "(MY_WALLET_DIRECTORY=\"%s\")", wallet);

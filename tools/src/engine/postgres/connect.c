@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "connection/host.h"
 #include "engine/watch.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
@@ -48,6 +49,8 @@ static const struct {
     bool is_refusal;
 } postgres_login_faults[] = {
     { "28P01: ", "Check the user name and the password.", true },
+    { "Peer authentication failed", "On this socket the server admits only the system's user under that same name.",
+      true },
     { "authentication failed", "Check the user name and the password.", true },
     { "no password supplied", "The server wants a password. PGPASSWORD and ~/.pgpass are not read.", true },
     { "28000: ", "Check the user name, and that the server's pg_hba.conf admits it from this machine.", false },
@@ -129,9 +132,10 @@ static const char *postgres_file_or_none(const char *path) {
 
 /* Of a repeated setting the last counts. */
 static const char *postgres_settings(const PostgresLogin *login, const Host *host, const char *address) {
-    static const char *const modes[] = {
-        [TLS_VERIFIED] = "verify-full", [TLS_UNVERIFIED] = "require", [TLS_OFF] = "disable"
-    };
+    static const char *const modes[] = { [TLS_VERIFIED] = "verify-full",
+                                         [TLS_AUTHORITY] = "verify-ca",
+                                         [TLS_UNVERIFIED] = "require",
+                                         [TLS_OFF] = "disable" };
     const Target *target = login->target;
     const TargetOption fixed[] = {
         { "host", host->name },
@@ -142,7 +146,7 @@ static const char *postgres_settings(const PostgresLogin *login, const Host *hos
         { "password", target->password },
         { "passfile", POSTGRES_NO_FILE },
         { "sslmode", modes[login->tls->level] },
-        { "sslrootcert", postgres_file_or_none(login->tls->level == TLS_VERIFIED ? login->tls->roots_file : NULL) },
+        { "sslrootcert", postgres_file_or_none(tls_checks_authority(login->tls) ? login->tls->roots_file : NULL) },
         { "sslcert", postgres_file_or_none(target->sslcert) },
         { "sslkey", postgres_file_or_none(target->sslkey) },
         { "sslpassword", "none" }, /* or OpenSSL would prompt on the terminal for an encrypted key */
@@ -256,8 +260,11 @@ static bool postgres_may_try_more(PostgresLogin *login) {
 }
 
 static PGconn *postgres_try_host(PostgresLogin *login, const Host *host, size_t hosts_left) {
-    if (host->name[0] == '/')
-        return postgres_try_address(login, host, NULL, hosts_left);
+    const Host *way = host_way_to(login->target, host);
+    if (host_is_socket(way))
+        return postgres_try_address(login, way, NULL, hosts_left);
+    if (way != host)
+        return postgres_try_address(login, &(Host){ host->name, way->port }, way->name, hosts_left);
     PostgresLookUp *look_up = postgres_look_up(login, host->name, hosts_left);
     if (!look_up)
         return NULL;

@@ -50,6 +50,9 @@ bool redis_is_redirected(Call *call, RedisNode *node, const RedisCommand *comman
 static bool redis_redirect_tls(Call *call, const RedisNode *home, const Target *there, Tls *tls) {
     bool starts_local = host_is_socket(&home->host) || host_is_loopback(&home->host),
          ends_local = hosts_are_local(there);
+    if (there->ssh)
+        return target_fail(call, there, "cannot follow a cluster's redirect through a tunnel",
+                           "Save a connection to that node.");
     if (ends_local && !starts_local)
         return target_fail(call, there, "cannot follow a redirect from another machine to this one",
                            "The cluster must announce addresses that its clients can reach (cluster-announce-ip).");

@@ -4,9 +4,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "connection/host.h"
 #include "engine/watch.h"
+#include "net/peer.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <hiredis/hiredis.h>
@@ -15,7 +16,6 @@
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
-#include <openssl/x509v3.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -70,11 +70,6 @@ typedef struct {
     char name[];
 } RedisLookup;
 
-static bool redis_host_is_address(const char *name) {
-    struct in6_addr room;
-    return inet_pton(AF_INET, name, &room) == 1 || inet_pton(AF_INET6, name, &room) == 1;
-}
-
 static void redis_look_up(void *subject) {
     RedisLookup *lookup = subject;
     struct addrinfo *found;
@@ -89,7 +84,7 @@ static void redis_look_up(void *subject) {
 
 /* The number of addresses, or 0 after a failure. */
 static int redis_resolve(Call *call, const char *name, const char *addresses[REDIS_MAX_ADDRESSES]) {
-    if (name[0] == '/' || redis_host_is_address(name)) {
+    if (name[0] == '/' || host_is_address(name)) {
         addresses[0] = name;
         return 1;
     }
@@ -170,14 +165,6 @@ static bool redis_connect_host(Call *call, RedisLink *link, const Host *host) {
 
 /* ---- TLS. OpenSSL works on memory and never sees the socket, so it can neither block nor raise SIGPIPE. */
 
-static bool redis_tls_fail(Call *call, const char *hint, const char *what) {
-    unsigned long code = ERR_get_error();
-    const char *reason = ERR_GET_LIB(code) == ERR_LIB_SYS ? error_system_text(&call->arena, ERR_GET_REASON(code))
-                                                          : ERR_reason_error_string(code);
-    ERR_clear_error();
-    return call_fail(call, ERROR_CONNECTION, hint, "%s: %s", what, reason ? reason : "no reason given");
-}
-
 static bool redis_tls_flush(Call *call, RedisLink *link) {
     BIO *outgoing = SSL_get_wbio(link->ssl);
     char *bytes;
@@ -193,43 +180,17 @@ static bool redis_tls_advance(Call *call, RedisLink *link, int result) {
     if (need == SSL_ERROR_ZERO_RETURN)
         return redis_link_fail(call, NULL, "the server closed the connection");
     if (need != SSL_ERROR_WANT_READ)
-        return redis_tls_fail(call, NULL, "TLS failed");
+        return peer_fail(call, NULL, "TLS failed");
     size_t count = redis_tls_flush(call, link) ? redis_socket_receive(call, link) : 0;
     return count && (BIO_write(SSL_get_rbio(link->ssl), link->chunk, (int)count) > 0 || call_out_of_memory(call));
 }
 
-static bool redis_tls_configure(Call *call, SSL_CTX *settings, const Target *target, const Tls *tls) {
-    SSL_CTX_set_min_proto_version(settings, TLS1_2_VERSION);
-    SSL_CTX_set_verify(settings, tls->level == TLS_VERIFIED ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
-    if (tls->level == TLS_VERIFIED && !SSL_CTX_load_verify_locations(settings, tls->roots_file, NULL))
-        return redis_tls_fail(call, "sslrootcert must name a readable PEM file.", "could not load the TLS roots");
-    /* With a pass phrase given, an encrypted key fails rather than prompts on the terminal. */
-    SSL_CTX_set_default_passwd_cb_userdata(settings, "");
-    const char *key = target->sslkey ? target->sslkey : target->sslcert;
-    if (target->sslcert &&
-        (!SSL_CTX_use_certificate_chain_file(settings, target->sslcert) ||
-         !SSL_CTX_use_PrivateKey_file(settings, key, SSL_FILETYPE_PEM) || !SSL_CTX_check_private_key(settings)))
-        return redis_tls_fail(call, "sslcert and sslkey must name PEM files that belong together, unencrypted.",
-                              "could not load the client certificate");
-    return true;
-}
-
 static bool redis_tls_prepare(Call *call, RedisLink *link, const Target *target, const Tls *tls) {
-    ERR_clear_error();
-    SSL_CTX *settings = SSL_CTX_new(TLS_client_method());
-    if (settings && redis_tls_configure(call, settings, target, tls))
-        link->ssl = SSL_new(settings);
-    SSL_CTX_free(settings);
+    link->ssl = peer_new_tls(call, target, tls);
     if (!link->ssl)
-        return redis_tls_fail(call, NULL, "could not set up TLS");
-
-    SSL *ssl = link->ssl;
-    const char *name = target->hosts[0].name[0] == '/' ? "localhost" : target->hosts[0].name;
-    SSL_set_bio(ssl, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
-    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    bool is_named = redis_host_is_address(name) ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name)
-                                                : SSL_set1_host(ssl, name) && SSL_set_tlsext_host_name(ssl, name);
-    return (is_named && SSL_get_rbio(ssl) && SSL_get_wbio(ssl)) || redis_tls_fail(call, NULL, "could not set up TLS");
+        return false;
+    SSL_set_bio(link->ssl, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+    return (SSL_get_rbio(link->ssl) && SSL_get_wbio(link->ssl)) || peer_fail(call, NULL, "could not set up TLS");
 }
 
 /* Whether the host answers a PING in plain text, on a connection that carries nothing else. */
@@ -255,30 +216,20 @@ static bool redis_tls_greet(Call *call, RedisLink *link, const Host *host) {
 
 static bool redis_tls_shake_hands(Call *call, RedisLink *link, const Target *target, const Tls *tls) {
     int result = SSL_connect(link->ssl);
-    if (!SSL_want_read(link->ssl) || redis_tls_greet(call, link, &target->hosts[0]))
+    if (!SSL_want_read(link->ssl) || redis_tls_greet(call, link, host_way_to(target, target->hosts)))
         while (result != 1 && redis_tls_advance(call, link, result))
             result = SSL_connect(link->ssl);
     link->is_shaking_hands = result != 1;
     if (result == 1)
         return redis_tls_flush(call, link);
-
-    TlsFault fault = SSL_get_state(link->ssl) == TLS_ST_CW_CLNT_HELLO ? TLS_FAULT_NOT_OFFERED : TLS_FAULT_OTHER;
-    long verdict = SSL_get_verify_result(link->ssl);
-    if (tls->level == TLS_VERIFIED && verdict != X509_V_OK) {
-        bool is_misnamed = verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
-        bool is_untimely = verdict == X509_V_ERR_CERT_HAS_EXPIRED || verdict == X509_V_ERR_CERT_NOT_YET_VALID;
-        fault = is_misnamed ? TLS_FAULT_WRONG_NAME : is_untimely ? TLS_FAULT_OTHER : TLS_FAULT_UNKNOWN_CA;
-        call->error.message = arena_printf(&call->arena, "could not verify the server's certificate: %s",
-                                           X509_verify_cert_error_string(verdict));
-    }
-    call->error.hint = tls_hint(call, target, fault);
+    peer_explain_handshake(call, link->ssl, target, tls);
     return false;
 }
 
 /* ---- The link */
 
 bool redis_link_open(Call *call, RedisLink *link, const Target *target, const Tls *tls) {
-    if (!redis_connect_host(call, link, &target->hosts[0]))
+    if (!redis_connect_host(call, link, host_way_to(target, target->hosts)))
         return false;
     return tls->level == TLS_OFF ||
            (redis_tls_prepare(call, link, target, tls) && redis_tls_shake_hands(call, link, target, tls));

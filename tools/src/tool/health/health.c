@@ -53,9 +53,10 @@ static void health_add_power(HealthReport *report, const Role *role) {
 }
 
 static bool health_run(Job *job) {
-    static const char *const tls_levels[] = {
-        [TLS_VERIFIED] = "verified", [TLS_UNVERIFIED] = "unverified", [TLS_OFF] = "off"
-    };
+    static const char *const tls_levels[] = { [TLS_VERIFIED] = "verified",
+                                              [TLS_AUTHORITY] = "verified but for the name",
+                                              [TLS_UNVERIFIED] = "unverified",
+                                              [TLS_OFF] = "off" };
     Arena *arena = &job->call.arena;
     EngineId engine = job->profile.target.engine;
     HealthReport report = { .arena = arena, .job = job, .fields = &job->answer.fields };
