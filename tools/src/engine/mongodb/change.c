@@ -128,8 +128,7 @@ static bool mongodb_change_in_transaction(MongodbTask *task, const MongodbChange
         if (mongodb_end_transaction(task))
             return true;
         task->run->affected_rows = -1;
-        if (is_sent || tries == MONGODB_TRANSACTION_TRIES || !mongodb_met_another_client(call) ||
-            task->conn->base.is_spent)
+        if (is_sent || tries == MONGODB_TRANSACTION_TRIES || !mongodb_met_another_client(call) || !task->conn->link)
             break;
         call->error = (Error){ .kind = ERROR_NONE };
         if (!call_sleep(call, tries * MONGODB_CONFLICT_PAUSE_MS))
