@@ -5,8 +5,9 @@
 
 void fate_keep(Arena *arena, const char *state_folder, const char *id, Str request, Str outcome) {
     Buffer summary = { .arena = arena };
-    view_add_summary(&summary, json_parse(arena, request, NULL));
-    outcome_keep(arena, state_folder, id, buffer_text(&summary), outcome);
+    const Json *asked = json_parse(arena, request, NULL);
+    view_add_summary(&summary, asked);
+    outcome_keep(arena, state_folder, id, buffer_text(&summary), json_string(json_get(asked, "project")), outcome);
 }
 
 static bool fate_may_have_run(const char *decision) {

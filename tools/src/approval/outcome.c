@@ -126,7 +126,8 @@ static size_t outcome_find_files(Arena *arena, const char *state_folder, Outcome
     return count;
 }
 
-void outcome_keep(Arena *arena, const char *state_folder, const char *id, Str summary, Str outcome) {
+void outcome_keep(Arena *arena, const char *state_folder, const char *id, Str summary, const char *project,
+                  Str outcome) {
     if (!str_take(&outcome, "{"))
         return;
     Buffer kept = { .arena = arena };
@@ -134,6 +135,7 @@ void outcome_keep(Arena *arena, const char *state_folder, const char *id, Str su
     json_add_integer_member(&kept, "version", OUTCOME_VERSION);
     json_add_key(&kept, "summary");
     json_add_string(&kept, summary);
+    json_add_string_member(&kept, "project", project);
     buffer_printf(&kept, ",%.*s\n", STR_ARG(outcome));
     const char *folder = outcome_path(arena, state_folder, ""), *path = outcome_path(arena, state_folder, id);
     if (!arena->exhausted && file_make_folder(arena, folder) && file_replace(arena, path, buffer_text(&kept)))

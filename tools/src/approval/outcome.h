@@ -37,8 +37,9 @@ INTERNAL void outcome_add_sentence(Buffer *, const Json *record);
 
 /* ---- Kept outcomes. Without one a person must look in the log, so no failure here fails a call. */
 
-/* Keeps a JSON object for a request, with its version and that summary; and removes those that are too old. */
-INTERNAL void outcome_keep(Arena *, const char *state_folder, const char *id, Str summary, Str outcome);
+/* Keeps a JSON object for a request, with its summary and project (or NULL); and removes those that are too old. */
+INTERNAL void outcome_keep(Arena *, const char *state_folder, const char *id, Str summary, const char *project,
+                           Str outcome);
 INTERNAL const Json *outcome_read(Arena *, const char *state_folder, const char *id);
 
 /* The ids of the requests that ended last, at most that many, in the order of their asking. */

@@ -349,7 +349,7 @@ void view_add_json(Buffer *out, const Request *request) {
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_add_string_member(out, copied[i], view_member(out->arena, request->json, copied[i]));
     json_add_string_member(out, "connection", view_connection(out->arena, request->json));
-    json_add_string_member(out, "project", view_project(out->arena, request->json).ptr);
+    json_add_string_member(out, "project", view_member(out->arena, request->json, "project"));
     json_add_string_member(out, "summary", buffer_text(&summary).ptr);
     json_add_string_member(out, "purpose", view_purpose(out->arena, request->json));
     json_add_boolean_member(out, "grantable", json_get(request->json, "grantable") != NULL);

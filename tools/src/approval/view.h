@@ -15,10 +15,10 @@ INTERNAL void view_add_impact(Buffer *, const Json *impact);
 /* One line without its end: class, connection and the start of the statement. */
 INTERNAL void view_add_summary(Buffer *, const Json *request);
 
-/* An object with id, digest, askedAt, expiresAt, class, connection, summary, and the view: facts, statements and
- * arguments, each an array of { label, text }, and warnings, an array of sentences. Show all four, as they are.
- * In statements and arguments, each escape or count stands between two VIEW_MARKs, which no other text can hold.
- * It also has the request's impact as it is, whose warnings are among the view's. */
+/* An object with id, digest, askedAt, expiresAt, class, connection, project, summary, and the view: facts, statements
+ * and arguments, each an array of { label, text }, and warnings, an array of sentences. Show all four, as they are. In
+ * statements and arguments, each escape or count stands between two VIEW_MARKs, which no other text can hold. It also
+ * has the request's impact as it is, whose warnings are among the view's. */
 #define VIEW_MARK "\x1f"
 INTERNAL void view_add_json(Buffer *, const Request *);
 

@@ -26,24 +26,46 @@ static const char *const ui_files[] = {
     /* embed: front/page/assets/editor.js */
     NULL, "exact.js",
     /* embed: front/page/assets/exact.js */
+    NULL, "grants.js",
+    /* embed: front/page/assets/grants.js */
+    NULL, "grid.js",
+    /* embed: front/page/assets/grid.js */
+    NULL, "health.js",
+    /* embed: front/page/assets/health.js */
+    NULL, "hints.js",
+    /* embed: front/page/assets/hints.js */
     NULL, "history.js",
     /* embed: front/page/assets/history.js */
     NULL, "icon.svg",
     /* embed: front/page/assets/icon.svg */
+    NULL, "impact.js",
+    /* embed: front/page/assets/impact.js */
     NULL, "index.html",
     /* embed: front/page/assets/index.html */
     NULL, "live.js",
     /* embed: front/page/assets/live.js */
+    NULL, "masks.js",
+    /* embed: front/page/assets/masks.js */
+    NULL, "memory.js",
+    /* embed: front/page/assets/memory.js */
+    NULL, "pickers.js",
+    /* embed: front/page/assets/pickers.js */
     NULL, "projects.js",
     /* embed: front/page/assets/projects.js */
     NULL, "query.js",
     /* embed: front/page/assets/query.js */
     NULL, "request_card.js",
     /* embed: front/page/assets/request_card.js */
+    NULL, "requests.css",
+    /* embed: front/page/assets/requests.css */
     NULL, "requests.js",
     /* embed: front/page/assets/requests.js */
     NULL, "result.js",
     /* embed: front/page/assets/result.js */
+    NULL, "rows.css",
+    /* embed: front/page/assets/rows.css */
+    NULL, "spreadsheet.js",
+    /* embed: front/page/assets/spreadsheet.js */
     NULL, "status.js",
     /* embed: front/page/assets/status.js */
     NULL, "steady.js",
@@ -54,10 +76,18 @@ static const char *const ui_files[] = {
     /* embed: front/page/assets/structure.js */
     NULL, "table.js",
     /* embed: front/page/assets/table.js */
+    NULL, "table_filter.js",
+    /* embed: front/page/assets/table_filter.js */
+    NULL, "table_rows.js",
+    /* embed: front/page/assets/table_rows.js */
     NULL, "tables.js",
     /* embed: front/page/assets/tables.js */
     NULL, "text.js",
     /* embed: front/page/assets/text.js */
+    NULL, "undo.js",
+    /* embed: front/page/assets/undo.js */
+    NULL, "value.js",
+    /* embed: front/page/assets/value.js */
     NULL, "views.css",
     /* embed: front/page/assets/views.css */
     NULL, "waiting.svg",

@@ -11,7 +11,7 @@
 
 enum {
     UI_LOOK_MS = 100,
-    UI_LOOKS_PER_SURVEY = 10, /* the projects cost more to look at than the queue */
+    UI_LOOKS_PER_SURVEY = 10, /* projects and grants cost more to look at than the queue */
     UI_SURVEYS_PER_WATCH = 2, /* then it answers anyway, so that the page can tell silence from a stopped server */
     UI_MAX_ENDED = 20,
 };
@@ -47,7 +47,7 @@ static void ui_add_note(Buffer *out, Ui *ui, const char *id, const Json *fate) {
         outcome_add_sentence(&sentence, fate);
         json_add_string_member(out, "outcome", buffer_text(&sentence).ptr);
         json_add_string_member(out, "summary", json_string(json_get(fate, "summary")));
-        json_add_string_member(out, "undo", json_string(json_get(fate, "undo")));
+        json_add_string_member(out, "project", json_string(json_get(fate, "project")));
     }
     buffer_add_char(out, '}');
 }
@@ -91,6 +91,7 @@ static void ui_add_ids(Buffer *out, const char *key, const RequestId *ids, size_
 /* "activity" changes whenever the log does. */
 static void ui_add_survey(Call *call, Buffer *out, const Ui *ui) {
     ui_add_projects(call, out, ui);
+    ui_add_grants(out, ui);
     unsigned long long stamp = audit_stamp(&call->arena, ui->first->state_folder);
     json_add_string_member(out, "activity", arena_printf(&call->arena, "%llx", stamp));
 }
@@ -154,6 +155,7 @@ bool ui_request(UiExchange *exchange) {
                          "the request no longer waits, is damaged, or is from a newer agentdb");
     json_add_key(&exchange->out, "request");
     view_add_json(&exchange->out, &request);
+    ui_add_grant_offer(&exchange->out, request.json);
     return true;
 }
 
@@ -169,8 +171,13 @@ bool ui_fate(UiExchange *exchange) {
 
 bool ui_answer(UiExchange *exchange) {
     const char *id = ui_required(exchange, "id"), *digest = ui_required(exchange, "digest");
-    return id && digest &&
-           queue_answer(exchange->call, exchange->ui->first->state_folder, id, digest, ui_is_set(exchange, "approves"));
+    const char *state_folder = exchange->ui->first->state_folder;
+    bool approves = ui_is_set(exchange, "approves"), grants = approves && json_get(exchange->body, "grantMinutes");
+    Grant grant;
+    int64_t lasts_ms;
+    return id && digest && (!grants || ui_read_grant(exchange, id, digest, &grant, &lasts_ms)) &&
+           queue_answer(exchange->call, state_folder, id, digest, approves) &&
+           (!grants || grants_add(exchange->call, state_folder, &grant, lasts_ms));
 }
 
 #endif

@@ -20,11 +20,11 @@ static const struct UiRoute {
     bool (*run)(UiExchange *);
     bool takes_project;
 } ui_routes[] = {
-    { "watch", ui_watch, false },        { "request", ui_request, false },  { "answer", ui_answer, false },
-    { "call", ui_call, true },           { "classify", ui_classify, true }, { "change", ui_change, true },
-    { "history", ui_history, true },     { "tables", ui_tables, true },     { "table", ui_table, true },
-    { "preview", ui_preview, true },     { "fate", ui_fate, false },        { "connections", ui_connections, true },
-    { "names", ui_history_names, true },
+    { "watch", ui_watch, false },      { "request", ui_request, false },        { "answer", ui_answer, false },
+    { "fate", ui_fate, false },        { "revoke", ui_revoke, false },          { "call", ui_call, true },
+    { "classify", ui_classify, true }, { "connections", ui_connections, true }, { "change", ui_change, true },
+    { "history", ui_history, true },   { "names", ui_history_names, true },     { "tables", ui_tables, true },
+    { "table", ui_table, true },       { "preview", ui_preview, true },
 };
 
 /* Any port will do, since a tunnel may change it. It is the name that a rebound domain cannot fake. */

@@ -5,6 +5,7 @@
 
 #include "guard/classify.h"
 #include "tool/answer.h"
+#include "tool/caps.h"
 #include "tool/statement_arguments.h"
 
 enum { UI_DEFAULT_ROWS = 200, UI_DEFAULT_BYTES = 4 * 1024 * 1024 };
@@ -34,7 +35,7 @@ bool ui_run_tool(UiExchange *exchange, const Tool *tool) {
                     .lifts_caps = is_download,
                     .wants_text = gives_rows,
                     .default_format = gives_rows ? "csv" : NULL,
-                    .default_max_rows = UI_DEFAULT_ROWS,
+                    .default_max_rows = gives_rows ? UI_DEFAULT_ROWS : CAPS_MAX_ROWS,
                     .default_max_bytes = UI_DEFAULT_BYTES,
                     .approver.on_queued = ui_on_queued },
     };

@@ -2,6 +2,7 @@
 #ifndef AGENTDB_FRONT_PAGE_UI_H
 #define AGENTDB_FRONT_PAGE_UI_H
 
+#include "approval/grants.h"
 #include "approval/queue.h"
 #include "engine/catalog/catalog.h"
 #include "front/http/server.h"
@@ -69,6 +70,15 @@ INTERNAL bool ui_request(UiExchange *);
 INTERNAL bool ui_fate(UiExchange *);
 INTERNAL bool ui_answer(UiExchange *);
 INTERNAL void ui_note_own_request(Ui *, const char *id, const char *tag);
+
+/* ---- Grants */
+
+/* Adds "grant", what one would cover, if the request may come with one. */
+INTERNAL void ui_add_grant_offer(Buffer *, const Json *request);
+/* The grant that an answer asks for, if it may be given with the request that was shown. */
+INTERNAL bool ui_read_grant(UiExchange *, const char *id, const char *digest, Grant *, int64_t *lasts_ms);
+INTERNAL void ui_add_grants(Buffer *, const Ui *);
+INTERNAL bool ui_revoke(UiExchange *);
 
 /* ---- Tools, saved connections and the log */
 

@@ -2,6 +2,7 @@
 import { connectionsView } from './connections.js';
 import { openDialog } from './dialog.js';
 import { el, fill, part } from './dom.js';
+import { healthView } from './health.js';
 import { historyView } from './history.js';
 import { watch } from './live.js';
 import { projectSwitcher } from './projects.js';
@@ -12,7 +13,7 @@ import { tablesView } from './tables.js';
 import { iconButton } from './widgets.js';
 
 const KEYS = [
-    ['1 to 5', 'Go to a view'],
+    ['1 to 6', 'Go to a view'],
     ['/', 'Go to the filter or the query box'],
     ['Esc', 'Leave a field, or close a dialog'],
     ['Ctrl Enter', 'Run the statement'],
@@ -20,16 +21,23 @@ const KEYS = [
     ['Tab', 'Reach Execute and Decline, which have no key of their own'],
 ];
 
-const query = queryView();
+const query = queryView((key) => {
+    location.hash = tables.name;
+    tables.open(key);
+});
 const tables = tablesView((draft) => {
     location.hash = query.name;
     query.open(draft);
 });
-const views = [requestsView(), tables, query, connectionsView(), historyView()];
+const views = [requestsView(), tables, query, connectionsView(), historyView(), healthView()];
 const links = views.map(({ name, title }) => el('a', { href: `#${name}` }, title));
 
+function currentView() {
+    return views.find(({ name }) => location.hash === `#${name}`) ?? views[0];
+}
+
 function showView() {
-    const view = views.find(({ name }) => location.hash === `#${name}`) ?? views[0];
+    const view = currentView();
     links.forEach((link, index) => { link.ariaCurrent = views[index] === view ? 'page' : null; });
     view.element.ariaLabel = view.title;
     fill(part('main'), view.element);
@@ -67,7 +75,7 @@ function onKey(event) {
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 fill(part('views'), ...links);
-fill(part('projects'), ...projectSwitcher());
+fill(part('projects'), ...projectSwitcher(() => !currentView().follows || query.isRunning()));
 fill(part('tools'), iconButton('keys', 'Keyboard', showKeys), iconButton('theme', 'Light or dark', flipTheme));
 showStatus(links[0].appendChild(el('span', { class: 'count' })));
 addEventListener('hashchange', showView);

@@ -1,4 +1,4 @@
-// Changing saved connections: adding one, filling in what is missing, and its password.
+// Changing saved connections: adding one, filling in what is missing, its settings and its password.
 import { post } from './api.js';
 import { confirmed, openDialog } from './dialog.js';
 import { el, fill } from './dom.js';
@@ -11,12 +11,15 @@ import { button, failureNotice, field, textInput } from './widgets.js';
 
 /** @typedef {{ report?: string, confirm?: string } & Failure} Changed with neither report nor error if called off */
 
-/** Makes a change, after asking about whatever it loosens. @param {object} change @returns {Promise<Changed>} */
-export async function applyChange(change) {
+/**
+ * Makes a change, after asking about whatever it loosens, unless the person `isSure` already.
+ * @param {object} change @returns {Promise<Changed>}
+ */
+export async function applyChange(change, { isSure = false } = {}) {
     const body = { project: state.project, ...change };
     /** @type {Changed} */
     let reply = await post('change', body);
-    while (reply.confirm && await confirmed('Are you sure?', 'Go ahead', el('p', {}, visible(`This ${reply.confirm}.`)))) {
+    while (reply.confirm && (isSure || await confirmed('Are you sure?', 'Go ahead', el('p', {}, visible(`This ${reply.confirm}.`))))) {
         reply = await post('change', { ...body, confirmed: reply.confirm });
     }
     if (reply.report) await listConnections();
@@ -24,11 +27,12 @@ export async function applyChange(change) {
 }
 
 /**
- * A dialog that stays open until its change is made. `change` is told the value of the button that was pressed.
- * @param {{ title: string, fields: Child[], buttons: Child[], change: (pressed: string) => object }} form
+ * A dialog that stays open until its change is made. `change` is told the value of the button that was pressed, and
+ * may give nothing.
+ * @param {{ title: string, fields: Child[], buttons: Child[], change: (pressed: string) => object | Promise<object | undefined> }} form
  * @returns {Promise<Changed>}
  */
-function changeDialog({ title, fields, buttons, change }) {
+export function changeDialog({ title, fields, buttons, change }) {
     /** @type {Changed} */
     let reply = {};
     const problem = el('div');
@@ -39,7 +43,8 @@ function changeDialog({ title, fields, buttons, change }) {
         event.preventDefault();
         if (form.ariaBusy === 'true') return;
         form.ariaBusy = 'true';
-        reply = await applyChange(change(event.submitter?.getAttribute('value') ?? ''));
+        const wanted = await change(event.submitter?.getAttribute('value') ?? '');
+        reply = wanted ? await applyChange(wanted) : {};
         form.ariaBusy = 'false';
         fill(problem, failureNotice(reply));
         if (reply.report) dialog.close();
@@ -48,7 +53,7 @@ function changeDialog({ title, fields, buttons, change }) {
 }
 
 /** @param {string} label */
-function submit(label) {
+export function submit(label) {
     return el('button', { class: 'primary' }, label);
 }
 
@@ -80,7 +85,11 @@ export function passwordDialog({ id, name }) {
         title: `Password for ${name}`,
         fields: [field('Password', password, 'It goes to the system\'s store. No agent, file or log gets it.')],
         buttons: [submit('Save'), el('button', { value: 'noPassword', formnovalidate: true, class: 'apart' }, 'It has none')],
-        change: (pressed) => ({ kind: pressed || 'password', name: id, password: password.value }),
+        async change(pressed) {
+            if (!pressed) return { kind: 'password', name: id, password: password.value };
+            const isSure = await confirmed(`Log in to ${name} without a password?`, 'Go ahead', el('p', {}, 'Any password that is stored for it is forgotten.'));
+            return isSure ? { kind: pressed, name: id } : undefined;
+        },
     });
 }
 
@@ -94,5 +103,29 @@ export function fillInDialog({ id, name, missing }) {
         change: () => ({
             kind: 'set', name: id, settings: Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()])),
         }),
+    });
+}
+
+/** @param {Connection} connection @returns {Promise<Changed>} */
+export async function removeDialog({ id, name }) {
+    const isSure = await confirmed(`Remove ${name}?`, 'Remove',
+        el('p', {}, 'Its settings, its masks and its stored password go with it. The database itself is not touched.'));
+    return isSure ? applyChange({ kind: 'remove', name: id }, { isSure }) : {};
+}
+
+/** The server says what settings there are. @param {Connection} connection */
+export function settingsDialog({ id, name, isFile, settings }) {
+    const properties = (state.listed?.properties ?? []).filter((property) => property.name !== 'writes' && !(isFile && property.isForServers));
+    const controls = properties.map(({ name: key, placeholder, isChoice }) => {
+        const control = isChoice ? el('select', {}, el('option', { value: '' }, 'not set'), ...placeholder.split('|').map((word) => el('option', {}, word)))
+            : textInput({ placeholder: 'not set' });
+        return Object.assign(control, { name: key, value: settings[key] ?? '' });
+    });
+    const edited = () => controls.filter((control) => control.value.trim() !== (settings[control.name] ?? ''));
+    return changeDialog({
+        title: `Settings of ${name}`,
+        fields: [el('div', { class: 'settings' }, ...properties.map((property, index) => field(property.name, controls[index], property.help)))],
+        buttons: [submit('Save')],
+        change: () => ({ kind: 'set', name: id, settings: Object.fromEntries(edited().map((control) => [control.name, control.value.trim()])) }),
     });
 }

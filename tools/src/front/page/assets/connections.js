@@ -1,22 +1,27 @@
 // The Connections view: where each comes from, whether it answers, what it lacks, and what happens to writes.
 import { answerOf, latestOnly } from './api.js';
-import { addDialog, applyChange, fillInDialog, passwordDialog } from './connection_forms.js';
+import { addDialog, applyChange, fillInDialog, passwordDialog, removeDialog, settingsDialog } from './connection_forms.js';
 import { el, fill } from './dom.js';
+import { masksDialog } from './masks.js';
 import { chooseConnection, isAtHand, listConnections, on, state } from './store.js';
-import { duration, engineTitle, sentence, visible } from './text.js';
+import { duration, sentence, visible } from './text.js';
 import { button, emptyState, failureNotice, loading, notice, segmented } from './widgets.js';
 
 /** @import { Changed } from './connection_forms.js' */
 /** @import { Connection, Health, View } from './types.js' */
 
 const HEALTH_TIMEOUT_MS = 5000;
+const CHECKS_AT_ONCE = 3; // which leaves the browser's other connections free for approvals
+
+/** @type {Record<string, string>} */
+const OBSTACLES = { login: 'Login refused', network: 'Unreachable', other: 'Cannot connect', timeout: 'No answer' };
 
 /** @type {Record<string, string>} */
 const WRITES = { deny: 'Only reads run.', ask: 'Writes wait for you.', allow: 'Writes run unasked.' };
 
 /** @param {Connection} connection */
-function addressOf({ driver, host, port, database, user }) {
-    if (driver === 'sqlite') return (database ?? '?').replace(`${state.project}/`, '');
+function addressOf({ isFile, host, port, database, user }) {
+    if (isFile) return (database ?? '?').replace(`${state.project}/`, '');
     const server = host?.includes(':') ? `[${host}]` : host ?? '?';
     return `${user ? `${user}@` : ''}${server}${port ? `:${port}` : ''}${database ? `/${database}` : ''}`;
 }
@@ -39,7 +44,7 @@ function healthFacts({ version, tls, role, canWrite, reason, readOnlyRole }) {
 
 /** @param {Connection} connection @param {(change: Promise<Changed>) => void} report */
 function connectionCard(connection, report) {
-    const { id, name, driver, source, missing, writes } = connection, { project } = state;
+    const { id, name, title, isFile, source, missing, writes, settings, stage } = connection, { project } = state;
     const light = el('span', { 'aria-live': 'polite' }), details = el('div');
     const nextCheck = latestOnly();
 
@@ -49,7 +54,8 @@ function connectionCard(connection, report) {
         /** @type {Health} */
         const health = await answerOf('call', { project, tool: 'db_health', arguments: { profile: id, timeout: HEALTH_TIMEOUT_MS } }, signal);
         if (signal.aborted) return;
-        fill(light, health.error ? lamp('bad', 'Unreachable') : lamp('good', `Reachable · ${duration(health.latencyMs ?? 0)}`));
+        fill(light, health.error ? lamp('bad', OBSTACLES[health.obstacle ?? health.error.kind] ?? 'Check failed')
+            : lamp('good', `Reachable · ${duration(health.latencyMs ?? 0)}`));
         fill(details, failureNotice(health) ?? healthFacts(health));
     }
 
@@ -58,22 +64,26 @@ function connectionCard(connection, report) {
         location.hash = 'tables';
     }
 
+    const others = Object.entries(settings).filter(([key]) => key !== 'writes');
     const lacksAddress = missing.some((key) => key !== 'password');
     const actions = [
         lacksAddress && button('Fill in', () => report(fillInDialog(connection)), { class: 'primary' }),
-        !lacksAddress && driver !== 'sqlite'
+        !lacksAddress && !isFile
             && button('Enter password', () => report(passwordDialog(connection)), { class: missing.length ? 'primary' : 'quiet' }),
-        source === 'saved' && button('Remove', () => report(applyChange({ kind: 'remove', name: id })), { class: 'quiet' }),
-        !missing.length && button('Check', check, { class: 'quiet' }),
-        !missing.length && button('Browse', browse),
+        source === 'saved' && button('Remove', () => report(removeDialog(connection)), { class: 'quiet' }),
+        button('Settings', () => report(settingsDialog(connection)), { class: 'quiet' }),
+        !lacksAddress && button('Masks', () => report(masksDialog(connection)), { class: 'quiet' }),
+        !lacksAddress && button('Check', check, { class: 'quiet' }),
+        !lacksAddress && button('Browse', browse),
     ];
     const setting = segmented(`Writes on ${name}`, Object.keys(WRITES), writes, (choice) =>
         choice !== writes && report(applyChange({ kind: 'set', name: id, settings: { writes: choice } })));
     fill(light, missing.length ? lamp('warning', `Missing ${missing.join(', ')}`) : lamp('idle', 'Not checked'));
     const element = el('article', { class: 'card connection', 'aria-label': name, tabindex: -1, 'data-name': name },
-        el('header', {}, el('h2', {}, visible(name)), el('span', { class: 'tag' }, engineTitle(driver)), light),
+        el('header', {}, el('h2', {}, visible(name)), el('span', { class: 'tag' }, title), stage && el('span', { class: 'tag' }, stage), light),
         el('p', { class: 'address' }, el('code', {}, visible(addressOf(connection))),
             el('span', {}, visible(source === 'saved' ? 'saved by you' : `from ${source}`))),
+        others.length > 0 && el('p', { class: 'remarks' }, ...others.map(([key, value]) => el('code', {}, visible(`${key}=${value}`)))),
         details,
         el('footer', {}, el('div', { class: 'setting' }, setting, el('small', {}, WRITES[writes])), el('div', { class: 'actions' }, ...actions)));
     return { element, check: isAtHand(connection) ? check : undefined };
@@ -96,6 +106,11 @@ export function connectionsView() {
         if (changed.error) said.scrollIntoView({ block: 'nearest' });
     }
 
+    /** @param {Iterable<{ check?: () => Promise<void> }>} cards which others take from too @param {AbortSignal} signal */
+    async function checkInTurn(cards, signal) {
+        for (const { check } of cards) if (element.isConnected && !signal.aborted) await check?.();
+    }
+
     on('project', () => fill(said));
     on('connections', async () => {
         const signal = next(), { listed } = state;
@@ -104,8 +119,8 @@ export function connectionsView() {
         fill(list, failureNotice(listed), ...(listed.notices ?? []).map((text) => notice('warning', text)),
             ...cards.map((card) => card.element), !listed.error && !cards.length
                 && emptyState('plug', 'No connections', 'Nothing in this project\'s files names a database. Add one by its URI.'));
-        // One at a time, which leaves the browser's other connections free for approvals.
-        for (const { check } of cards) if (element.isConnected && !signal.aborted) await check?.();
+        const unchecked = cards.values();
+        for (let lane = 0; lane < CHECKS_AT_ONCE; lane++) checkInTurn(unchecked, signal);
     });
-    return { name: 'connections', title: 'Connections', element, show: listConnections };
+    return { name: 'connections', title: 'Connections', element, show: listConnections, follows: true };
 }

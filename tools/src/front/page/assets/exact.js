@@ -50,6 +50,11 @@ export class Verbatim {
     }
 }
 
+/** An object's members, each as it is written. @param {string} json */
+export function verbatimMembers(json) {
+    return Object.fromEntries(members(json).map(([key, text]) => [key, new Verbatim(text)]));
+}
+
 /** JSON.stringify, for objects that may hold Verbatim members. @param {unknown} value @returns {string} */
 export function stringify(value) {
     if (value instanceof Verbatim) return value.text;

@@ -1,77 +1,98 @@
-// Keeps the store in step with the queue, the projects and the log.
-import { post } from './api.js';
+// Keeps the store in step with the queue, the grants, the projects and the log.
+import { post, send } from './api.js';
+import { member } from './exact.js';
 import { announce, state } from './store.js';
 
-/** @import { Asked, Entry, Failure, Watched } from './types.js' */
+/** @import { Asked, Entry, Failure, Note, Watched } from './types.js' */
 
 const RETRY_MS = 2000;
-const MAX_ANSWERED = 20;
+const SILENCE_MS = 5000; // the server answers a watch within two seconds
 
-/** @param {string} id @returns {Promise<Entry>} */
+/** @param {string} id @returns {Promise<Asked>} */
 async function readRequest(id) {
-    /** @type {{ request?: Asked } & Failure} */
-    const { request, error } = await post('request', { id });
-    const unreadable = {
-        id, digest: '', askedAt: '', expiresAt: '', class: 'invalid', connection: '', summary: `request ${id}`,
+    const text = await send('request', { id }, AbortSignal.timeout(2 * SILENCE_MS));
+    /** @type {{ request?: Asked, grant?: string } & Failure} */
+    const { request, grant, error } = JSON.parse(text);
+    if (request) return { ...request, grant, impactText: request.impact && member(member(text, 'request') ?? '', 'impact') };
+    return {
+        id, digest: '', askedAt: '', expiresAt: '', class: 'invalid', connection: '', project: '', summary: `request ${id}`,
         facts: [], statements: [], arguments: [], warnings: [`It cannot be shown: ${error?.message}.`],
     };
-    return { request: request ?? unreadable, stage: 'waiting' };
 }
 
-/** @param {Watched} watched */
-async function takeRequests({ waiting, notes }) {
-    const { requests } = state;
-    for (const id of waiting) {
-        if (!requests.get(id)?.request.digest) requests.set(id, await readRequest(id));
+/** One that has left the queue without a note: an older agentdb asked it, or it ended long ago. @param {string} id */
+async function lookUp(id) {
+    /** @type {{ note?: Note }} */
+    const { note } = await post('fate', { id }, AbortSignal.timeout(SILENCE_MS));
+    return note;
+}
+
+/** @param {Entry} entry @param {Note | undefined} note @param {boolean} waits */
+async function update(entry, note, waits) {
+    const isOpen = entry.stage === 'waiting' || entry.stage === 'running' || entry.stage === 'gone';
+    if (!note && !waits && isOpen) note = await lookUp(entry.id);
+    const stage = note?.state ?? (waits ? 'waiting' : isOpen ? 'gone' : entry.stage);
+    if ((stage === 'waiting' || stage === 'running') && !entry.request?.digest) entry.request = await readRequest(entry.id);
+    Object.assign(entry, note, { stage });
+    entry.summary ||= entry.request?.summary;
+    entry.project ||= entry.request?.project;
+}
+
+/** @param {Watched} watched @param {boolean} isLogNew */
+async function takeRequests({ waiting, notes }, isLogNew) {
+    const { requests } = state, told = [...notes.map(({ id }) => id), ...waiting];
+    for (const id of new Set([...requests.keys(), ...told])) {
+        const entry = requests.get(id) ?? { id, stage: 'waiting' };
+        if (entry.stage === 'gone' && !isLogNew && !told.includes(id)) continue;
+        await update(entry, notes.find((note) => note.id === id), waiting.includes(id));
+        requests.set(id, entry);
     }
-    for (const [id, entry] of requests) {
-        const note = notes.find((each) => each.id === id);
-        entry.tag ||= note?.tag;
-        if (note && note.state !== 'waiting') Object.assign(entry, { stage: note.state, outcome: note.outcome });
-        else if (entry.stage === 'waiting' && !waiting.includes(id)) entry.stage = 'gone';
-    }
-    const answered = [...requests].filter(([, { stage }]) => stage !== 'waiting' && stage !== 'running');
-    for (const [id] of answered.slice(0, -MAX_ANSWERED)) requests.delete(id);
     announce('requests');
+}
+
+/** @param {'projects' | 'grants'} topic @param {unknown} now */
+function takeIfChanged(topic, now) {
+    if (JSON.stringify(now) === JSON.stringify(state[topic])) return;
+    Object.assign(state, { [topic]: now });
+    announce(topic);
 }
 
 let activity = '';
 
 /** @param {Watched & Failure} watched */
 async function take(watched) {
-    if (state.isLinked !== !watched.error) {
-        state.isLinked = !watched.error;
-        announce('link');
+    const link = !watched.error ? 'live' : watched.error.kind === 'stopped' ? 'silent' : 'stopped';
+    if (!watched.error) {
+        const isLogNew = activity !== (activity = watched.activity);
+        takeIfChanged('projects', watched.projects);
+        takeIfChanged('grants', watched.grants ?? []);
+        if (isLogNew) announce('activity');
+        await takeRequests(watched, isLogNew);
     }
-    if (watched.error) return;
-    if (String(watched.projects) !== String(state.projects)) {
-        state.projects = watched.projects;
-        announce('projects');
-    }
-    if (watched.activity !== activity) {
-        activity = watched.activity;
-        announce('activity');
-    }
-    await takeRequests(watched);
+    if (state.link !== (state.link = link)) announce('link');
+}
+
+/** @param {string} [version] @returns {Promise<Watched & Failure>} */
+function look(version) {
+    return post('watch', { version }, AbortSignal.timeout(SILENCE_MS));
 }
 
 /** A browser opens only six connections to a server, so one tab watches on behalf of all. */
 export function watch() {
     const channel = new BroadcastChannel(location.pathname);
     // States are taken one at a time, in order, starting with this tab's own first look.
-    let taking = post('watch', {}).then((first) => take(/** @type {Watched} */ (first)));
+    let taking = look().then(take);
     /** @param {Watched & Failure} watched */
     const takeInTurn = (watched) => (taking = taking.then(() => take(watched)));
     channel.onmessage = ({ data }) => takeInTurn(data);
 
     navigator.locks.request(location.pathname, async () => {
         for (let version = ''; ;) {
-            /** @type {Watched & Failure} */
-            const watched = await post('watch', { version });
+            const watched = await look(version);
             channel.postMessage(watched);
             await takeInTurn(watched);
             version = watched.version;
-            if (watched.error) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+            if (state.link === 'stopped') await new Promise((resume) => setTimeout(resume, RETRY_MS));
         }
     });
 }

@@ -1,173 +1,205 @@
 // The Query view. Its statements take the same path as an agent's: class, gates, approval and the audit log.
-import { answerOf, latestOnly, query } from './api.js';
+import { answerOf, latestOnly, query, withArguments } from './api.js';
 import { confirmed } from './dialog.js';
 import { el, fill } from './dom.js';
 import { queryEditor } from './editor.js';
-import { requestCard } from './request_card.js';
+import { dryRunPanel } from './impact.js';
+import { recall, remember } from './memory.js';
+import { noConnection, placePicker } from './pickers.js';
+import { awaitOwnRequest } from './request_card.js';
 import { resultPanel } from './result.js';
-import { on, state } from './store.js';
+import { callHere, on, placeKey, state } from './store.js';
 import { visible } from './text.js';
-import { button, classBadge, connectionPicker, noConnection, notice } from './widgets.js';
+import { textOf } from './value.js';
+import { button, classBadge, notice, pager } from './widgets.js';
 
 /** @import { Draft } from './editor.js' */
-/** @import { Connection, Result, Verdict, View } from './types.js' */
-
-/** @typedef {{ project: string, arguments: Record<string, unknown> }} Call */
+/** @import { Call, Connection, Result, Row, Verdict, View } from './types.js' */
 
 const TYPING_PAUSE_MS = 120;
 const MAX_EARLIER = 30;
-const OPEN_GATES = { readOnly: false, allowDestructive: true };
+const ROW_LIMITS = new Map([[200, '200 rows'], [1000, '1,000 rows']]);
+const TIME_LIMITS = new Map([[30_000, '30 s'], [300_000, '5 min'], [3_600_000, '1 h']]);
+const LISTS_KEYS = /^\s*(scan|keys|randomkey)\b/i;
 
 /** @type {Record<string, string>} */
 const PROSPECTS = { ask: 'waits for approval', allow: 'runs once you confirm', deny: 'this connection refuses it' };
 
 /** @param {Verdict} verdict */
+function changesSomething({ class: name }) {
+    return name === 'write' || name === 'destructive';
+}
+
+/** @param {Verdict} verdict */
 function describeVerdict({ error, class: name = 'invalid', reason, writes = '' }) {
-    const prospect = name === 'script' && writes === 'allow' ? PROSPECTS.deny : PROSPECTS[writes];
-    const words = name === 'read' || name === 'invalid' ? reason ?? error?.message : `${reason} · ${prospect}`;
+    const words = name === 'read' || name === 'invalid' ? reason ?? error?.message : `${reason} · ${PROSPECTS[writes]}`;
     return [classBadge(name), el('span', {}, visible(words ?? ''))];
 }
 
-/** Where no approval will follow, the person is asked here. @param {Verdict} verdict @param {Draft} draft @param {Connection} connection */
-function mayRun(verdict, draft, { name, driver }) {
-    if (verdict.writes !== 'allow' || !['unproven', 'write', 'destructive'].includes(verdict.class ?? '')) return true;
-    const text = [driver === 'mongodb' && `${draft.action} ${draft.collection}`, draft.query, draft.extra].filter(Boolean).join('\n');
+/** Several statements that a person typed are a file. @param {Call} call @param {AbortSignal} signal @returns {Promise<[Call, Verdict]>} */
+async function judge(call, signal) {
+    /** @type {Verdict} */
+    const verdict = await answerOf('classify', call, signal);
+    return verdict.class === 'script' && !call.arguments.script ? judge(withArguments(call, { script: true }), signal) : [call, verdict];
+}
+
+/** Where no approval will follow, the person is asked here. @param {Call} call @param {Verdict} verdict @param {Draft} draft @param {Connection} connection */
+async function mayRun(call, verdict, draft, { name, kind }) {
+    if (verdict.writes !== 'allow' || !(changesSomething(verdict) || verdict.class === 'unproven')) return true;
+    const text = [kind === 'documents' && call.arguments.action && `${draft.action} ${draft.collection}`, draft.query, draft.extra].filter(Boolean).join('\n');
+    const preview = await query(withArguments(call, { dryRun: true }));
     return confirmed(`Run this on ${name}?`, 'Run it',
+        preview.impact ? dryRunPanel(preview.text ?? '') : verdict.lacksWhere && notice('warning', 'There is no WHERE: it affects every row of the table.'),
         el('p', { class: 'verdict' }, classBadge(verdict.class ?? ''), el('span', {}, visible(verdict.reason ?? ''))),
-        el('pre', { class: 'statement' }, visible(text, { keepsLines: true })),
-        verdict.lacksWhere && notice('warning', 'There is no WHERE: it affects every row of the table.'));
+        el('pre', { class: 'statement' }, visible(text, { keepsLines: true })));
 }
 
-/** Shows the request that a query becomes, if it does. @param {HTMLElement} place @param {string} tag @param {AbortSignal} signal */
-function showOwnRequest(place, tag, signal) {
-    on('requests', () => {
-        const entry = [...state.requests.values()].find((each) => each.tag === tag && each.stage === 'waiting');
-        if (entry && !place.querySelector('.request')) fill(place, requestCard(entry));
-    }, signal);
+/** @param {string} label @param {Map<number, string>} choices */
+function limitChoice(label, choices) {
+    const select = el('select', { 'aria-label': label, title: label }, ...[...choices].map(([value, words]) => el('option', { value }, words)));
+    select.selectedIndex = recall(label, 0);
+    select.onchange = () => remember(label, select.selectedIndex);
+    return select;
 }
 
-/** Each connection's unfinished text and earlier statements. They hold values, so they last only as long as the tab. */
-const notebooks = new Map();
-
-/** @returns {{ draft?: Draft, earlier: Draft[] }} */
-function notebook() {
-    const key = `${state.project} ${state.connection?.id}`;
-    if (!notebooks.has(key)) notebooks.set(key, { earlier: [] });
-    return notebooks.get(key);
-}
-
-/** @returns {View & { open: (draft: Draft) => void }} */
-export function queryView() {
+/** @param {(key: string) => void} openKey @returns {View & { open: (draft: Draft) => void, isRunning: () => boolean }} */
+export function queryView(openKey) {
     const nextVerdict = latestOnly(), nextRun = latestOnly();
-    let typing = 0, shownFor = notebook();
-    const editor = queryEditor(() => {
-        shownFor.draft = editor.draft();
-        clearTimeout(typing);
-        typing = setTimeout(classify, TYPING_PAUSE_MS);
-    });
+    /** What each database last answered, so that a look at another loses nothing. @type {Map<string, Node[]>} */
+    const outputs = new Map();
+    let typing = 0, place = '', isRunning = false;
+    const editor = queryEditor(noteDraft), picker = placePicker();
     const verdictLine = el('p', { class: 'verdict', 'aria-live': 'polite' });
-    const limit = el('select', { 'aria-label': 'Most rows' }, ...[200, 1000].map((rows) => el('option', { value: rows }, `${rows} rows`)));
+    const rowLimit = limitChoice('Most rows', ROW_LIMITS), timeLimit = limitChoice('Time limit', TIME_LIMITS);
     const earlier = el('select', { class: 'earlier', 'aria-label': 'Earlier statements' });
     const runButton = button('Run', () => run(), { class: 'primary', title: 'Ctrl+Enter' });
+    const dryButton = button('Dry run', () => run({ isDry: true }), { hidden: true, title: 'See what it would change' });
     const stopButton = button('Stop', () => nextRun(), { hidden: true });
-    const box = el('div', { class: 'card query-box' }, editor.element, el('footer', {}, verdictLine, stopButton, runButton));
-    const output = el('div', { class: 'output' });
+    const box = el('div', { class: 'card query-box' }, editor.element, el('footer', {}, verdictLine, stopButton, dryButton, runButton));
+    const limits = el('div', { class: 'limits' }, earlier, rowLimit, timeLimit), output = el('div', { class: 'output' });
 
-    /** @returns {Call | string} */
-    function readCall() {
-        const { given, problem } = editor.read();
-        return problem ?? { project: state.project, arguments: { ...given, profile: state.connection?.id } };
+    /** @returns {Draft[]} */
+    const earlierDrafts = () => recall(`earlier ${place}`, []);
+
+    function noteDraft() {
+        remember(`draft ${place}`, editor.draft());
+        clearTimeout(typing);
+        typing = setTimeout(classify, TYPING_PAUSE_MS);
     }
 
     async function classify() {
-        const signal = nextVerdict(), call = readCall();
+        const signal = nextVerdict(), { given, problem } = editor.read();
+        dryButton.hidden ||= editor.isBlank();
         if (editor.isBlank()) return fill(verdictLine, el('span', {}, el('kbd', {}, 'Ctrl'), ' ', el('kbd', {}, 'Enter'), ' runs it'));
-        /** @type {Verdict} */
-        const verdict = typeof call === 'string' ? { reason: call } : await answerOf('classify', call, signal);
-        if (!signal.aborted) fill(verdictLine, ...describeVerdict(verdict));
+        const [, verdict] = problem ? [undefined, { reason: problem }] : await judge(callHere(given), signal);
+        if (signal.aborted) return;
+        fill(verdictLine, ...describeVerdict(verdict));
+        dryButton.hidden = !changesSomething(verdict);
     }
 
-    function renderEarlier() {
-        earlier.hidden = shownFor.earlier.length === 0;
-        fill(earlier, el('option', {}, 'Earlier'), ...shownFor.earlier.map(({ query: text, collection }) =>
-            el('option', {}, `${collection} ${text}`.replace(/\s+/g, ' ').trim().slice(0, 80))));
+    /** @param {Draft} [newest] */
+    function renderEarlier(newest) {
+        const others = earlierDrafts().filter((each) => JSON.stringify(each) !== JSON.stringify(newest));
+        const all = newest ? [newest, ...others].slice(0, MAX_EARLIER) : others;
+        if (newest) remember(`earlier ${place}`, all);
+        earlier.hidden = all.length === 0;
+        fill(earlier, el('option', {}, 'Earlier'), ...all.map(({ query: text, collection }) =>
+            el('option', {}, `${collection} ${text.slice(0, 400)}`.replace(/\s+/g, ' ').trim().slice(0, 80))));
     }
 
-    /** @param {Draft} draft */
-    function remember(draft) {
-        const others = shownFor.earlier.filter((each) => JSON.stringify(each) !== JSON.stringify(draft));
-        shownFor.earlier = [draft, ...others].slice(0, MAX_EARLIER);
-        renderEarlier();
+    /** @param {Call} call @param {Verdict} verdict @param {Result} result @param {string[]} cursors of the pages up to this one */
+    function panelFor(call, verdict, result, cursors) {
+        const { error, nextCursor } = result, statement = String(call.arguments.query), hasKeys = state.connection?.kind === 'keys';
+        if (error?.kind === 'stopped') return notice('warning', 'Stopped.', 'If a write was already running, History says how it ended.');
+        if (result.impact && call.arguments.dryRun) return el('div', { class: 'card' }, dryRunPanel(result.text ?? ''), el('p', { class: 'aside' }, 'This was a dry run. Nothing changed.'));
+        const turnTo = (/** @type {string[]} */ to) => () => send(withArguments(call, { cursor: to.at(-1) }), verdict, to);
+        const footer = hasKeys ? nextCursor && el('p', { class: 'aside' }, nextCursor === '0' ? 'The scan is complete.' : `The scan goes on at cursor ${nextCursor}.`)
+            : pager(['Previous page', 'Next page'], cursors.length > 0 && turnTo(cursors.slice(0, -1)), nextCursor && turnTo([...cursors, nextCursor]));
+        const keyLink = (/** @type {Row} */ row, /** @type {string} */ column) => ({ title: 'Open its value', follow: () => openKey(textOf(row.get(column) ?? '')) });
+        const panel = resultPanel(result, {
+            read: verdict.class === 'read' && !call.arguments.script ? call : undefined,
+            isWrite: changesSomething(verdict), footer, linkOf: hasKeys && LISTS_KEYS.test(statement) ? keyLink : undefined,
+        });
+        if (error?.position) panel.firstElementChild?.after(editor.point(statement, error.position));
+        return panel;
     }
 
-    /** @param {Call} call @param {Result} result */
-    function showResult(call, result) {
-        const { driver, nextCursor: cursor } = result;
-        const isStopped = result.error?.kind === 'stopped';
-        const action = driver === 'mongodb' && cursor
-            && button('Next page', () => send({ ...call, arguments: { ...call.arguments, cursor } }), { class: 'quiet' });
-        fill(output, isStopped ? notice('warning', 'Stopped.', 'If a write was already running, History says how it ended.')
-            : resultPanel(result, { action }));
+    /** @param {boolean} runs */
+    function setRunning(runs) {
+        isRunning = runs;
+        stopButton.hidden = !runs;
+        runButton.ariaDisabled = dryButton.ariaDisabled = String(runs);
     }
 
-    /** @param {boolean} isQuerying */
-    function setQuerying(isQuerying) {
-        state.isQuerying = isQuerying;
-        stopButton.hidden = !isQuerying;
-        runButton.ariaDisabled = String(isQuerying);
-    }
-
-    /** @param {Call} call */
-    async function send(call) {
-        const signal = nextRun(), tag = crypto.randomUUID(), sentFor = shownFor;
-        setQuerying(true);
+    /** @param {Call} call @param {Verdict} verdict @param {string[]} cursors */
+    async function send(call, verdict, cursors) {
+        const signal = nextRun(), sentFor = place;
+        setRunning(true);
+        if (output.contains(document.activeElement)) output.focus();
         fill(output, el('p', { class: 'loading' }, 'Running…'));
-        showOwnRequest(output, tag, signal);
-        const result = await query({ ...call, tag }, signal);
+        const result = await query({ ...call, tag: awaitOwnRequest(output, signal) }, signal);
         nextRun();
-        setQuerying(false);
-        if (sentFor === shownFor) showResult(call, result);
+        setRunning(false);
+        if (sentFor === place) fill(output, panelFor(call, verdict, result, cursors));
     }
 
-    async function run() {
-        const call = readCall(), draft = editor.draft(), { connection } = state;
-        if (!connection || editor.isBlank() || state.isQuerying) return;
-        if (typeof call === 'string') return fill(output, notice('bad', call));
-        setQuerying(true);
-        /** @type {Verdict} */
-        const verdict = await answerOf('classify', call, nextRun());
-        const goesOn = !verdict.error && await mayRun(verdict, draft, connection);
-        setQuerying(false);
-        if (verdict.error) showResult(call, verdict);
+    /** What the page adds to what was typed. A write is never repeated, so its cells come whole at once. @param {Call} call @param {Verdict} verdict @param {boolean} isDry */
+    function completed(call, verdict, isDry) {
+        const hasDocuments = state.connection?.kind === 'documents', maxRows = Number(rowLimit.value);
+        const page = call.arguments.action === 'find' ? { limit: maxRows } : {};
+        const gates = isDry ? { dryRun: true } : verdict.class === 'read' ? {}
+            : { readOnly: false, allowDestructive: true, allowWriteStages: hasDocuments || undefined, maxCellChars: 0 };
+        return { ...call, arguments: { maxRows, timeout: Number(timeLimit.value), ...page, ...call.arguments, ...gates } };
+    }
+
+    async function run({ isDry = false } = {}) {
+        const { given, problem } = editor.read(), draft = editor.draft(), { connection } = state, askedFor = place;
+        if (!connection || editor.isBlank() || isRunning) return;
+        if (problem) return fill(output, notice('bad', problem));
+        setRunning(true);
+        const [call, verdict] = await judge(callHere(given), nextRun());
+        const goesOn = !verdict.error && (isDry || await mayRun(call, verdict, draft, connection));
+        setRunning(false);
+        if (askedFor !== place) return;
+        if (verdict.error) fill(output, panelFor(call, verdict, verdict, []));
         if (!goesOn) return;
-        remember(draft);
-        const isMongo = connection.driver === 'mongodb', maxRows = Number(limit.value);
-        const pages = isMongo && draft.action === 'find' ? { limit: maxRows } : {};
-        const gates = verdict.class === 'read' ? {} : { ...OPEN_GATES, allowWriteStages: isMongo || undefined };
-        send({ ...call, arguments: { maxRows, ...pages, ...call.arguments, ...gates } });
+        renderEarlier(draft);
+        send(completed(call, verdict, isDry), verdict, []);
     }
 
     /** @param {Draft | undefined} draft */
+    function load(draft) {
+        editor.load(state.connection?.kind ?? 'sql', state.listed?.actions ?? [], draft);
+    }
+
+    /** @param {Draft} draft */
     function open(draft) {
-        editor.load(state.connection?.driver ?? '', draft);
+        load(draft);
+        noteDraft();
         editor.focus();
     }
 
     function render() {
-        box.hidden = limit.hidden = !state.connection;
-        if (shownFor !== notebook()) {
+        box.hidden = limits.hidden = !state.connection;
+        if (place !== placeKey()) {
+            outputs.set(place, isRunning ? [] : [...output.childNodes]);
             nextRun();
-            shownFor = notebook();
-            editor.load(state.connection?.driver ?? '', shownFor.draft);
-            fill(output);
+            place = placeKey();
+            load(recall(`draft ${place}`, undefined));
+            fill(output, ...outputs.get(place) ?? []);
         }
         if (!state.connection) fill(output, noConnection());
         renderEarlier();
         classify();
     }
 
+    function show() {
+        picker.show();
+        editor.focus();
+    }
+
     earlier.onchange = () => {
-        open(shownFor.earlier[earlier.selectedIndex - 1]);
+        open(earlierDrafts()[earlier.selectedIndex - 1]);
         earlier.selectedIndex = 0;
     };
     box.onkeydown = (event) => {
@@ -175,9 +207,10 @@ export function queryView() {
         event.preventDefault();
         run();
     };
+    output.tabIndex = -1;
     on('connection', render);
     on('connections', render);
     render();
-    const element = el('section', { class: 'sheet query' }, el('div', { class: 'toolbar' }, connectionPicker(), earlier, limit), box, output);
-    return { name: 'query', title: 'Query', element, show: editor.focus, open };
+    const element = el('section', { class: 'sheet query' }, el('div', { class: 'toolbar' }, picker.element, limits), box, output);
+    return { name: 'query', title: 'Query', element, show, open, isRunning: () => isRunning };
 }

@@ -1,28 +1,32 @@
-// One request: all that the server's view of it holds, then Execute and Decline, and later the outcome.
+// One request: its impact, all that the server's view of it holds, then Execute and Decline, and later the outcome.
 import { post } from './api.js';
 import { el, fill, icon } from './dom.js';
-import { steadyButton } from './steady.js';
+import { grantChoice } from './grants.js';
+import { impactPanel } from './impact.js';
+import { projectName } from './projects.js';
+import { LINK_WORDS } from './status.js';
+import { isInView, steadyButton } from './steady.js';
 import { on, state } from './store.js';
-import { marked, visible } from './text.js';
-import { classBadge, failureNotice, notice } from './widgets.js';
+import { countdown, counted, marked, sentence, visible } from './text.js';
+import { button, classBadge, iconButton, notice } from './widgets.js';
 
 /** @import { IconName } from './dom.js' */
-/** @import { Asked, Entry, Labelled, Stage } from './types.js' */
+/** @import { Asked, Entry, Labelled } from './types.js' */
 
-/** @type {Record<Stage, [IconName, string]>} */
-const STAGES = {
-    waiting: ['clock', 'Waiting.'],
-    running: ['clock', 'Approved. Running…'],
-    done: ['check', 'Done.'],
-    failed: ['warning', 'Failed.'],
-    declined: ['cross', 'Declined. Nothing ran.'],
-    gone: ['clock', 'No longer waiting: answered elsewhere, expired or withdrawn.'],
-};
+const LONG_STATEMENT_CHARS = 50_000;
+
+/** @type {Record<string, IconName>} */
+const ICONS = { done: 'check', failed: 'warning', partial: 'warning', unknown: 'warning', declined: 'cross' };
+
+/** @param {Entry} entry */
+export function hasEnded({ stage }) {
+    return stage !== 'waiting' && stage !== 'running';
+}
 
 /** @param {Entry} entry */
 export function outcomeLine({ stage, outcome }) {
-    const [name, text] = STAGES[stage];
-    return el('p', { class: 'outcome', 'data-stage': stage }, icon(name), el('span', {}, outcome ?? text));
+    const text = stage === 'running' ? 'Approved. Running…' : outcome ?? 'No longer waiting. Its asker has not said why.';
+    return el('p', { class: 'outcome', 'data-stage': stage }, icon(ICONS[stage] ?? 'clock'), el('span', {}, text));
 }
 
 /** @param {Labelled[]} items @param {string} className */
@@ -31,66 +35,104 @@ function definitions(items, className) {
         el('div', {}, el('dt', {}, label), el('dd', {}, marked(text)))));
 }
 
-/** @param {Asked} request @param {AbortSignal} signal */
-function countdown({ expiresAt }, signal) {
-    const element = el('span', { class: 'countdown', title: 'Until it expires' });
-    const tick = () => {
-        const seconds = Math.max(0, Math.floor((Date.parse(expiresAt) - Date.now()) / 1000));
-        element.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left`;
-    };
-    const timer = setInterval(tick, 1000);
-    signal.addEventListener('abort', () => {
-        clearInterval(timer);
-        element.remove();
-    });
-    tick();
-    return element;
+/** Laying out a whole dump would hold the page up, so the rest of one waits for a press. @param {string} text */
+function statementBlock(text) {
+    const block = el('pre', { class: 'statement' }, marked(text.slice(0, LONG_STATEMENT_CHARS)));
+    const rest = text.length - LONG_STATEMENT_CHARS;
+    if (rest > 0) block.append('\n', button(`Show ${counted(rest, 'more character')}`, () => fill(block, marked(text))));
+    return block;
 }
 
-/** @param {Asked} request */
-function contents(request) {
-    return [
-        ...request.statements.map(({ label, text }) => el('figure', {},
-            request.statements.length > 1 && el('figcaption', {}, label),
-            el('pre', { class: 'statement' }, marked(text)))),
-        definitions(request.arguments, 'facts arguments'),
-        definitions(request.facts, 'facts'),
-        ...request.warnings.map((warning) => notice('warning', warning)),
-    ];
+/** What will run: its text, under the action and the collection that it is for, and over its other arguments. @param {Asked} request */
+function subject({ statements, arguments: all }) {
+    const heading = ['action', 'collection'].flatMap((name) => all.filter(({ label }) => label === name));
+    return el('div', { class: 'subject' },
+        heading.length > 0 && el('p', { class: 'action' }, ...heading.map(({ text }) => el('code', {}, marked(text.replace(/^"|"$/g, ''))))),
+        ...statements.map(({ label, text }) => el('figure', {}, statements.length > 1 && el('figcaption', {}, label), statementBlock(text))),
+        definitions(all.filter((argument) => !heading.includes(argument)), 'facts arguments'));
 }
 
-/** A card for a waiting request, which keeps itself up to date until that has an outcome. @param {Entry} entry */
-export function requestCard(entry) {
-    const { request } = entry;
-    const waiting = new AbortController(), unsettled = new AbortController();
-    const problem = el('div'), footer = el('footer', { 'aria-live': 'polite' });
-    const card = el('article', { class: 'card request', 'data-class': request.class, tabindex: -1, 'aria-label': request.summary },
-        el('header', {}, classBadge(request.class), el('h2', {}, visible(request.connection)),
-            request.expiresAt && countdown(request, waiting.signal)),
-        ...contents(request), problem, footer);
+/**
+ * The buttons, and a line that says why they are dead.
+ * @param {Asked} request @param {{ card: HTMLElement, statement: HTMLElement, footer: HTMLElement }} parts @param {AbortSignal} signal
+ */
+function controls(request, { card, statement, footer }, signal) {
+    const why = el('small', { class: 'why' }), grant = request.grant ? grantChoice(request.grant) : undefined;
+    let problem = '';
 
     /** @param {boolean} approves */
     async function answer(approves) {
         card.focus({ preventScroll: true });
         footer.inert = true;
-        const reply = await post('answer', { id: request.id, digest: request.digest, approves });
-        fill(problem, failureNotice(reply));
-        if (reply.error) footer.inert = false;
+        const { error } = await post('answer', { id: request.id, digest: request.digest, approves, grantMinutes: grant?.minutes() });
+        problem = error ? `${sentence(error.message)}.` : '';
+        if (error) footer.inert = false;
     }
 
-    if (request.digest) {
-        const tone = request.class === 'write' || request.class === 'unproven' ? 'primary' : 'danger';
-        footer.append(steadyButton('Decline', '', () => answer(false), waiting.signal),
-            steadyButton('Execute', tone, () => answer(true), waiting.signal));
+    function mayExecute() {
+        const obstacle = state.link !== 'live' ? `${LINK_WORDS[state.link].title}: this may be out of date.`
+            : Date.parse(request.expiresAt) <= Date.now() ? 'Its time is up.'
+                : isInView(statement, footer) ? '' : 'The statement is out of view.';
+        if (why.textContent !== (obstacle || problem)) why.textContent = why.title = obstacle || problem;
+        return !obstacle;
     }
-    on('requests', () => {
-        const isReplaced = state.requests.get(request.id) !== entry;
-        if (entry.stage === 'waiting' && !isReplaced) return;
+
+    const tone = request.class === 'write' || request.class === 'unproven' ? 'primary' : 'danger';
+    const decline = steadyButton({ label: 'Decline', card, isAllowed: () => state.link === 'live', act: () => answer(false) }, signal);
+    const execute = steadyButton({ label: 'Execute', tone, card, isAllowed: mayExecute, act: () => answer(true) }, signal);
+    const reveal = () => isInView(statement, footer) || statement.scrollIntoView({ block: 'start' });
+    execute.addEventListener('click', reveal);
+    execute.addEventListener('keyup', ({ key }) => key === 'Tab' && reveal());
+    return [grant?.element, why, decline, execute];
+}
+
+/**
+ * A card that keeps itself up to date until its request has an outcome. From the decision on it keeps its height, so
+ * that nothing below it moves. With `dismiss`, it can then be put away.
+ * @param {Entry} entry @param {Asked} request @param {() => void} [dismiss]
+ */
+export function requestCard(entry, request, dismiss) {
+    const waiting = new AbortController(), unsettled = new AbortController();
+    const statement = subject(request), footer = el('footer', { 'aria-live': 'polite' });
+    const card = el('article', { class: 'card request', 'data-class': request.class, tabindex: -1, 'aria-label': request.summary },
+        el('div', { class: 'body' },
+            el('header', {}, classBadge(request.class), el('h2', {}, visible(request.connection)),
+                request.project && el('span', { class: 'project', title: request.project }, visible(projectName(request.project))),
+                request.expiresAt && countdown(request.expiresAt, waiting.signal)),
+            request.impactText && impactPanel(request.impactText),
+            ...request.warnings.map((warning) => notice('warning', warning)),
+            statement,
+            request.purpose && el('blockquote', { class: 'purpose' }, el('small', {}, 'In the asker\'s own words'), el('p', {}, marked(request.purpose))),
+            definitions(request.facts, 'facts')),
+        footer);
+    let shown = 'waiting';
+
+    function render() {
+        card.classList.toggle('stale', state.link !== 'live');
+        if (shown === (shown = `${entry.stage}${entry.outcome ?? ''}`)) return;
+        if (card.offsetHeight) card.style.height = `${card.getBoundingClientRect().height}px`;
+        if (footer.contains(document.activeElement)) card.focus({ preventScroll: true });
         waiting.abort();
         card.dataset.stage = entry.stage;
         footer.inert = false;
-        fill(footer, outcomeLine(entry));
-        if (entry.stage !== 'running') unsettled.abort();
-    }, unsettled.signal);
+        fill(footer, outcomeLine(entry), dismiss && hasEnded(entry) && iconButton('cross', 'Put away', dismiss));
+        if (hasEnded(entry) && entry.stage !== 'gone') unsettled.abort();
+    }
+
+    if (request.digest) fill(footer, ...controls(request, { card, statement, footer }, waiting.signal));
+    on('requests', render, unsettled.signal);
+    on('link', render, unsettled.signal);
+    render();
     return card;
+}
+
+/** Shows the request that one of the page's own calls becomes, if it does. @param {HTMLElement} place @param {AbortSignal} signal */
+export function awaitOwnRequest(place, signal) {
+    const tag = crypto.randomUUID();
+    let shown = '';
+    on('requests', () => {
+        const entry = [...state.requests.values()].find((each) => each.tag === tag && each.stage === 'waiting');
+        if (entry?.request && shown !== (shown = entry.id)) fill(place, requestCard(entry, entry.request));
+    }, signal);
+    return tag;
 }

@@ -1,107 +1,170 @@
-// A query's answer: its notices, its rows as a grid, and one row in full.
-import { openDialog } from './dialog.js';
-import { el } from './dom.js';
-import { indented, members } from './exact.js';
+// A query's answer: its rows, all that was said about them, and the ways to take them elsewhere.
+import { query, withArguments } from './api.js';
+import { el, fill } from './dom.js';
+import { member, members } from './exact.js';
+import { columnsOf, grid } from './grid.js';
+import { hintForPage } from './hints.js';
+import { guardedValues, saveCsv, tabSeparated } from './spreadsheet.js';
 import { counted, duration, visible } from './text.js';
-import { arrowKeys, copyButton, failureNotice, notice } from './widgets.js';
+import { cutStart, rowsOf, textOf } from './value.js';
+import { button, failureNotice, notice, toClipboard } from './widgets.js';
 
 /** @import { Child } from './dom.js' */
-/** @import { Result } from './types.js' */
+/** @import { GridOptions } from './grid.js' */
+/** @import { Call, Result, Row, StatementResult } from './types.js' */
 
-/** @typedef {Map<string, string>} Row each cell's JSON text, by its column */
-/** @typedef {{ name: string, type: string, isNumeric: boolean }} GridColumn */
+/**
+ * `read` is the call that gave the result, if it may be repeated. `whole` gives the one for all rows, where that is another.
+ * With a `summary` of its own, the caller also answers for rows that a page leaves out.
+ * @typedef {GridOptions & { read?: Call, whole?: () => Promise<Call>, name?: string, summary?: string, isWrite?: boolean,
+ *     actions?: Child[], footer?: Child }} ResultOptions
+ */
 
-const NUMERIC_TYPE = /^((tiny|small|medium|big)?int(eger|\d)?|numeric|decimal|number|float\d?|double|real)\b(?!.*\[)/i;
+const WHOLE_CELLS = { maxCellChars: 0, maxBytes: 64 * 1024 * 1024 };
 
-/** A value, styled so that no text can pass for NULL, for an empty string or for an escape. @param {string} json */
-function valueOf(json, { isWhole = false } = {}) {
-    if (json === 'null') return el('span', { class: 'absent' }, 'NULL');
-    if (json === '""') return el('span', { class: 'absent' }, 'empty');
-    if (json[0] === '"') return el('span', { class: 'text' }, visible(JSON.parse(json), { keepsLines: isWhole }));
-    if (json[0] !== '{' && json[0] !== '[') return el('span', { class: 'scalar' }, json);
-    return el('span', { class: 'nested' }, visible(isWhole ? indented(json) : json, { keepsLines: true }));
-}
+/** @type {Record<string, string>} */
+const STATUSES = { done: 'done', failed: 'failed', rolledBack: 'rolled back', notRun: 'not run', unknown: 'outcome unknown' };
+const STATEMENTS_LISTED = 200;
 
-/** Documents need not have the same fields, so the columns are those of all the rows. @param {Result} result @param {Row[]} rows */
-function columnsOf(result, rows) {
-    const types = new Map(result.columns?.map(({ name, type }) => [name, type ?? '']));
-    const names = new Set(rows.length ? rows.flatMap((row) => [...row.keys()]) : types.keys());
-    return [...names].map((name) => {
-        const type = types.get(name) ?? '';
-        const cells = rows.map((row) => row.get(name) ?? 'null').filter((json) => json !== 'null');
-        const number = NUMERIC_TYPE.test(type) ? /^"?(-?\d[\d.e+-]*|NaN|-?Infinity)"?$/ : /^-?\d/;
-        return { name, type, isNumeric: cells.length > 0 && cells.every((json) => number.test(json)) };
-    });
-}
-
-/** @param {GridColumn[]} columns @param {Row} row @param {number} number */
-function inspect(columns, row, number) {
-    const cells = columns.filter(({ name }) => row.has(name)).map(({ name, type }) => {
-        const json = row.get(name) ?? 'null';
-        return el('div', {},
-            el('dt', {}, visible(name), el('small', {}, type), copyButton('Copy', json[0] === '"' ? JSON.parse(json) : json)),
-            el('dd', {}, valueOf(json, { isWhole: true })));
-    });
-    openDialog(`Row ${number}`, el('dl', { class: 'record', tabindex: -1, autofocus: true }, ...cells));
-}
-
-/** @param {GridColumn[]} columns @param {Row} row @param {number} index */
-function gridRow(columns, row, index) {
-    const open = () => inspect(columns, row, index + 1);
-    const element = el('tr', { tabindex: index ? -1 : 0 }, el('th', { scope: 'row' }, String(index + 1)),
-        ...columns.map(({ name, isNumeric }) => {
-            const json = row.get(name);
-            return el('td', { class: isNumeric && 'numeric' }, json && valueOf(json));
-        }));
-    element.onclick = () => getSelection()?.isCollapsed && open();
-    element.onkeydown = (event) => {
-        if (event.key !== 'Enter') return;
-        event.preventDefault();
-        open();
-    };
-    return element;
-}
-
-/** @param {Result} result @param {Row[]} rows */
-function grid(result, rows) {
-    const columns = columnsOf(result, rows);
-    const headings = columns.map(({ name, type, isNumeric }) => el('th', { scope: 'col', class: isNumeric && 'numeric' },
-        el('span', {}, visible(name)), el('small', {}, visible(type))));
-    return columns.length > 0 && el('div', { class: 'card grid' },
-        el('table', {}, el('thead', {}, el('tr', {}, el('td'), ...headings)),
-            arrowKeys(el('tbody', {}, ...rows.map((row, index) => gridRow(columns, row, index))))),
-        rows.length === 0 && el('p', { class: 'aside' }, 'No rows.'));
+/** @param {Result} result */
+function rowsText(result) {
+    return member(result.text ?? '', 'rows');
 }
 
 /** @param {Result} result */
-function cutNotice({ limitReason, rowCount = 0 }) {
-    /** @type {Record<string, string>} */
-    const causes = {
-        maxRows: `Only the first ${counted(rowCount, 'row')} came. There are more.`,
-        maxBytes: `Only ${counted(rowCount, 'row')} fit in the limit on size. There are more.`,
-        maxCellChars: 'Some cells were too long, and end by saying that they were cut.',
-    };
-    return notice('warning', causes[limitReason ?? ''] ?? `The result was cut (${limitReason}).`);
+export function rowsIn(result) {
+    return rowsOf(rowsText(result));
 }
 
-/**
- * `action` goes beside the copy buttons. `limit` is one that the statement itself has, so that the server saw no cut.
- * @param {Result} result @param {{ action?: Child, limit?: number }} [options]
- */
-export function resultPanel(result, { action, limit } = {}) {
-    const { rowsText, affectedRows, elapsedMs = 0, notices = [] } = result;
-    if (result.error) return el('div', { class: 'result' }, failureNotice(result));
-    const rows = members(rowsText ?? '[]').map(([, row]) => new Map(members(row)));
-    const amount = affectedRows !== undefined ? `${counted(affectedRows, 'row')} affected`
-        : `${rows.length === limit ? 'First ' : ''}${counted(rows.length, 'row')}`;
-    return el('div', { class: 'result' },
+/** What the database and agentdb had to say beside the rows. @param {Result} result */
+function remarks({ serverMessages = [], notices = [], truncated, hint, error }) {
+    const advice = !truncated && !error && hintForPage(hint);
+    return [
+        ...serverMessages.map(({ level, code, message }) =>
+            notice(/warn|error/i.test(level) ? 'warning' : 'idle', message, `The server's ${level.toLowerCase()}${code ? ` (${code})` : ''}`)),
+        ...[advice, ...notices.map(hintForPage)].map((text) => text && notice('warning', text)),
+    ];
+}
+
+/** What became of each statement of a file. Of a long one, those near the end of what ran. @param {Result} result */
+function statementResults({ results, text = '' }) {
+    if (!results) return undefined;
+    const texts = members(member(text, 'results') ?? ''), stop = results.findIndex(({ status }) => status === 'failed' || status === 'unknown');
+    const from = Math.max(0, stop + 10 - STATEMENTS_LISTED), listed = results.slice(from, from + STATEMENTS_LISTED);
+    /** @param {StatementResult} each @param {number} index */
+    const item = ({ line, status, affectedRows }, index) => {
+        const rows = rowsOf(member(texts[from + index][1], 'rows'));
+        return el('li', {}, el('p', { class: 'meta' }, el('span', {}, `line ${line}`),
+            el('span', { class: 'ending', 'data-outcome': status }, STATUSES[status] ?? status,
+                affectedRows !== undefined && ` · ${counted(affectedRows, 'row')} affected`)), grid(columnsOf({}, rows), rows));
+    };
+    return el('ul', { class: 'card rows statements' }, ...listed.map(item),
+        listed.length < results.length && el('li', { class: 'aside' }, `Not listed: ${counted(results.length - listed.length, 'other statement')}.`));
+}
+
+/** @param {Result} result @param {boolean} isPaged */
+function rowsLeftOut({ limitReason, rowCount = 0 }, isPaged) {
+    if (limitReason === 'maxBytes') return `Only ${counted(rowCount, 'row')} fit in the limit on size. There are more.`;
+    return limitReason === 'maxRows' && !isPaged ? `Only the first ${counted(rowCount, 'row')} came. There are more.` : '';
+}
+
+/** Whether a row is the one of which `cut` is what came. @param {Row} cut @param {Row} row */
+function isWholeOf(cut, row) {
+    return [...cut].every(([name, json]) => {
+        const start = cutStart(json), other = row.get(name) ?? '';
+        return start === undefined ? json === other : textOf(other).startsWith(start);
+    });
+}
+
+/** Copying and downloading, which say what came of it. @param {() => Promise<Result>} shown @param {ResultOptions} options */
+function carrying(shown, { read, whole, name = 'result' }) {
+    const said = el('div', { class: 'said', role: 'status' });
+
+    /** @param {string} verb @param {Result} result @param {string} [leftOut] @param {string} [guarded] */
+    function report(verb, result, leftOut, guarded) {
+        const cut = result.limitReason === 'maxCellChars' ? 'Some cells are cut, and end by saying so.' : '';
+        const more = [leftOut, cut, guarded].filter(Boolean).join(' ');
+        fill(said, failureNotice(result) ?? notice(more ? 'warning' : 'good', `${verb} ${counted(result.rowCount ?? 0, 'row')}. ${more}`.trim()));
+    }
+
+    /** @param {boolean} asJson */
+    async function copy(asJson) {
+        const result = await shown(), { csv = '' } = result;
+        const isAllowed = result.error || await toClipboard(asJson ? rowsText(result) ?? '' : tabSeparated(csv));
+        if (isAllowed) report('Copied', result, rowsLeftOut(result, false) && 'The result has more.', asJson ? '' : guardedValues(csv));
+        else fill(said, notice('bad', 'The browser did not allow the copy.'));
+    }
+
+    /** @param {Call} call */
+    async function download(call) {
+        fill(said, el('p', { class: 'aside' }, 'Reading all rows…'));
+        const all = { ...WHOLE_CELLS, maxRows: undefined, limit: undefined, cursor: undefined };
+        const result = await query({ ...withArguments(await whole?.() ?? call, all), download: true, reveals: call.reveals });
+        if (!result.error) saveCsv(name, result.csv ?? '');
+        const leftOut = result.limitReason === 'maxBytes' ? 'The rest would pass the limit on size, which is at most 64 MiB here.'
+            : result.limitReason === 'maxRows' ? 'The connection\'s settings allow no more.'
+                : result.nextCursor && result.nextCursor !== '0' ? 'The scan did not come to its end.' : '';
+        report('Saved', result, leftOut, guardedValues(result.csv ?? ''));
+    }
+
+    const buttons = [
+        button('Copy', () => copy(false), { class: 'quiet', title: 'As columns, for a spreadsheet' }),
+        button('Copy JSON', () => copy(true), { class: 'quiet' }),
+        read && button('Download CSV', () => download(read), { class: 'quiet', title: 'Every row, with whole cells' }),
+    ];
+    return { said, buttons };
+}
+
+/** @param {Result} result @param {Row[]} rows @param {ResultOptions} options */
+function amountOf({ affectedRows, results }, rows, { summary, isWrite }) {
+    if (affectedRows !== undefined) return `${counted(affectedRows, 'row')} affected`;
+    if (results) return counted(results.length, 'statement');
+    return summary ?? (isWrite ? 'Done' : counted(rows.length, 'row'));
+}
+
+/** @param {Result} result @param {ResultOptions} [options] @returns {HTMLElement} */
+export function resultPanel(result, options = {}) {
+    if (result.error) return el('div', { class: 'failure' }, failureNotice(result), ...remarks(result), statementResults(result));
+    const { read, summary, actions = [], footer, isWrite } = options;
+    const all = rowsIn(result), isOnlyReport = isWrite && all.length === 1 && [...all[0].keys()].join() === 'affectedRows';
+    const rows = isOnlyReport || result.results ? [] : all;
+    const cutCells = result.truncated ? rows.flatMap((row) => [...row.values()]).filter((json) => cutStart(json) !== undefined).length : 0;
+
+    /** @type {Promise<Result> | undefined} */
+    let uncut;
+    const withWholeCells = async () => read && cutCells ? (uncut ??= query(withArguments(read, WHOLE_CELLS))) : result;
+
+    /** @param {Row} row */
+    async function wholeOf(row) {
+        const again = await withWholeCells(), candidates = rowsIn(again);
+        return [candidates[rows.indexOf(row)], ...candidates].find((each) => each && isWholeOf(row, each))
+            ?? `Its long cells stay cut: ${again.error?.message ?? 'the row has changed since, or is too large'}.`;
+    }
+
+    /** @param {Call} call */
+    async function showAgain(call) {
+        const panel = resultPanel(await query(call), { ...options, read: call });
+        element.replaceWith(panel);
+        panel.focus();
+    }
+
+    const { said, buttons } = carrying(withWholeCells, options);
+    const leftOut = rowsLeftOut(result, Boolean(summary));
+    const element = el('div', { class: 'result', tabindex: -1 },
         el('div', { class: 'toolbar' },
-            el('p', { class: 'summary', role: 'status' }, el('strong', {}, amount), ` in ${duration(elapsedMs)}`),
-            el('div', { class: 'actions' }, action,
-                rows.length > 0 && copyButton('Copy CSV', result.csv ?? ''),
-                rows.length > 0 && copyButton('Copy JSON', rowsText ?? ''))),
-        result.truncated ? cutNotice(result) : result.hint && notice('warning', result.hint),
-        ...notices.map((text) => notice('warning', text)),
-        result.driver === 'redis' && result.nextCursor && notice('warning', `The scan goes on at cursor ${result.nextCursor}.`),
-        grid(result, rows));
+            el('p', { class: 'summary', role: 'status' }, el('strong', {}, amountOf(result, rows, options)), ` in ${duration(result.elapsedMs ?? 0)}`),
+            el('div', { class: 'actions' }, ...actions, ...rows.length ? buttons : [])),
+        said,
+        leftOut && notice('warning', leftOut),
+        cutCells > 0 && notice('warning', `${counted(cutCells, 'long cell')} ${cutCells === 1 ? 'is' : 'are'} cut.${read ? ' Open a row to see it whole.' : ''}`, '',
+            read && button('Show whole cells', () => showAgain(withArguments(read, WHOLE_CELLS)), { class: 'link' })),
+        result.truncated && !leftOut && !cutCells && result.limitReason !== 'maxRows' && notice('warning', 'The result is not complete.', hintForPage(result.hint)),
+        read?.reveals ? notice('bad', 'These are the real values of masked columns.', '',
+            button('Mask them again', () => showAgain({ ...read, reveals: false }), { class: 'link' }))
+            : result.masked?.length ? el('p', { class: 'masked' }, 'Masked: ', el('code', {}, visible(result.masked.join(', '))), '. Filters and sorting saw pseudonyms. ',
+                read && button('Show real values', () => showAgain({ ...read, reveals: true }), { class: 'link' })) : undefined,
+        ...remarks(result), statementResults(result),
+        !isOnlyReport && !result.results && grid(columnsOf(result, rows), rows, { ...options, wholeOf: read && cutCells ? wholeOf : undefined }),
+        footer);
+    return element;
 }

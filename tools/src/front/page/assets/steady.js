@@ -1,36 +1,56 @@
-// Buttons that take no click until they have stood still and in sight for a moment. So a request that has just
-// appeared, or has slid into the place of another, cannot take the click that was meant for that one.
+// Buttons that take no press until their card has stood still and in sight for a moment. So a request that has just
+// appeared, or has slid into the place of another, cannot take the press that was meant for that one.
 import { el, part } from './dom.js';
 
 const STEADY_MS = 700;
 const LOOK_MS = 50;
 
-/** Where an element is on the screen and in the view, which differ by what the person has scrolled. @param {Element} element */
-function placeOf(element) {
-    const { scrollTop, scrollHeight } = part('main');
-    const { left, top, width } = element.getBoundingClientRect();
-    const isInSight = width > 0 && !document.hidden && !document.querySelector('dialog[open]');
-    return { isInSight, left, top, topInView: top + scrollTop, scrollHeight };
+/** What the card scrolls in. @param {Element} card */
+function frameOf(card) {
+    return card.closest('dialog') ?? part('main');
+}
+
+/** Where a card is on the screen and in its frame, which differ by what the person has scrolled. @param {Element} card */
+function placeOf(card) {
+    const { scrollTop, scrollHeight } = frameOf(card);
+    const { left, top, width, height } = card.getBoundingClientRect();
+    const cover = [...document.querySelectorAll('dialog[open]')].at(-1);
+    const isInSight = width > 0 && !document.hidden && (!cover || cover.contains(card));
+    return { isInSight, left, top, height, topInFrame: top + scrollTop, scrollHeight };
 }
 
 /** @param {ReturnType<typeof placeOf>} from @param {ReturnType<typeof placeOf>} to */
 function hasMoved(from, to) {
     const wasScrolledByShrinking = from.scrollHeight !== to.scrollHeight && from.top !== to.top;
-    return from.left !== to.left || Math.abs(from.topInView - to.topInView) > 1 || wasScrolledByShrinking;
+    return from.left !== to.left || Math.abs(from.topInFrame - to.topInFrame) > 1 || Math.abs(from.height - to.height) > 1
+        || wasScrolledByShrinking;
 }
 
 /**
- * It stops watching itself when `signal` is aborted.
- * @param {string} label @param {string} className @param {() => unknown} act @param {AbortSignal} signal
+ * Whether all of an element shows above the card's footer; or, of one that is too tall for that, half a screenful.
+ * @param {Element} element @param {Element} footer
  */
-export function steadyButton(label, className, act, signal) {
-    const element = el('button', { type: 'button', class: className, 'aria-disabled': 'true' }, label);
-    let place = placeOf(element), stillSince = Infinity, wasPressedSteady = false;
+export function isInView(element, footer) {
+    const frame = frameOf(element).getBoundingClientRect(), bar = footer.getBoundingClientRect();
+    const { top, bottom, height } = element.getBoundingClientRect();
+    const showing = Math.min(bottom, frame.bottom, bar.top) - Math.max(top, frame.top), room = frame.height - bar.height;
+    return bar.bottom <= frame.bottom + 1 && showing + 1 >= (height < room * 0.8 ? height : room / 2);
+}
+
+/**
+ * It is dead, too, while `isAllowed` says no. It stops watching when `signal` is aborted.
+ * @param {{ label: string, tone?: string, card: Element, isAllowed: () => boolean, act: () => unknown }} options
+ * @param {AbortSignal} signal
+ */
+export function steadyButton({ label, tone, card, isAllowed, act }, signal) {
+    const element = el('button', { type: 'button', class: tone, 'aria-disabled': 'true' }, label);
+    let place = placeOf(card), stillSince = Infinity, wasAllowed = false, wasPressedSteady = false;
 
     function isSteady() {
-        const now = placeOf(element);
-        if (!now.isInSight || !place.isInSight || hasMoved(place, now)) stillSince = performance.now();
+        const now = placeOf(card), isAllowedNow = now.isInSight && isAllowed();
+        if (!isAllowedNow || !wasAllowed || hasMoved(place, now)) stillSince = performance.now();
         place = now;
+        wasAllowed = isAllowedNow;
         const steady = performance.now() - stillSince >= STEADY_MS;
         if (element.ariaDisabled !== String(!steady)) element.ariaDisabled = String(!steady);
         return steady;

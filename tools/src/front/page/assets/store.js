@@ -1,22 +1,27 @@
 // What the views share, and word of its changes.
 import { answerOf, latestOnly } from './api.js';
+import { recall, remember } from './memory.js';
 
-/** @import { Answer, Connection, Entry } from './types.js' */
+/** @import { Call, Connection, Entry, Grant, Listing } from './types.js' */
 
-/** @typedef {'projects' | 'project' | 'connections' | 'connection' | 'requests' | 'activity' | 'link'} Topic */
+/** @typedef {'projects' | 'project' | 'connections' | 'connection' | 'requests' | 'grants' | 'activity' | 'link'} Topic */
 
 export const state = {
-    isLinked: true,
-    isQuerying: false,
+    /** Whether agentdb answers. @type {'live' | 'silent' | 'stopped'} */
+    link: 'live',
     /** The last used first. @type {string[]} */
     projects: [],
     project: '',
-    /** db_list's answer, once there is one. @type {Answer & { profiles?: Connection[] } | undefined} */
+    /** The project's connections, once they have been listed. @type {Listing | undefined} */
     listed: undefined,
-    /** The one that Tables and Query use. @type {Connection | undefined} */
+    /** The one that Tables, Query and Health use. @type {Connection | undefined} */
     connection: undefined,
-    /** By id, oldest first. @type {Map<string, Entry>} */
+    /** Another database on its server, or empty for its own. */
+    database: '',
+    /** By id. @type {Map<string, Entry>} */
     requests: new Map(),
+    /** @type {Grant[]} */
+    grants: [],
 };
 
 const changes = new EventTarget();
@@ -36,19 +41,34 @@ export function waitingRequests() {
 }
 
 /** Only these are connected to without being asked: any other may be production. @param {Connection} connection */
-export function isAtHand({ driver, host, missing }) {
-    return !missing.length && (driver === 'sqlite' || /^(localhost$|127\.[\d.]+$|::1$|\/)/.test(host ?? ''));
+export function isAtHand({ isFile, host, missing, settings, stage }) {
+    const isLocal = isFile || (!settings.ssh && /^(localhost$|127\.[\d.]+$|::1$|\/)/.test(host ?? ''));
+    return isLocal && !missing.length && stage !== 'production';
 }
 
-/** The id last chosen in each project. @type {Map<string, string>} */
-const chosen = new Map();
+/** Names the chosen database, for what is kept about it. */
+export function placeKey() {
+    return `${state.project} ${state.connection?.id} ${state.database}`;
+}
+
+/** A call on the chosen database. @param {Record<string, unknown>} [more] @returns {Call} */
+export function callHere(more) {
+    return { project: state.project, arguments: { ...more, profile: state.connection?.id, database: state.database || undefined } };
+}
 
 /** @param {Connection | undefined} connection */
 export function chooseConnection(connection) {
-    const isSame = JSON.stringify(connection) === JSON.stringify(state.connection);
+    const before = placeKey();
     state.connection = connection;
-    if (connection) chosen.set(state.project, connection.id);
-    if (!isSame) announce('connection');
+    state.database = connection ? recall(`database ${state.project} ${connection.id}`, '') : '';
+    if (connection) remember(`connection ${state.project}`, connection.id);
+    if (placeKey() !== before) announce('connection');
+}
+
+/** @param {string} name */
+export function chooseDatabase(name) {
+    remember(`database ${state.project} ${state.connection?.id}`, name);
+    chooseConnection(state.connection);
 }
 
 const nextListing = latestOnly();
@@ -56,21 +76,23 @@ const nextListing = latestOnly();
 export async function listConnections() {
     if (!state.project) return;
     const signal = nextListing();
-    /** @type {typeof state.listed} */
-    const listed = await answerOf('call', { project: state.project, tool: 'db_list' }, signal);
+    /** @type {Listing} */
+    const listed = await answerOf('connections', { project: state.project }, signal);
     if (signal.aborted) return;
-    const profiles = listed?.profiles ?? [];
+    const profiles = listed.profiles = (listed.profiles ?? []).map((profile) => ({ ...profile, ...listed.details?.[profile.id] }));
     state.listed = listed;
-    chooseConnection(profiles.find(({ id }) => id === chosen.get(state.project)) ?? profiles.find(isAtHand));
+    // One that was chosen and is gone has no stand-in: the next statement would go to the wrong database.
+    const chosen = recall(`connection ${state.project}`, '');
+    chooseConnection(chosen ? profiles.find(({ id }) => id === chosen) : profiles.find(isAtHand));
     announce('connections');
 }
 
 /** @param {string} root */
 export function enterProject(root) {
     if (root === state.project) return;
-    state.project = root;
-    state.listed = undefined;
     chooseConnection(undefined);
+    remember('project', state.project = root);
+    state.listed = undefined;
     announce('project');
     announce('connections');
     listConnections();

@@ -1,65 +1,75 @@
 // One table: its rows, its structure or its relations.
-import { answerOf, latestOnly, query } from './api.js';
+import { answerOf, latestOnly } from './api.js';
 import { diagramPanel } from './diagram.js';
 import { el, fill } from './dom.js';
-import { resultPanel } from './result.js';
-import { state } from './store.js';
+import { recall, remember } from './memory.js';
+import { callHere, placeKey } from './store.js';
 import { structurePanel } from './structure.js';
+import { rowsPanel } from './table_rows.js';
 import { visible } from './text.js';
-import { button, failureNotice, iconButton, loading, segmented } from './widgets.js';
+import { failureNotice, iconButton, keepingFocus, loading, segmented } from './widgets.js';
 
 /** @import { Draft } from './editor.js' */
-/** @import { Failure, Table } from './types.js' */
+/** @import { Failure, Spot, Table } from './types.js' */
 
-/** @typedef {{ project: string, arguments: { profile?: string, table: string } }} Subject */
+const MAX_TRAIL = 20;
 
-const PREVIEW_ROWS = 200;
-
-/** @param {{ openTable: (label: string) => void, openQuery: (draft: Draft) => void, close: () => void }} actions */
-export function tablePane({ openTable, openQuery, close }) {
+/** `onOpen` is told the label of each table that opens, or nothing. @param {{ onOpen: (label: string) => void, openQuery: (draft: Draft) => void }} actions */
+export function tablePane({ onOpen, openQuery }) {
     const next = latestOnly();
-    let label = '', aspect = 'Rows';
+    /** The table that is open, last, and before it those whose links led there. @type {Spot[]} */
+    let trail = [];
+    let aspect = recall('aspect', 'Rows');
 
-    /** @param {Subject} subject @param {AbortSignal} signal */
-    async function rows(subject, signal) {
-        /** @type {{ arguments: Draft } & Failure} */
-        const preview = await answerOf('preview', subject, signal);
-        if (preview.error) return failureNotice(preview);
-        const { project, arguments: { profile } } = subject;
-        const result = await query({ project, arguments: { ...preview.arguments, profile } }, signal);
-        const action = button('Open as query', () => openQuery(preview.arguments), { class: 'quiet' });
-        return resultPanel(result, { action, limit: PREVIEW_ROWS });
-    }
+    /** @param {Spot} spot */
+    const follow = (spot) => go([...trail.slice(-MAX_TRAIL), spot]);
+    /** @param {Spot} spot */
+    const change = (spot) => go([...trail.slice(0, -1), spot]);
 
-    /** @param {Subject} subject @param {AbortSignal} signal */
-    async function description(subject, signal) {
+    /** @param {Spot} spot @param {AbortSignal} signal */
+    async function description({ label }, signal) {
         /** @type {Table & Failure} */
-        const table = await answerOf('table', subject, signal);
-        return failureNotice(table) ?? (aspect === 'Structure' ? structurePanel : diagramPanel)(table, openTable);
+        const table = await answerOf('table', callHere({ table: label }), signal);
+        return [failureNotice(table) ?? (aspect === 'Structure' ? structurePanel : diagramPanel)(table, (other) => follow({ label: other }))];
     }
 
-    async function load() {
-        const signal = next(), subject = { project: state.project, arguments: { profile: state.connection?.id, table: label } };
-        if (body.contains(document.activeElement)) title.focus();
-        fill(title, visible(label));
-        fill(body, loading());
-        const panel = label && await (aspect === 'Rows' ? rows : description)(subject, signal);
-        if (!signal.aborted) fill(body, panel);
+    /** @param {Spot[]} newTrail */
+    async function go(newTrail, { isNewLook = false } = {}) {
+        const signal = next(), spot = newTrail.at(-1), staysOnTable = !isNewLook && spot?.label === trail.at(-1)?.label;
+        remember(`trail ${placeKey()}`, trail = newTrail);
+        if (!staysOnTable && body.contains(document.activeElement)) title.focus();
+        element.classList.toggle('followed', trail.length > 1);
+        fill(title, visible(spot?.label ?? ''));
+        if (!staysOnTable) fill(body, loading());
+        onOpen(spot?.label ?? '');
+        if (!spot) return;
+        body.ariaBusy = 'true';
+        const panels = await (aspect === 'Rows' ? rowsPanel(spot, { change, follow, openQuery }, signal) : description(spot, signal));
+        if (signal.aborted) return;
+        body.ariaBusy = 'false';
+        keepingFocus(body, title, () => fill(body, ...panels));
     }
 
     const title = el('h2', { tabindex: -1 }), body = el('div', { class: 'output' });
     const aspects = segmented('Show', ['Rows', 'Structure', 'Relations'], aspect, (choice) => {
         aspects.press(aspect = choice);
-        load();
+        remember('aspect', aspect);
+        go(trail, { isNewLook: true });
     });
+    const element = el('div', { class: 'sheet table' },
+        el('div', { class: 'toolbar' }, iconButton('back', 'Back', () => go(trail.slice(0, -1))), title, aspects), body);
     return {
-        element: el('div', { class: 'sheet table' },
-            el('div', { class: 'toolbar' }, iconButton('back', 'All tables', close), title, aspects), body),
+        element,
         focus: () => title.focus(),
-        /** An empty label shows none. @param {string} newLabel */
-        open(newLabel) {
-            label = newLabel;
-            load();
+        /** @param {string} label */
+        open: (label) => go([{ label }], { isNewLook: true }),
+        /** Opens what was last open in the chosen database, afresh. */
+        restore: () => go(recall(`trail ${placeKey()}`, []), { isNewLook: true }),
+        /** Shows none, and forgets nothing. */
+        blank() {
+            next();
+            trail = [];
+            onOpen('');
         },
     };
 }

@@ -44,7 +44,7 @@ export function counted(count, noun) {
 
 /** @param {number} ms */
 export function duration(ms) {
-    return ms < 1 ? '<1 ms' : ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+    return ms < 1 ? '<1 ms' : ms < 1000 ? `${Math.round(ms)} ms` : ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
 /** The time of day, with the date unless that is today. @param {string} iso */
@@ -60,10 +60,18 @@ export function sentence(message) {
     return message.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
 }
 
-const ENGINES = new Map([['postgres', 'PostgreSQL'], ['mysql', 'MySQL'], ['sqlite', 'SQLite'], ['mongodb', 'MongoDB'],
-    ['redis', 'Redis'], ['oracle', 'Oracle']]);
-
-/** @param {string} driver */
-export function engineTitle(driver) {
-    return ENGINES.get(driver) ?? driver;
+/** The time that is left, which ticks until `signal` is aborted and then goes. @param {string} iso @param {AbortSignal} signal */
+export function countdown(iso, signal) {
+    const element = el('span', { class: 'countdown', title: 'Until it expires' });
+    const tick = () => {
+        const seconds = Math.max(0, Math.floor((Date.parse(iso) - Date.now()) / 1000)), minutes = Math.floor(seconds / 60);
+        element.textContent = minutes < 60 ? `${minutes}:${String(seconds % 60).padStart(2, '0')} left` : `${Math.floor(minutes / 60)} h ${minutes % 60} min left`;
+    };
+    const timer = setInterval(tick, 1000);
+    signal.addEventListener('abort', () => {
+        clearInterval(timer);
+        element.remove();
+    });
+    tick();
+    return element;
 }

@@ -1,7 +1,7 @@
 // The small parts that several views are made of.
-import { el, fill, icon } from './dom.js';
-import { chooseConnection, on, state } from './store.js';
-import { engineTitle, sentence, visible } from './text.js';
+import { el, icon } from './dom.js';
+import { hintForPage } from './hints.js';
+import { sentence, visible } from './text.js';
 
 /** @import { Attributes, Child, IconName } from './dom.js' */
 /** @import { Failure } from './types.js' */
@@ -16,10 +16,15 @@ export function iconButton(name, label, onclick) {
     return el('button', { type: 'button', class: 'quiet square', 'aria-label': label, title: label, onclick }, icon(name));
 }
 
-/** @param {string} label @param {string} text */
+/** Whether the browser allowed it. @param {string} text */
+export function toClipboard(text) {
+    return navigator.clipboard.writeText(text).then(() => true, () => false);
+}
+
+/** @param {string} label @param {() => string} text */
 export function copyButton(label, text) {
     const element = button(label, async () => {
-        element.textContent = await navigator.clipboard.writeText(text).then(() => 'Copied', () => 'Not allowed');
+        element.textContent = await toClipboard(text()) ? 'Copied' : 'Not allowed';
         setTimeout(() => { element.textContent = label; }, 1500);
     }, { class: 'quiet' });
     return element;
@@ -30,17 +35,21 @@ export function classBadge(name) {
     return el('span', { class: 'badge', 'data-class': name }, name);
 }
 
-/** @param {'warning' | 'bad' | 'good'} tone @param {string} message @param {string} [more] */
-export function notice(tone, message, more) {
+/** @param {'warning' | 'bad' | 'good' | 'idle'} tone @param {string} message @param {string} [more] @param {Child} [action] */
+export function notice(tone, message, more, action) {
     return el('div', { class: `notice ${tone}`, role: tone === 'bad' && 'alert' },
-        icon(tone === 'good' ? 'check' : 'warning'),
+        icon(tone === 'good' ? 'check' : tone === 'idle' ? 'info' : 'warning'),
         el('div', {}, el('p', {}, visible(message, { keepsLines: true })),
-            more && el('p', { class: 'more' }, visible(more, { keepsLines: true }))));
+            more && el('p', { class: 'more' }, visible(more, { keepsLines: true })), action));
 }
+
+/** @type {Record<string, string>} */
+const REMAINS = { partial: 'Partly applied. ', unknown: 'Outcome unknown. ' };
 
 /** @param {Failure} failure */
 export function failureNotice({ error, hint }) {
-    return error && notice('bad', sentence(error.message) + (error.code ? ` (${error.code})` : ''), hint);
+    return error && notice('bad', `${REMAINS[error.outcome ?? ''] ?? ''}${sentence(error.message)}${error.code ? ` (${error.code})` : ''}`,
+        [error.detail, hintForPage(hint)].filter(Boolean).join('\n'));
 }
 
 /** What stands in for content that there is none of. @param {IconName} name @param {string} title @param {Child[]} text */
@@ -74,33 +83,33 @@ export function segmented(label, choices, current, choose) {
     return Object.assign(el('div', { class: 'segmented', role: 'group', 'aria-label': label }, ...buttons), { press });
 }
 
-export function connectionPicker() {
-    const profiles = () => state.listed?.profiles ?? [];
-    const select = el('select', { class: 'picker', 'aria-label': 'Connection' });
-    select.onchange = () => chooseConnection(profiles().find(({ id }) => id === select.value));
-    const render = () => {
-        fill(select, !state.connection && el('option', { value: '' }, 'Choose a connection'),
-            ...profiles().map(({ id, name, driver }) => el('option', { value: id }, `${name} · ${engineTitle(driver)}`)));
-        select.value = state.connection?.id ?? '';
-    };
-    on('connections', render);
-    on('connection', render);
-    return select;
+/**
+ * The ways back and on, where there is either.
+ * @param {[string, string]} labels @param {((() => unknown) | false | '' | undefined)[]} turns
+ */
+export function pager(labels, ...turns) {
+    return turns.some(Boolean) && el('div', { class: 'actions pager' }, ...labels.map((label, index) =>
+        button(label, turns[index] || (() => {}), { 'aria-disabled': String(!turns[index]) })));
 }
 
-/** For a view that needs a connection and has none. */
-export function noConnection() {
-    if (!state.listed) return loading();
-    return state.listed.profiles?.length
-        ? emptyState('plug', 'Choose a connection', 'The page connects to another machine only when you say so.')
-        : emptyState('plug', 'No connections', 'This project has none yet. ', el('a', { href: '#connections' }, 'Add one'), '.');
+/**
+ * Replaces what a container holds. The focus goes to the control of the same name as the one that had it, or to `fallback`.
+ * @param {HTMLElement} container @param {HTMLElement} fallback @param {() => void} replace
+ */
+export function keepingFocus(container, fallback, replace) {
+    const nameOf = (/** @type {Element} */ control) => control.ariaLabel ?? control.textContent;
+    const { activeElement } = document, name = activeElement && container.contains(activeElement) && nameOf(activeElement);
+    replace();
+    if (name === false || name === null) return;
+    const controls = /** @type {HTMLElement[]} */ ([...container.querySelectorAll('button, input, select')]);
+    (controls.find((control) => nameOf(control) === name) ?? fallback).focus();
 }
 
 /** Makes a list one stop for Tab, within which the arrows, Home and End move. @param {HTMLElement} list */
 export function arrowKeys(list) {
-    const items = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll('[tabindex]')]);
+    const items = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll(':scope > [tabindex]')]);
     list.addEventListener('focusin', ({ target }) => {
-        for (const item of items()) item.tabIndex = item === target ? 0 : -1;
+        for (const item of items()) item.tabIndex = item.contains(/** @type {Node} */ (target)) ? 0 : -1;
     });
     list.addEventListener('keydown', (event) => {
         const all = items(), at = all.findIndex((item) => item === event.target);
