@@ -92,7 +92,11 @@ export async function openTab(t, url, options = {}) {
     tab.on('dialog', (dialog) => tab.problems.push(`a dialog: ${dialog.message()}`));
     tab.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && tab.problems.push(message.text()));
     tab.on('request', (request) => request.url().startsWith(url.split('#')[0]) || tab.problems.push(`asked for ${request.url()}`));
-    tab.press = (name, scope = tab) => scope.getByRole('button', { name, exact: true }).click();
+    tab.press = async (name, scope = tab) => {
+        const button = scope.getByRole('button', { name, exact: true });
+        if (name === 'Execute') await button.evaluate((element) => element.closest('.request').querySelector('.subject').scrollIntoView({ block: 'center' }));
+        await button.click();
+    };
     tab.shows = (selector, expected) => untilItReads(tab.locator(selector), expected);
     t.after(async () => {
         await context.close();
