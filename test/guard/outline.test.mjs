@@ -2,14 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { STATEMENTS } from '../support/statements.mjs';
-import { outlinesOf } from '../support/verdicts.mjs';
-
-/** Of actual, only what expected names. */
-function narrowed(actual, expected) {
-    if (typeof expected !== 'object' || typeof actual !== 'object') return actual;
-    if (Array.isArray(expected)) return actual.map((each, i) => narrowed(each, expected[i]));
-    return Object.fromEntries(Object.keys(expected).map((key) => [key, narrowed(actual[key], expected[key])]));
-}
+import { narrowed, outlinesOf } from '../support/verdicts.mjs';
 
 /** Each case is [engine, query, what its outline must hold]. It must be whole unless that says otherwise. */
 async function check(cases, view = (outline) => outline) {

@@ -1,7 +1,8 @@
 /* The classifier alone, which needs no client library.
- *   verdicts ENGINE RELEASE [TRUSTED]   a class for each line {query, action}, as it stands once that server is reached
- *   verdicts                            the tables of built-ins, as JSON
+ *   verdicts ENGINE RELEASE [TRUSTED [SQL_MODE]]   a class for each line {query, action}, as that server reads it
+ *   verdicts                                       the tables of built-ins, as JSON
  * RELEASE matters to mysql and mariadb: 10.11.2 is 101102. */
+#include "guard/actions.h"
 #include "guard/classify.h"
 #include "guard/sql/builtins.h"
 
@@ -50,6 +51,8 @@ int main(int argc, char **argv) {
     }
     if (argc < 3 || !engine_from_name(str_of(argv[1]), &engine))
         return 2;
+    ServerReading server = { .is_mariadb = str_is(STR("mariadb"), argv[1]), .release = strtoul(argv[2], NULL, 10) };
+    server.modes = server_modes_of_sql_mode(str_of(argc > 4 ? argv[4] : NULL), server.is_mariadb);
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t len; (len = getline(&line, &capacity, stdin)) > 0;) {
@@ -61,7 +64,7 @@ int main(int argc, char **argv) {
             .mongo.action = action_named(json_string(json_get(request, "action"))),
         };
         classify(&arena, &statement, argv[3]);
-        classify_fits_release(&arena, &statement.verdict, str_is(STR("mariadb"), argv[1]), strtoul(argv[2], NULL, 10));
+        classify_settle(&arena, &statement, server, argv[3]);
         puts(class_name(statement.verdict.class));
         arena_free(&arena);
     }

@@ -2,6 +2,7 @@
 
 #include "guard/mongodb/documents.h"
 #include "guard/redis/commands.h"
+#include "guard/script/script.h"
 #include "guard/sql/builtins.h"
 #include "guard/sql/scan.h"
 
@@ -19,6 +20,14 @@ static Verdict classify_invalid(const char *reason, const char *hint) {
     return (Verdict){ .class = CLASS_INVALID, .reason = reason, .hint = hint };
 }
 
+static Verdict classify_fence(Str text) {
+    text = str_trim(text);
+    if (str_starts_with(text, "`") || str_starts_with(text, "~~~") || str_ends_with(text, "\n```"))
+        return classify_invalid("the statement is wrapped in a Markdown fence",
+                                "Send the statement alone, without the Markdown fence or backticks around it.");
+    return (Verdict){ .class = CLASS_UNKNOWN };
+}
+
 /* What is wrong with the text in any language; CLASS_UNKNOWN if nothing is. */
 static Verdict classify_text(EngineId engine, Str text) {
     if (text.len > STATEMENT_MAX_BYTES)
@@ -30,27 +39,40 @@ static Verdict classify_text(EngineId engine, Str text) {
     if (engine != ENGINE_SQLITE && utf8_without_bom(text).len != text.len)
         return classify_invalid("the statement starts with a byte order mark",
                                 "Remove that invisible first character.");
+    return classify_fence(text);
+}
 
-    text = str_trim(text);
-    if (str_starts_with(text, "`") || str_starts_with(text, "~~~") || str_ends_with(text, "\n```"))
-        return classify_invalid("the statement is wrapped in a Markdown fence",
-                                "Send the statement alone, without the Markdown fence or backticks around it.");
-    return (Verdict){ .class = CLASS_UNKNOWN };
+/* A file may start with a byte order mark, and may declare another encoding. */
+static Verdict classify_file_text(EngineId engine, Str text) {
+    if (!engine_in(engine, ON_SQL))
+        return classify_invalid("only SQL can be run as a file", "Send one command a call.");
+    if (text.len > STATEMENT_MAX_BYTES)
+        return classify_invalid("the file is longer than the limit of 16 MiB", "Split it into smaller ones.");
+    if (memchr(text.ptr, '\0', text.len))
+        return classify_invalid("the file holds a NUL character",
+                                "If it is UTF-16, save it as UTF-8. If it is an archive, unpack it into plain SQL.");
+    if (engine != ENGINE_POSTGRES && !memchr(text.ptr, '\n', text.len) && memchr(text.ptr, '\r', text.len) &&
+        (str_contains(text, "--") || str_contains(text, "#")))
+        return classify_invalid("the file's lines end in carriage returns alone, which end no comment",
+                                "Save it with LF or CRLF line ends.");
+    return classify_fence(utf8_without_bom(text));
 }
 
 static void classify_for_its_server(Arena *arena, Statement *statement, const char *trusted_functions) {
-    static const Outline none = { .unplaced = "it is not one valid SQL statement" };
-    statement->outline = &none;
+    statement->outline = outline_of_nothing();
+    statement->file = (FileSummary){ 0 };
     statement->redis = (RedisCommand){ 0 };
     statement->parts = NULL;
     statement->part_count = 0;
-    statement->verdict = classify_text(statement->engine, statement->text);
+    statement->verdict = (statement->is_file ? classify_file_text : classify_text)(statement->engine, statement->text);
     if (statement->verdict.class == CLASS_INVALID)
         return;
     if (statement->engine == ENGINE_MONGODB)
         documents_classify(arena, statement);
     else if (statement->engine == ENGINE_REDIS)
         key_commands_classify(arena, statement);
+    else if (statement->is_file)
+        script_classify(arena, statement, trusted_functions);
     else
         sql_classify(arena, statement, trusted_functions);
     if (arena->exhausted)
@@ -79,14 +101,16 @@ void classify(Arena *arena, Statement *statement, const char *trusted_functions)
     classify_for_its_server(arena, statement, trusted_functions);
     Verdict *verdict = &statement->verdict;
     /* Only a backslash before a quote can move the end of anything that the defaults cannot read. */
-    if (verdict->class > CLASS_READ && verdict->depends_on && !statement->is_settled && !statement->wants_no_outline &&
+    bool is_worth_it = statement->is_file ? verdict->class == CLASS_INVALID
+                                          : verdict->class > CLASS_READ && !statement->wants_no_outline;
+    if (is_worth_it && verdict->depends_on && !statement->is_settled &&
         (str_contains(statement->text, "\\'") || str_contains(statement->text, "\\\"") ||
          (verdict->depends_on & MODE_BRACKET_NAMES)))
         verdict->may_ease = classify_eases_in_some_mode(statement, trusted_functions);
 }
 
 bool classify_awaits_server(const Statement *statement) {
-    return !statement->is_settled && (statement->verdict.depends_on || statement->verdict.varying_count);
+    return !statement->is_settled && (statement->verdict.depends_on || statement->verdict.depends_on_release);
 }
 
 bool classify_may_ease(const Statement *statement) {
@@ -102,7 +126,7 @@ void classify_settle(Arena *arena, Statement *statement, ServerReading server, c
     statement->is_settled = true;
     for (size_t i = 0; i < statement->part_count; i++)
         statement->parts[i].server = server;
-    if (reads_otherwise || (is_other_release && verdict->varying_count))
+    if (reads_otherwise || (is_other_release && verdict->depends_on_release))
         classify(arena, statement, trusted_functions);
 }
 

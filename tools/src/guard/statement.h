@@ -38,8 +38,11 @@ typedef struct {
     /* SQL: it is unproven only for those of its outline's functions that are neither built in nor trusted. */
     bool doubts_only_functions;
 
-    unsigned depends_on; /* the modes under which the text would be read otherwise */
-    bool may_ease;       /* under one of them, its class would be more lenient */
+    bool controls_session; /* a file's statement whose class is left to the file: BEGIN, SET and the like */
+
+    bool depends_on_release; /* MySQL: another server could read it otherwise, whatever its modes */
+    unsigned depends_on;     /* the modes under which the text would be read otherwise */
+    bool may_ease;           /* under one of them, its class would be more lenient */
 
     /* MySQL: the functions that counted as pure although only some servers have them built in. */
     const char **varying_functions;
@@ -98,12 +101,19 @@ typedef struct {
     size_t unended_line;    /* begins a transaction that the file never ends */
 } FileSummary;
 
+typedef enum {
+    FRAMING_ALONE,
+    FRAMING_IN_FILE,
+    FRAMING_DELIMITED, /* in a file, before a delimiter of its own, to which a routine's body may reach */
+} Framing;
+
 typedef struct Statement {
     EngineId engine;
     Str text;           /* followed by a NUL */
     const Json *params; /* SQL: an array of values to bind, or NULL */
     MongoRequest mongo;
-    bool is_file;          /* SQL: the text is a whole file; see guard/script/script.h */
+    bool is_file; /* SQL: the text is a whole file; see guard/script/script.h */
+    Framing framing;
     bool wants_no_outline; /* the verdict is enough */
     ServerReading server;  /* what it is classified for */
     bool is_settled;       /* that is known to be the session's */

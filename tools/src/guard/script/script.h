@@ -16,13 +16,14 @@ typedef enum {
 
 /* Transaction control and harmless settings are of class read, although they are no queries. */
 typedef struct {
-    Statement statement; /* classified, with a text of its own and the modes that the file has set by then */
-    Str span;            /* of the file's text */
+    Statement statement; /* classified for good, with a text of its own and the modes that the file has set by then */
+    Str span;            /* of the file's text, with COPY's data */
     size_t line;         /* of its first token, from 1 */
     ScriptRole role;
     bool chains;              /* COMMIT or ROLLBACK AND CHAIN: a new transaction begins at once */
-    bool refuses_transaction; /* inside one it fails or does nothing: VACUUM, CONCURRENTLY, PRAGMA foreign_keys */
+    bool refuses_transaction; /* inside one it fails or does nothing: VACUUM, CONCURRENTLY */
     bool commits_implicitly;  /* the engine commits what came before, and this too: MySQL's and Oracle's DDL */
+    bool sets_autocommit;     /* MySQL */
     bool moves_names;         /* USE or search_path: later names may mean other tables */
     bool may_change_modes;    /* perhaps unseen: compare the server's with the next statement's before that runs */
     Str copy_data;            /* COPY … FROM stdin: its lines in the file, without the last \. ; otherwise NULL */
@@ -30,7 +31,11 @@ typedef struct {
 
 typedef struct Script Script;
 
-/* For a statement with is_file. The script lives in the arena, and is small. NULL when memory runs out. */
+/* For classify: the verdict and the summary of a file without NUL. */
+INTERNAL void script_classify(Arena *, Statement *file, const char *trusted_functions);
+
+/* For a statement with is_file, whose wants_no_outline holds for its steps too. The script lives in the arena, and is
+ * small. NULL when memory runs out. */
 INTERNAL Script *script_open(Arena *, const Statement *file, const char *trusted_functions);
 
 /* Gives the next statement, in scratch, which the caller may reset before each call. False at the end, and after a

@@ -234,6 +234,7 @@ static bool calls_rely_on_release(SqlScan *scan, const Token *name) {
         return false;
     Verdict *verdict = scan->verdict;
     ServerReading server = scan->statement->server;
+    verdict->depends_on_release = true;
     Releases releases = builtins_varying_releases(index, server.is_mariadb);
     if (server.release && (server.release < releases.first || server.release >= releases.end)) {
         SQL_RAISE(scan, CLASS_UNPROVEN, "Use this server's own built-in functions.",

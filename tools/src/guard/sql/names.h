@@ -8,7 +8,10 @@
 
 /* Reads on from a token's start in the statement's text, as its server would. */
 INLINE Tokenizer sql_tokenizer_at(const Statement *statement, const char *at) {
-    return (Tokenizer){ .engine = statement->engine, .modes = statement->server.modes, .at = at };
+    return (Tokenizer){ .engine = statement->engine,
+                        .modes = statement->server.modes,
+                        .at = at,
+                        .is_in_file = statement->is_file || statement->framing };
 }
 
 /* The text between two of that quote, with each one inside it doubled. */

@@ -229,6 +229,9 @@ INLINE bool outline_span_holds(Str span, Str part) {
     return span.ptr && part.ptr >= span.ptr && part.ptr + part.len <= span.ptr + span.len;
 }
 
+/* Empty and unplaced. */
+INTERNAL const Outline *outline_of_nothing(void);
+
 /* The first table that goes by this alias or name, in any case, or NULL. */
 INTERNAL const OutlineRelation *outline_relation_called(const Outline *, Str alias);
 

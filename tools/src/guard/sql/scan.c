@@ -167,7 +167,7 @@ static bool sql_holds_wide_punctuation(Str word) {
     for (size_t width; word.len; word = str_skip(word, width)) {
         uint32_t c;
         width = utf8_decode(word, &c);
-        if (c == 0xa0 || (c >= 0x2000 && c <= 0x206f) || c == 0x3000 || (c >= 0xfeff && c <= 0xff5e))
+        if (!width || c == 0xa0 || (c >= 0x2000 && c <= 0x206f) || c == 0x3000 || (c >= 0xfeff && c <= 0xff5e))
             return true;
     }
     return false;
@@ -196,8 +196,9 @@ static void sql_judge_word(SqlScan *scan, Token *word) {
 
     if (scan->locks_subqueries && scan->nest > scan->nests &&
         (word->keyword == KEYWORD_SELECT || word->keyword == KEYWORD_TABLE))
-        SQL_RAISE(scan, CLASS_UNPROVEN, "Select from information_schema instead.",
-                  "a subquery in SHOW locks the rows that it reads");
+        SQL_RAISE(scan, CLASS_UNPROVEN,
+                  scan->verdict->controls_session ? NULL : "Select from information_schema instead.",
+                  "a subquery in %s locks the rows that it reads", scan->verdict->controls_session ? "SET" : "SHOW");
 
     if (scan->nest->clause == CLAUSE_WITH)
         sql_follow_with_list(scan, word);
@@ -220,6 +221,12 @@ static void sql_judge_literal(SqlScan *scan, const Token *literal) {
                   STR_ARG(verdict_excerpt(literal->text)));
     else if (literal->kind == TOKEN_STRING && scan->engine == ENGINE_SQLITE)
         sql_judge_name(scan); /* SQLite takes a string for a table's name */
+}
+
+/* SET @name := value, in a file. */
+static bool sql_is_assignment_of_set(SqlScan *scan) {
+    return scan->verdict->controls_session && scan->nest == scan->nests &&
+           (sql_token(scan, -2)->kind == TOKEN_COMMA || sql_has_word(scan, -2, "set"));
 }
 
 static void sql_judge_token(SqlScan *scan, Token *token) {
@@ -252,7 +259,7 @@ static void sql_judge_token(SqlScan *scan, Token *token) {
                   "an executable comment can hide any statement");
         return;
     case TOKEN_ASSIGN:
-        if (scan->engine == ENGINE_MYSQL)
+        if (scan->engine == ENGINE_MYSQL && !sql_is_assignment_of_set(scan))
             SQL_RAISE(scan, CLASS_UNPROVEN, "Use a window function or WITH instead.", "\":=\" sets a variable");
         break;
     case TOKEN_SYMBOL:
@@ -277,6 +284,9 @@ static bool sql_statement_ends(SqlScan *scan) {
     Token after = sql_peek(scan);
     bool continues = scan->engine == ENGINE_MYSQL ? token_in(&after, "end else elseif when until")
                                                   : scan->engine == ENGINE_POSTGRES && scan->nest > scan->nests;
+    if (scan->statement->framing == FRAMING_DELIMITED)
+        continues |= scan->tokenizer.is_in_comment ||
+                     !(sql_token(scan, 0)->keyword == KEYWORD_END || token_in(&after, "create drop"));
     return after.kind == TOKEN_END || !(scan->open_blocks || continues);
 }
 
@@ -333,7 +343,11 @@ static void sql_judge_statement(SqlScan *scan, Verdict *verdict, Outline *outlin
     if (!scan->has_ended)
         sql_step(scan);
 
-    if (scan->has_semicolon && !scan->takes_the_rest && (scan->open_blocks || scan->nest > scan->nests))
+    if (scan->tokenizer.is_in_comment)
+        SQL_RAISE(scan, CLASS_INVALID, "Close it with */, or choose another DELIMITER before it.",
+                  "the statement ends inside an executable comment");
+    if (scan->has_semicolon && !scan->takes_the_rest && scan->statement->framing != FRAMING_DELIMITED &&
+        (scan->open_blocks || scan->nest > scan->nests))
         SQL_RAISE(scan, CLASS_INVALID, "Close each BEGIN with END, and quote any name that is spelled begin.",
                   "cannot tell where the routine's body ends");
     while (scan->nest > scan->nests)
@@ -376,10 +390,7 @@ static bool sql_add_part(SqlScan *scan, Statement *script, const Verdict *verdic
     if (!script->wants_no_outline && script->part_count <= OUTLINE_MOST_PARTS && verdict->class != CLASS_INVALID)
         sql_classify_first(scan->arena, part, scan->trusted_functions);
     script->verdict.lacks_where |= verdict->lacks_where;
-    if (!script->verdict.varying_count) {
-        script->verdict.varying_functions = verdict->varying_functions;
-        script->verdict.varying_count = verdict->varying_count;
-    }
+    script->verdict.depends_on_release |= verdict->depends_on_release;
     if (verdict->class == CLASS_INVALID)
         verdict_raise(scan->arena, &script->verdict, CLASS_INVALID, verdict->hint, "statement %zu: %s",
                       script->part_count, verdict->reason);
@@ -421,7 +432,6 @@ void sql_classify_first(Arena *arena, Statement *statement, const char *trusted_
 
 void sql_classify(Arena *arena, Statement *statement, const char *trusted_functions) {
     SqlScan scan;
-    const Outline *none = statement->outline;
     if (!sql_dialect(statement->engine)->is_builtin) {
         verdict_raise(arena, &statement->verdict, CLASS_INVALID, NULL, "agentdb does not know this engine's SQL");
         return;
@@ -432,7 +442,7 @@ void sql_classify(Arena *arena, Statement *statement, const char *trusted_functi
         return;
     Verdict part = statement->verdict;
     statement->verdict = (Verdict){ 0 };
-    statement->outline = none;
+    statement->outline = outline_of_nothing();
     while (sql_add_part(&scan, statement, &part) && sql_has_statement(&scan))
         sql_judge_statement(&scan, &part, NULL);
     verdict_raise(arena, &statement->verdict, CLASS_SCRIPT, NULL, "it holds %zu statements", statement->part_count);

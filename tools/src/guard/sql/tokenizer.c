@@ -73,8 +73,8 @@ static inline char lex_class(char c) {
 /* The kind of a character that is a whole token in every dialect, whatever follows; otherwise TOKEN_END. */
 static inline TokenKind lex_lone(char c) {
     static const unsigned char kinds[256] = {
-        ['('] = TOKEN_OPEN,      [')'] = TOKEN_CLOSE,  [']'] = TOKEN_CLOSE_BRACKET, [','] = TOKEN_COMMA,
-        [';'] = TOKEN_SEMICOLON, ['='] = TOKEN_SYMBOL, ['*'] = TOKEN_SYMBOL,
+        ['('] = TOKEN_OPEN,  [')'] = TOKEN_CLOSE,     [']'] = TOKEN_CLOSE_BRACKET,
+        [','] = TOKEN_COMMA, [';'] = TOKEN_SEMICOLON, ['='] = TOKEN_SYMBOL,
     };
     return (TokenKind)kinds[(unsigned char)c];
 }
@@ -323,8 +323,23 @@ static Lexeme lex_block_comment(EngineId engine, const char *start) {
     return (Lexeme){ end, *mark == '+' && lex_has(engine, LEX_HINTS) ? TOKEN_HINT : TOKEN_END };
 }
 
+/* Past the start of an executable comment and its release, if it is one that any server could run; or NULL. */
+static const char *lex_past_comment_opener(const char *start) {
+    enum { MOST_DIGITS = 6 };
+    const char *mark = start + 2 + (start[2] == 'M');
+    if (*mark != '!' || strncmp(mark + 1, "999999", MOST_DIGITS) == 0)
+        return NULL;
+    size_t digits = (size_t)(lex_past_digits(mark + 1) - mark - 1);
+    return mark + 1 + (digits < MOST_DIGITS - 1 ? 0 : digits > MOST_DIGITS ? MOST_DIGITS : digits);
+}
+
 /* SQL*Plus runs a statement at a line that holds only a slash, and people copy that line along. */
-static Lexeme lex_slash(const Tokenizer *tokenizer, const char *start) {
+static Lexeme lex_slash(Tokenizer *tokenizer, const char *start) {
+    if (start[1] == '*' && tokenizer->is_in_file && lex_has(tokenizer->engine, LEX_EXECUTABLE_COMMENTS) &&
+        lex_past_comment_opener(start)) {
+        tokenizer->is_in_comment = true;
+        return (Lexeme){ lex_past_comment_opener(start), TOKEN_EXECUTABLE_COMMENT };
+    }
     if (start[1] == '*')
         return lex_block_comment(tokenizer->engine, start);
     bool is_last_line = tokenizer->engine == ENGINE_ORACLE && start > tokenizer->at && start[-1] == '\n' &&
@@ -371,7 +386,15 @@ static inline Lexeme lex_punctuation(Tokenizer *tokenizer, const char *start) {
     EngineId engine = tokenizer->engine;
     const Lexeme symbol = { start + 1, TOKEN_SYMBOL };
     switch (*start) {
-    case '\\': return (Lexeme){ NULL, TOKEN_BACKSLASH };
+    case '\\':
+        if (tokenizer->is_in_file && engine == ENGINE_MYSQL && (start[1] | 32) == 'g')
+            return (Lexeme){ start + 2, TOKEN_SEMICOLON };
+        return (Lexeme){ start + strcspn(start, "\n"), TOKEN_BACKSLASH };
+    case '*':
+        if (!tokenizer->is_in_comment || start[1] != '/')
+            return symbol;
+        tokenizer->is_in_comment = false;
+        return (Lexeme){ start + 2, TOKEN_EXECUTABLE_COMMENT };
     case '-': return start[1] == '-' ? lex_dashes(engine, start) : symbol;
     case '/': return lex_slash(tokenizer, start);
     case '#':
@@ -439,6 +462,8 @@ void tokenizer_next(Tokenizer *tokenizer, Token *token) {
         lex_yield(tokenizer, token, start, (Lexeme){ start + 1, lex_lone(*start) });
     else if (char_is_letter(*start) && *(end = lex_past_name(start + 1)) != '\'' && *end != '&' && *end != '#')
         lex_yield(tokenizer, token, start, (Lexeme){ end, TOKEN_WORD });
+    else if (*start == '*' && start[1] != '/')
+        lex_yield(tokenizer, token, start, (Lexeme){ start + 1, TOKEN_SYMBOL });
     else if (*start == '.' && char_is_letter(start[1]))
         lex_yield(tokenizer, token, start, (Lexeme){ start + 1, TOKEN_DOT });
     else if (char_is_digit(*start) && tokenizer->last != TOKEN_DOT && lex_lone(*(end = lex_past_digits(start))))

@@ -29,7 +29,7 @@ typedef enum {
     TOKEN_ASSIGN, /* := */
     TOKEN_SYMBOL, /* any other single character */
 
-    /* Flaws. Each takes the rest of the text. */
+    /* Flaws. Each takes the rest of the text, but for the last, which takes the rest of its line. */
     TOKEN_OPEN_QUOTE,
     TOKEN_OPEN_COMMENT,
     TOKEN_BAD_NUMBER,
@@ -75,6 +75,9 @@ typedef struct {
     const char *at;
     TokenKind last;
     bool has_dollar_bodies; /* MySQL: $$ quotes, as it does around a JavaScript routine's body */
+    /* MySQL reads a file as its client does: \g ends a statement, and an executable comment gives a token at each
+     * end, with those of its text between them. */
+    bool is_in_file, is_in_comment;
 } Tokenizer;
 
 /* Skips white space and plain comments. At the end, gives TOKEN_END again and again. */

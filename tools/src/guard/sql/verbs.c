@@ -175,7 +175,7 @@ static void sql_judge_explain(SqlScan *scan) {
 
 /* Notes whether CREATE or ALTER is about something with a body. Modifiers come first: OR REPLACE, DEFINER = …. */
 static void sql_note_routine(SqlScan *scan) {
-    enum { MOST_MODIFIER_TOKENS = 12 };
+    enum { MOST_MODIFIER_TOKENS = 16 };
     Tokenizer ahead = scan->tokenizer;
     Token token = *sql_token(scan, 1);
     const char *kinds = scan->engine == ENGINE_ORACLE ? "function procedure trigger package type library java"
@@ -192,6 +192,11 @@ static void sql_note_routine(SqlScan *scan) {
 }
 
 static void sql_refuse_session_control(SqlScan *scan, Str verb) {
+    if (scan->statement->framing && !scan->is_explained) {
+        scan->verdict->controls_session = true;
+        scan->locks_subqueries = scan->engine == ENGINE_MYSQL;
+        return;
+    }
     Token scope = sql_peek(scan);
     if (scan->engine == ENGINE_MYSQL && scope.kind == TOKEN_VARIABLE &&
         words_contain("@global.* @persist.* @persist_only.*", scope.text) && sql_token(scan, 1)->text.len == 1)

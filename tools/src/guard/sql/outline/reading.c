@@ -1,6 +1,11 @@
 /* For those who read an outline. */
 #include "guard/sql/names.h"
 
+const Outline *outline_of_nothing(void) {
+    static const Outline nothing = { .unplaced = "it is not one valid SQL statement" };
+    return &nothing;
+}
+
 const OutlineRelation *outline_relation_called(const Outline *outline, Str alias) {
     for (size_t i = 0; i < outline->relation_count; i++) {
         const OutlineRelation *relation = &outline->relations[i];
