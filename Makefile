@@ -1,5 +1,6 @@
 # make          regenerates agentdb.c and builds ./agentdb
 # make demo     installs what the build needs, then shows a read running and a write refused
+# make check    the tests that need no server, on a build that one edit costs little
 # make test     installs what the tests need, then runs them against throwaway servers
 # tools/docs/building.md describes the rest.
 
@@ -7,8 +8,10 @@ CFLAGS ?= -O2
 PKG_CONFIG ?= pkg-config
 # Parts to leave out of ./agentdb, as in: make OMIT="MONGODB REDIS"
 OMIT ?=
+# late: an engine's library is loaded when that engine is first used, where the system can. early: all are linked.
+LINK ?= late
 
-.PHONY: all clean current demo libraries lint test FORCE
+.PHONY: all check clean current demo libraries lint test FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -43,6 +46,18 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
 MISSING = $(strip $(if $(shell command -v $(firstword $(CC))),,gcc) $(if $(shell command -v $(PKG_CONFIG)),,pkg-config) \
 	$(foreach name,$(LIBRARIES),$(if $(call installed,$(name)),,$(package.$(name)))))
 
+# Those that are loaded late, as PART=PACKAGE,PACKAGE. The others are too small to matter.
+comma := ,
+LATE := $(if $(filter late,$(LINK)),$(if $(filter SQLITE,$(PARTS)),sqlite=sqlite3) \
+	$(if $(filter POSTGRES,$(PARTS)),postgres=libpq) \
+	$(if $(filter MYSQL,$(PARTS)),mysql=$(firstword $(library.MYSQL))) \
+	$(if $(filter MONGODB,$(PARTS)),mongodb=$(firstword $(library.MONGODB))$(comma)openssl) \
+	$(if $(filter openssl,$(LIBRARIES)),openssl=openssl))
+LATE_FLAGS := -fplt -rdynamic -Wl,-z,lazy,--unresolved-symbols=ignore-in-object-files,--exclude-libs,modules.a -ldl
+EARLY_LIBS = $(shell $(PKG_CONFIG) --libs $(filter hiredis yaml-0.1,$(LIBRARIES)) 2>/dev/null) \
+	$(filter -Wl%,$(LIBRARY_LIBS)) -lm -pthread
+PROGRAM_LIBS = $(if $(shell cat build/late.h),$(LATE_FLAGS) $(EARLY_LIBS),$(LIBRARY_LIBS))
+
 libraries:
 	@missing='$(MISSING)'; [ -z "$$missing" ] || { \
 		echo "These packages are missing (by their Debian names): $$missing"; \
@@ -64,11 +79,17 @@ build/agentdb.c: FORCE
 build/flags: FORCE | libraries
 	@$(call refresh,echo '$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)')
 
+build/late: FORCE | libraries
+	@$(call refresh,echo '$(LATE) $(shell $(PKG_CONFIG) --modversion $(LIBRARIES) 2>/dev/null)')
+
+build/late.h: tools/late-libraries build/late build/flags
+	@CC='$(CC)' LATE_FLAGS='$(CFLAGS) $(LDFLAGS) $(LATE_FLAGS)' PKG_CONFIG='$(PKG_CONFIG)' $< $(LATE) >$@
+
 agentdb.c: build/agentdb.c FORCE
 	@$(call refresh,cat $<)
 
-agentdb: agentdb.c build/flags
-	$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $< -o $@ $(LDFLAGS) $(LIBRARY_LIBS)
+agentdb: agentdb.c build/late.h
+	$(CC) $(BASE_CFLAGS) -include build/late.h $(CPPFLAGS) $(CFLAGS) $< -o $@ $(LDFLAGS) $(PROGRAM_LIBS)
 
 # ---- Variants for development: build/VARIANT/agentdb, and build/VARIANT/NAME for test/programs/NAME.c
 
@@ -88,13 +109,13 @@ build/embedded/%.c: tools/src/%.c FORCE
 	@$(call refresh,tools/amalgamate $<)
 
 # The release variant is the one file that people get. The others are linked from modules, so that an edit costs little.
-build/release/agentdb: build/agentdb.c build/flags
+build/release/agentdb: build/agentdb.c build/late.h
 	@mkdir -p $(@D) && echo "CC $@"
-	@$(CC) $(BASE_CFLAGS) -Werror $(flags.release) $< -o $@ $(LDFLAGS) $(LIBRARY_LIBS)
+	@$(CC) $(BASE_CFLAGS) -include build/late.h -Werror $(flags.release) $< -o $@ $(LDFLAGS) $(PROGRAM_LIBS)
 
 $(patsubst %,build/%/agentdb,$(filter-out release,$(VARIANTS))): build/%/agentdb: \
 		build/%/objects/front/cli/main.o build/%/modules.a
-	@$(CC) $(flags.$*) $^ -o $@ $(LDFLAGS) $(LIBRARY_LIBS)
+	@$(CC) $(flags.$*) $^ -o $@ $(LDFLAGS) $(PROGRAM_LIBS)
 
 define variant_rules
 build/$(1)/objects/%.o: tools/src/%.c build/flags
@@ -104,6 +125,9 @@ build/$(1)/objects/%.o: tools/src/%.c build/flags
 $$(EMBEDDING:%=build/$(1)/objects/%.o): build/$(1)/objects/%.o: build/embedded/%.c build/flags
 	@mkdir -p $$(@D)
 	@$$(CC) $$(MODULE_CFLAGS) -Werror $$(flags.$(1)) -MMD -MP -c $$< -o $$@
+
+build/$(1)/objects/base/library.o: MODULE_CFLAGS += -include build/late.h
+build/$(1)/objects/base/library.o: build/late.h
 
 build/$(1)/modules.a: $$(MODULES:%=build/$(1)/objects/%.o)
 	@rm -f $$@ && $$(AR) qcs $$@ $$^
@@ -131,6 +155,10 @@ demo:
 test:
 	@tools/setup build test
 	@VARIANT=$${VARIANT:-release} test/run
+
+check:
+	@tools/setup build check
+	@QUICK=1 test/run
 
 lint:
 	@tools/setup build lint

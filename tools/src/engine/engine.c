@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "base/library.h"
 #include "base/text.h"
 #include "engine/mongodb/engine.h"
 #include "engine/mysql/engine.h"
@@ -31,7 +32,7 @@ const Engine *engine_for(Call *call, EngineId engine) {
         [ENGINE_COUNT] = NULL, /* so that the list is never empty */
     };
     if (engines[engine])
-        return engines[engine]();
+        return library_load(call, engine_name(engine)) ? engines[engine]() : NULL;
 
     Buffer macro = { .arena = &call->arena };
     for (const char *name = engine_name(engine); *name; name++)

@@ -2,6 +2,7 @@
 
 #ifdef AGENTDB_HAS_OPENSSL
 
+#include "base/library.h"
 #include "base/number.h"
 #include "connection/host.h"
 
@@ -77,6 +78,8 @@ static bool peer_expect_name(SSL *ssl, const Host *host, bool checks) {
 }
 
 SSL *peer_new_tls(Call *call, const Target *target, const Tls *tls) {
+    if (!library_load(call, "openssl"))
+        return NULL;
     ERR_clear_error();
     SSL_CTX *settings = SSL_CTX_new(TLS_client_method());
     SSL *ssl = settings && peer_configure(call, settings, target, tls) ? SSL_new(settings) : NULL;
