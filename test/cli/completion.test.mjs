@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { before, describe, test } from 'node:test';
 import { program, run, sandbox } from '../support/agentdb.mjs';
-import { needs, output, scratchFolder, waitUntil } from '../support/system.mjs';
+import { launch, needs, output, scratchFolder, waitUntil } from '../support/system.mjs';
 
 /** A project with a saved connection, and another inside it, which is also in the home folder. */
 async function project() {
@@ -133,8 +133,10 @@ describe('the manual page', needs('mandoc'), () => {
     });
 
     test('is sound roff', async () => {
-        const faults = await output('sh', ['-c', 'mandoc -Tlint -Wwarning "$0" | grep -v "missing date" || true', file]);
-        assert.equal(faults, '');
+        const { status, stdout, stderr } = await launch('mandoc', ['-Tlint', '-Wwarning', file], { input: '' }).done;
+        const faults = stdout.split('\n').filter(Boolean);
+        assert.deepEqual([faults.filter((fault) => !fault.includes('missing date')), stderr], [[], '']);
+        assert.equal(status, faults.length ? 2 : 0);
     });
 
     test('has every command with the flags and examples of its help, as they are typed', async () => {

@@ -7,6 +7,7 @@ import { ROOT, launch, scratchFolder, writeFiles } from './system.mjs';
 export const VARIANT = process.env.VARIANT || 'debug';
 
 const SANITIZER_STATUS = 99; // their own default, 1, would pass for a database error
+const DEADLINE_GRACE_MS = 20_000; // generous, for a sanitizer on a busy machine
 const built = new Set();
 
 /**
@@ -15,12 +16,23 @@ const built = new Set();
  */
 export function program(name = 'agentdb', variant = VARIANT === 'release' && name !== 'agentdb' ? 'debug' : VARIANT) {
     const target = `build/${variant}/${name}`;
-    if (!built.has(target)) {
+    if (!built.has(target) && !process.env.AGENTDB_TEST_BUILT?.split(' ').includes(target)) {
         // Test files run side by side, and two makes must not write one archive.
         execFileSync('flock', ['Makefile', 'make', '-s', '-j2', target], { cwd: ROOT, stdio: 'pipe' });
         built.add(target);
     }
     return path.join(ROOT, target);
+}
+
+/** Gives what `work` gives, and fails if that took far longer than `timeout`: a late answer would look like any other. */
+export async function keepingDeadline(timeout, work) {
+    const started = performance.now();
+    const answer = await work();
+    const elapsed = Math.round(performance.now() - started);
+    if (answer.error && elapsed > Number(timeout) + DEADLINE_GRACE_MS) {
+        throw new Error(`a timeout of ${timeout} ms was not kept: the answer came after ${elapsed} ms`);
+    }
+    return answer;
 }
 
 function shellQuote(word) {
@@ -77,13 +89,15 @@ export function sandbox({ files = {}, env: extraEnv } = {}) {
     }
 
     /** One tool call's answer. Give `args` as JSON text to keep numbers that JavaScript would round. */
-    async function call(tool, args = {}, options = {}) {
-        const result = await run(['call', tool, typeof args === 'string' ? args : JSON.stringify(args)], options);
-        try {
-            return JSON.parse(result.stdout);
-        } catch (cause) {
-            throw new Error(`no answer (${result.signal ?? result.status}):\n${result.stdout}${result.stderr}`, { cause });
-        }
+    function call(tool, args = {}, options = {}) {
+        return keepingDeadline(args.timeout, async () => {
+            const result = await run(['call', tool, typeof args === 'string' ? args : JSON.stringify(args)], options);
+            try {
+                return JSON.parse(result.stdout);
+            } catch (cause) {
+                throw new Error(`no answer (${result.signal ?? result.status}):\n${result.stdout}${result.stderr}`, { cause });
+            }
+        });
     }
 
     return { home, state, cwd, env, write: (more) => writeFiles(cwd, more), start, terminal, run, call };

@@ -4,13 +4,13 @@ import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { describe } from 'node:test';
 import { VARIANT, sandbox } from './agentdb.mjs';
-import { ROOT, output } from './system.mjs';
+import { IS_QUICK, ROOT, output } from './system.mjs';
 
 export const STATIC_PROGRAM = path.join(ROOT, 'build/agentdb-static');
 
 /** describe(), for tests of a build that they make themselves: a run under a sanitizer would only repeat them. */
 export function describeBuild(title, options, declare) {
-    if (!VARIANT.endsWith('san')) describe(title, options, declare);
+    if (!VARIANT.endsWith('san') && !IS_QUICK) describe(title, options, declare);
 }
 
 /** Options for describe() that skip, by name, until the static build's libraries are in the cache. */

@@ -1,7 +1,7 @@
 // A driver by itself, without the gates in front of it: see test/programs/driver_calls.c.
 import assert from 'node:assert/strict';
 import { createInterface } from 'node:readline';
-import { program, start } from './agentdb.mjs';
+import { keepingDeadline, program, start } from './agentdb.mjs';
 
 /**
  * One process, whose connections stay warm until the test `t` ends. read() and write() take a statement and more
@@ -15,12 +15,12 @@ export function openDriver(t, uri, options = {}) {
         assert.equal((await running.done).status, 0, running.stderr);
     });
 
-    async function send(request) {
+    const send = (request) => keepingDeadline(request.match(/"timeout":(\d+)/)?.[1], async () => {
         running.write(`${request}\n`);
         const { value } = await lines.next();
         assert.ok(value, `no answer:\n${running.stderr}`);
         return JSON.parse(value);
-    }
+    });
     const read = (query, more) => send(JSON.stringify({ query, ...more }));
     return {
         send,

@@ -1,6 +1,6 @@
 // MCP clients for tests: the official ones, and one that sends lines exactly as given.
 import assert from 'node:assert/strict';
-import { program } from './agentdb.mjs';
+import { keepingDeadline, program } from './agentdb.mjs';
 import { waitUntil } from './system.mjs';
 
 export const STATELESS = '2026-07-28';
@@ -46,7 +46,9 @@ export async function connect(box, kind, { flags = [], onPrompt } = {}) {
     const ajv = new AjvJsonSchemaValidator();
     const validators = new Map(tools.map((tool) => [tool.name, tool.outputSchema && ajv.getValidator(tool.outputSchema)]));
 
-    async function call(name, args = {}, options = {}) {
+    const call = (name, args = {}, options = {}) => keepingDeadline(args.timeout, () => callTool(name, args, options));
+
+    async function callTool(name, args, options) {
         const params = { name, arguments: args };
         const result = await (kind.modules === SDK_1 ? client.callTool(params, undefined, options) : client.callTool(params, options));
         assert.equal(result.content.length, 1);

@@ -4,12 +4,13 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PASSWORD, RECIPES, USER, mongoClient } from './server-recipes.mjs';
-import { CACHE, freePort, needsRecentNode, output, removeFolder, scratchFolder, spawnOwned, waitUntil } from './system.mjs';
+import { CACHE, IS_QUICK, LEFT_TO_FULL_RUN, freePort, needsRecentNode, output, removeFolder, scratchFolder, spawnOwned, waitUntil } from './system.mjs';
 
 export { mongoClient };
 
 /** Options for test() or describe() that skip, by name, when the engine's server is missing. */
 export function needsServer(engine) {
+    if (engine !== 'sqlite' && IS_QUICK) return LEFT_TO_FULL_RUN;
     if (engine !== 'sqlite' && !RECIPES[engine].program) return { skip: `the ${engine} server is not installed` };
     return engine === 'mongodb' ? needsRecentNode() : { skip: false };
 }

@@ -47,8 +47,14 @@ export function which(name, places = [...process.env.PATH.split(':'), '/usr/sbin
     return places.map((place) => path.join(place, name)).find((file) => fs.existsSync(file));
 }
 
+/** "make check" leaves out whatever needs a server, a browser or a compiler. */
+export const IS_QUICK = Boolean(process.env.QUICK);
+export const LEFT_TO_FULL_RUN = { skip: 'left to "make test"' };
+const SLOW_PROGRAMS = ['chromium', 'clang', 'gcc', 'gnome-keyring-daemon', 'pgbouncer', 'sshd'];
+
 /** Options for test() or describe() that skip, by name, when one of these programs is missing. */
 export function needs(...programs) {
+    if (IS_QUICK && programs.some((name) => SLOW_PROGRAMS.includes(name))) return LEFT_TO_FULL_RUN;
     const missing = programs.filter((name) => !which(name));
     return { skip: missing.length > 0 && `${missing.join(', ')} is not installed` };
 }
