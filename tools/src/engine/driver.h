@@ -14,6 +14,8 @@ typedef struct {
     bool is_mariadb;             /* the MySQL driver's server is MariaDB */
     unsigned long mysql_release; /* and its release: 10.11.2 is 101102 */
     struct Tunnel *tunnel;       /* what it runs through, or NULL; drivers leave it alone */
+    struct MaskSurvey *survey;   /* and this: what masks have learnt of its catalog, or NULL */
+    Arena survey_memory;
 } Conn;
 
 typedef struct Transaction Transaction;

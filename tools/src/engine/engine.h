@@ -8,6 +8,7 @@
 struct CatalogSource;
 struct ChangeDialect;
 struct Impact;
+struct MaskMethods;
 struct QueryPlan;
 struct Role;
 struct Session;
@@ -37,6 +38,8 @@ typedef struct {
     bool (*impact)(struct Impact *);
     const struct ChangeDialect *(*changes)(struct Session *); /* a SQL engine's, once connected */
     const struct UndoMethods *(*undo)(void);
+
+    const struct MaskMethods *(*masks)(void); /* without them, a connection with rules runs nothing */
 } Engine;
 
 /* What the SQL engines have in common, to start their objects with. */

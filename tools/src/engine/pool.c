@@ -38,6 +38,7 @@ Pool *pool_new(void) {
 
 void pool_discard(const Driver *driver, Conn *conn) {
     Tunnel *tunnel = conn->tunnel;
+    arena_free(&conn->survey_memory);
     driver->close(conn);
     tunnel_close(tunnel);
 }

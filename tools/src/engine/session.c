@@ -1,5 +1,6 @@
 #include "engine/session.h"
 
+#include "engine/mask/mask.h"
 #include "engine/transaction.h"
 #include "guard/classify.h"
 #include "net/tunnel.h"
@@ -28,10 +29,20 @@ static void session_connect_by_ssh(Session *session) {
     session->target = routed;
 }
 
+static void session_release(Session *session) {
+    if (session->conn && session->pool && !session->conn->is_spent && !session->conn->serves_one_call)
+        pool_put(session->pool, session->key, session->engine->driver(), session->conn);
+    else if (session->conn)
+        pool_discard(session->engine->driver(), session->conn);
+    session->conn = NULL;
+    session->target = session->plain_target ? session->plain_target : session->target;
+    session->plain_target = NULL;
+}
+
 bool session_connect(Session *session) {
     Call *call = session->call;
     if (session->conn && session->conn->is_spent && !session->transaction)
-        session_end(session);
+        session_release(session);
     if (!call_ok(call) || !call_continues(call))
         return false;
     if (session->conn)
@@ -65,7 +76,7 @@ bool session_prepare(Session *session, Run *run) {
     return session_connect(session);
 }
 
-bool session_read(Session *session, Run *run) {
+static bool session_read_as_it_stands(Session *session, Run *run) {
     Call *call = session->call;
     if (session->transaction && session->transaction->steps)
         return session_prepare(session, run) && transaction_try(session->transaction, *run->statement, run->sink, NULL);
@@ -79,6 +90,10 @@ bool session_read(Session *session, Run *run) {
         call->error = (Error){ .kind = ERROR_NONE };
     }
     return false;
+}
+
+bool session_read(Session *session, Run *run) {
+    return mask_read(session, run, session_read_as_it_stands);
 }
 
 bool session_classify(Session *session, Statement *statement) {
@@ -110,11 +125,6 @@ bool session_ask_sql(Session *session, const char *sql, const char *params, Rows
 }
 
 void session_end(Session *session) {
-    if (session->conn && session->pool && !session->conn->is_spent && !session->conn->serves_one_call)
-        pool_put(session->pool, session->key, session->engine->driver(), session->conn);
-    else if (session->conn)
-        pool_discard(session->engine->driver(), session->conn);
-    session->conn = NULL;
-    session->target = session->plain_target ? session->plain_target : session->target;
-    session->plain_target = NULL;
+    mask_leave_connection(session);
+    session_release(session);
 }

@@ -1,9 +1,10 @@
-/* The only way to a driver: a connection borrowed for one call. */
+/* The only way to a driver: a connection borrowed for one call. Whatever runs on it is bound by its masks. */
 #ifndef AGENTDB_ENGINE_SESSION_H
 #define AGENTDB_ENGINE_SESSION_H
 
 #include "connection/profile.h"
 #include "engine/engine.h"
+#include "engine/mask/state.h"
 #include "engine/pool.h"
 #include "render/rows.h"
 
@@ -20,6 +21,7 @@ typedef struct Session {
     Conn *conn;
     Transaction *transaction;   /* the one that is under way, or NULL */
     const Target *plain_target; /* while target names a tunnel, the one that was given */
+    Masks masks;
     Tls tls;
     Str key;      /* in the pool */
     bool is_warm; /* conn came from the pool and has not yet shown that it works */

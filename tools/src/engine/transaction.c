@@ -1,6 +1,7 @@
 #include "engine/transaction.h"
 
 #include "base/text.h"
+#include "engine/mask/mask.h"
 #include "engine/steps.h"
 #include "engine/writes.h"
 #include "guard/words.h"
@@ -305,11 +306,15 @@ static Ending transaction_write_at_once(Transaction *transaction, const Statemen
     return call->error.remains == REMAINS_SOME ? ENDING_PARTIAL : ENDING_ROLLED_BACK;
 }
 
-bool session_write(Session *session, Run *run) {
+static bool transaction_write(Session *session, Run *run) {
     Transaction transaction;
     Ending ending = ENDING_ROLLED_BACK;
     if (transaction_attach(&transaction, session, run))
         ending =
             (transaction.steps ? transaction_write_in_steps : transaction_write_at_once)(&transaction, run->statement);
     return transaction_finish(&transaction, ending);
+}
+
+bool session_write(Session *session, Run *run) {
+    return mask_write(session, run, transaction_write);
 }

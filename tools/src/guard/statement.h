@@ -69,6 +69,7 @@ typedef enum {
     /* Reads for agentdb's own use, which no caller can name. */
     MONGO_OPERATIONS,        /* the body is a pipeline that starts with $currentOp */
     MONGO_LIST_DATABASES,    /* the reply to listDatabases for names alone, as one document */
+    MONGO_DESCRIBE,          /* the whole entry of listCollections for one collection, if it exists */
     MONGO_ESTIMATED_COUNT,   /* one row: count, from the collection's metadata */
     MONGO_BUILD_INFO,        /* the reply to buildInfo, as one document */
     MONGO_CONNECTION_STATUS, /* the reply to connectionStatus with showPrivileges, as one document */

@@ -17,6 +17,7 @@ typedef struct {
     Writes writes;            /* replaces the defaults of the writes setting */
     bool is_ci;               /* nobody is there to ask */
     bool refuses_uris;
+    bool lists_hidden; /* connections with that setting are listed, though they still cannot be used */
     const char *uri;   /* the connection of calls that name none, or NULL */
     bool only_follows; /* its calls do not count as a use of the project */
     Ceilings ceilings;

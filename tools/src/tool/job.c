@@ -1,6 +1,7 @@
 #include "tool/job.h"
 
 #include "base/clock.h"
+#include "engine/mask/mask.h"
 #include "tool/arguments.h"
 #include "tool/query/journal.h"
 #include "tool/resolve.h"
@@ -105,7 +106,8 @@ static bool job_resolve(Job *job) {
                               .pool = job->context->pool,
                               .settings = &job->profile.settings,
                               .find_credentials = job_find_credentials,
-                              .owner = job };
+                              .owner = job,
+                              .masks = { .state_folder = job->context->state_folder, .reveals = job->caller.reveals } };
     job_add_notice(job, job->profile.caveat);
     job_start_clock(job);
     return arguments_check_engine(call, job->tool, job->arguments, target->engine) &&
@@ -118,6 +120,24 @@ static void job_mask_password(Job *job) {
     const char **texts[] = { &error->message, &error->detail };
     for (size_t i = 0; error->kind == ERROR_DATABASE && i < COUNT_OF(texts); i++)
         *texts[i] = target_mask_password(&job->call.arena, &job->profile.target, *texts[i]);
+}
+
+/* A uri has the rules of every database on its server, so only a named connection's are expected to match. */
+static void job_report_masks(Job *job) {
+    const Masks *masks = &job->session.masks;
+    Arena *arena = &job->call.arena;
+    if (masks->touched.count && call_ok(&job->call)) {
+        names_add_json(&job->answer.fields, "masked", masks->touched);
+        job_add_notice(job, arena_printf(arena,
+                                         "Masked: %s. Their values are pseudonyms, equal where the values are, and "
+                                         "filters and sorting saw only those.",
+                                         names_join(arena, masks->touched, ", ")));
+    }
+    if (masks->unmatched.count && job->profile.name && !job_argument(job, "database"))
+        job_add_notice(
+            job,
+            arena_printf(arena, "These mask or hide rules match nothing, so they protect nothing: %s. Tell the user.",
+                         names_join(arena, masks->unmatched, ", ")));
 }
 
 bool job_run(Job *job) {
@@ -135,6 +155,7 @@ bool job_run(Job *job) {
     }
     job->answer.elapsed_us = clock_steady_us() - job->started_us;
     session_end(&job->session);
+    job_report_masks(job);
     job_mask_password(job);
     gaps_explain_failure(call, &job->profile);
     if (call->effect == EFFECT_COMMITTED && !call_ok(call))

@@ -25,6 +25,7 @@ typedef struct {
     const char *default_format;
     int64_t default_max_rows, default_max_bytes;
     bool lifts_caps; /* no default caps, MongoDB limit or timeout; ceilings still hold */
+    bool reveals;    /* a person at the page asked for the real values behind the masks */
     bool is_raw;     /* no quote before text that a spreadsheet would run */
     /* Takes the text form piece by piece, so that it is not kept. False stops the call. */
     bool (*write_text)(void *front, Str piece, size_t rows_so_far);

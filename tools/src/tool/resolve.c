@@ -154,6 +154,8 @@ static void resolve_add_notice(Call *call, Discovery *all, const char *sentence)
 static void resolve_list(Call *call, const Context *context, const ProfileCache *cache, Discovery *all) {
     const Known *known = &cache->known;
     for (size_t i = 0; i < known->count; i++) {
+        if (known->connections[i].profile.settings.hidden && !context->lists_hidden)
+            continue;
         Profile *profile = ARENA_PUSH(&call->arena, all->profiles, all->count);
         if (profile)
             *profile = resolve_in_force(call, context, known, &known->connections[i].profile, WRITES_ASK);
@@ -162,7 +164,8 @@ static void resolve_list(Call *call, const Context *context, const ProfileCache 
         resolve_add_notice(call, all, resolve_caveat(&call->arena, &known->saved));
     for (size_t i = 0; i < known->saved.count; i++) {
         const SavedEntry *entry = &known->saved.entries[i];
-        if (entry->uri && !settings_are_empty(&entry->settings) && known_is_orphan(known, entry))
+        if (entry->uri && !settings_are_empty(&entry->settings) && !entry->settings.hidden &&
+            known_is_orphan(known, entry))
             resolve_add_notice(call, all,
                                arena_printf(&call->arena,
                                             "The project no longer has %s, but the restrictions saved for it (id %s) "
@@ -203,6 +206,15 @@ static void resolve_inherit(Call *call, const Context *context, const Known *kno
     *profile = resolve_in_force(call, context, known, profile, is_known ? WRITES_ASK : WRITES_ALLOW);
 }
 
+/* Without the rules of a damaged file, even a read could show what they kept back. */
+static void resolve_check_concealment(Call *call, const Known *known, const Profile *profile) {
+    if (known->saved.may_conceal)
+        saved_fail(call, &known->saved);
+    else if (profile->settings.hidden)
+        call_fail(call, ERROR_POLICY, "The user keeps it out of reach. Do not look for another way to it.",
+                  "cannot use this connection: it is hidden");
+}
+
 Wish resolve_wish_of(const Json *arguments) {
     bool is_for_documents =
         json_string(json_get(arguments, "collection")) || json_string(json_get(arguments, "action"));
@@ -231,6 +243,7 @@ bool resolve_profile(Call *call, const Context *context, Wish wish, Profile *pro
             resolve_inherit(call, context, &cache->known, profile);
         else
             resolve_named(call, context, &cache->known, wish, profile);
+        resolve_check_concealment(call, &cache->known, profile);
     }
     return resolve_close(call, context, cache);
 }

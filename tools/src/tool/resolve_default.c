@@ -47,7 +47,8 @@ static const KnownConnection *default_best(const DefaultSearch *search, DefaultF
     size_t best_fit = 0;
     for (size_t i = 0; i < search->known->count; i++) {
         const Profile *profile = &search->known->connections[i].profile;
-        size_t fit = profile->stage == STAGE_DEVELOPMENT && engine_in(profile->target.engine, engines)
+        size_t fit = profile->stage == STAGE_DEVELOPMENT && !profile->settings.hidden &&
+                             engine_in(profile->target.engine, engines)
                          ? fit_of(search, profile)
                          : 0;
         if (fit >= best_fit)
@@ -88,7 +89,7 @@ const KnownConnection *known_default(Call *call, const Context *context, const K
     const KnownConnection *found = default_find(&search, default_has_any(known, wish.engines) ? wish.engines : ON_ALL);
     if (found)
         return found;
-    if (known->count)
+    if (*known_names(&call->arena, known))
         call_fail(call, ERROR_VALIDATION,
                   arena_printf(&call->arena, "Name one with %s. One for production or tests is never chosen for you.",
                                call->speaks_flags ? "-c NAME" : "profile"),

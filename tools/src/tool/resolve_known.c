@@ -180,10 +180,12 @@ bool known_change_database(Call *call, const Known *known, Profile *profile, con
 
 const char *known_names(Arena *arena, const Known *known) {
     Buffer names = { .arena = arena };
-    for (size_t i = 0; i < known->count && i < KNOWN_MAX_LISTED; i++)
-        buffer_printf(&names, "%s%s", i ? ", " : "", known->connections[i].profile.name);
-    if (known->count > KNOWN_MAX_LISTED)
-        buffer_printf(&names, " and %zu more", known->count - KNOWN_MAX_LISTED);
+    size_t count = 0;
+    for (size_t i = 0; i < known->count; i++)
+        if (!known->connections[i].profile.settings.hidden && count++ < KNOWN_MAX_LISTED)
+            buffer_printf(&names, "%s%s", names.len ? ", " : "", known->connections[i].profile.name);
+    if (count > KNOWN_MAX_LISTED)
+        buffer_printf(&names, " and %zu more", count - KNOWN_MAX_LISTED);
     return buffer_text(&names).ptr;
 }
 
@@ -193,7 +195,8 @@ bool known_fail_to_find(Call *call, const Known *known, const char *name) {
     Nearest nearest = { .wanted = str_of(name) };
     Buffer hint = { .arena = &call->arena };
     for (size_t i = 0; i < known->count; i++)
-        nearest_offer(&nearest, str_of(known->connections[i].profile.name));
+        if (!known->connections[i].profile.settings.hidden)
+            nearest_offer(&nearest, str_of(known->connections[i].profile.name));
     if (nearest.best.ptr)
         buffer_printf(&hint, "Did you mean \"%.*s\"? ", STR_ARG(nearest.best));
     for (size_t i = 0; i < known->saved.count; i++) {
@@ -201,7 +204,7 @@ bool known_fail_to_find(Call *call, const Known *known, const char *name) {
         if (!entry->found_as && entry->project && strcmp(entry->name, name) == 0)
             buffer_printf(&hint, "One of that name belongs to the project in %s. ", entry->project);
     }
-    if (known->count)
+    if (*known_names(&call->arena, known))
         buffer_printf(&hint, "The connections here are: %s.", known_names(&call->arena, known));
     else
         buffer_add_string(&hint, "This project has no connections; \"agentdb add\" saves one.");

@@ -47,7 +47,7 @@ INTERNAL bool known_change_database(Call *, const Known *, Profile *, const char
 /* Fails the call, offering the names that there are. */
 INTERNAL bool known_fail_to_find(Call *, const Known *, const char *name);
 
-/* The names, with commas between them. */
+/* The names of those that are not hidden, with commas between them. */
 INTERNAL const char *known_names(Arena *, const Known *);
 
 /* Whether an entry of this project is about a connection that its files no longer have. */

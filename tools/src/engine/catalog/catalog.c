@@ -1,5 +1,6 @@
 #include "engine/catalog/source.h"
 
+#include "engine/mask/mask.h"
 #include "guard/sql/names.h"
 
 #include <stdlib.h>
@@ -29,6 +30,8 @@ static const char *catalog_label(const Catalog *catalog, const char *schema, con
 }
 
 CatalogTable *catalog_add(Catalog *catalog, const char *home, const char *name, const char *kind, bool needs_schema) {
+    if (mask_binds(catalog->session) && mask_hides(catalog->session, *home ? home : NULL, name))
+        return NULL;
     CatalogTable *table = ARENA_NEW(catalog->arena, CatalogTable);
     if (!table || !ARENA_PUSH(catalog->arena, catalog->tables, catalog->count))
         return NULL;
@@ -107,6 +110,17 @@ bool catalog_measure(Catalog *catalog, CatalogTable *table) {
     return (!catalog->source->measure || catalog->source->measure(catalog, table)) && call_ok(catalog->session->call);
 }
 
+/* A masked column's default is a value too. */
+static bool catalog_mask_defaults(Catalog *catalog) {
+    for (size_t t = 0; mask_binds(catalog->session) && t < catalog->count; t++) {
+        const CatalogTable *table = catalog->tables[t];
+        for (CatalogColumn *column = table->columns; column && column < table->columns + table->column_count; column++)
+            if (column->default_value && mask_covers(catalog->session, table->home, table->name, column->name))
+                column->default_value = MASK_PREFIX;
+    }
+    return call_ok(catalog->session->call);
+}
+
 bool catalog_describe(Catalog *catalog, CatalogTable *table) {
     for (size_t i = 0; i < catalog->count; i++) {
         CatalogTable *each = catalog->tables[i];
@@ -116,7 +130,8 @@ bool catalog_describe(Catalog *catalog, CatalogTable *table) {
         }
     }
     catalog->has_columns |= !table;
-    return catalog_measure(catalog, table) && catalog->source->describe(catalog, table) && catalog_read_links(catalog);
+    return catalog_measure(catalog, table) && catalog->source->describe(catalog, table) &&
+           catalog_read_links(catalog) && catalog_mask_defaults(catalog);
 }
 
 const char *catalog_noun(const Catalog *catalog) {

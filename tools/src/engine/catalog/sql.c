@@ -1,6 +1,7 @@
 #include "engine/catalog/sql.h"
 
 #include "base/number.h"
+#include "engine/mask/mask.h"
 #include "guard/sql/names.h"
 
 /* ---- Cells */
@@ -61,8 +62,11 @@ static bool catalog_ask(Catalog *catalog, const char *query, const char *home, c
         json_add_string(&params, str_of(is_schema ? home : name));
     }
     buffer_add_char(&params, ']');
-    return session_ask_sql(catalog->session, buffer_text(&sql).ptr, param_count ? buffer_text(&params).ptr : NULL,
-                           rows);
+    mask_lift(catalog->session);
+    bool is_done =
+        session_ask_sql(catalog->session, buffer_text(&sql).ptr, param_count ? buffer_text(&params).ptr : NULL, rows);
+    mask_lower(catalog->session);
+    return is_done;
 }
 
 typedef void CatalogTaker(Catalog *, CatalogTable *, CatalogCells *);
@@ -96,7 +100,7 @@ bool catalog_sql_look_up(Catalog *catalog, const char *home, const char *name) {
             continue;
         CatalogTable *table = catalog_add(catalog, its_home, its_name, kind, catalog_take_flag(&cells));
         if (!table)
-            break;
+            continue;
         table->is_hidden = catalog_take_flag(&cells) || home;
         table->rows = catalog_take_count(&cells);
     }

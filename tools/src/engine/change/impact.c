@@ -1,5 +1,6 @@
 #include "engine/change/impact.h"
 
+#include "engine/mask/mask.h"
 #include "guard/classify.h"
 
 const char *change_action_name(ChangeAction action) {
@@ -23,6 +24,11 @@ static bool impact_is_same_change(const ImpactChange *a, const ImpactChange *b) 
 }
 
 void impact_add(Impact *impact, ImpactChange change) {
+    if (change.via && mask_hides(impact->session, change.schema, change.name ? change.name : change.table)) {
+        impact_warn(impact, "Through a foreign key it also changes a hidden table, which is not listed here.");
+        impact->is_open_ended = true;
+        return;
+    }
     for (size_t i = 0; i < impact->change_count; i++) {
         ImpactChange *same = &impact->changes[i];
         if (!impact_is_same_change(same, &change))
@@ -49,8 +55,16 @@ void impact_warn(Impact *impact, const char *format, ...) {
 }
 
 void impact_add_sample(Impact *impact, ImpactSample sample) {
-    if (impact->sample_count < IMPACT_SAMPLE_ROWS)
-        impact->samples[impact->sample_count++] = sample;
+    Session *session = impact->session;
+    const char *name = sample.name ? sample.name : sample.table;
+    /* Which columns a write would change tells whether a value that it gives is the real one. */
+    if (impact->sample_count == IMPACT_SAMPLE_ROWS || session->masks.is_given_values ||
+        mask_hides(session, sample.schema, name))
+        return;
+    sample.key = mask_json(session, sample.schema, name, sample.key);
+    sample.before = mask_json(session, sample.schema, name, sample.before);
+    sample.after = mask_json(session, sample.schema, name, sample.after);
+    impact->samples[impact->sample_count++] = sample;
 }
 
 bool impact_forgive(Impact *impact) {
@@ -64,6 +78,8 @@ bool impact_forgive(Impact *impact) {
     call->error = (Error){ .kind = ERROR_NONE };
     if (error.kind == ERROR_TIMEOUT)
         impact_warn(impact, "Counting took too long, and was given up.");
+    else if (impact->session->masks.is_near_values && !error.unknown)
+        impact_warn(impact, "A read that works out the impact failed, so the statement may fail too.");
     else
         impact_warn(impact, "A read that works out the impact failed, so the statement may fail too: %s.",
                     target_mask_password(&call->arena, impact->session->target, error.message));

@@ -189,6 +189,18 @@ static bool mongodb_run_list_collections(MongodbTask *task) {
     return mongodb_window_close(&window);
 }
 
+static bool mongodb_run_describe(MongodbTask *task) {
+    MongodbCommand command = mongodb_command(task, "listCollections", NULL);
+    size_t filter = mongodb_begin(&command.bson, "filter");
+    mongodb_add_string(&command.bson, "name", task->request->collection);
+    mongodb_end(&command.bson, filter);
+    MongodbFetch fetch = mongodb_fetch(task, &command);
+    bson_t entry;
+    if (mongodb_fetch_next(&fetch, &entry))
+        mongodb_give(&task->output, &entry, NULL);
+    return mongodb_fetch_end(&fetch);
+}
+
 static bool mongodb_run_list_indexes(MongodbTask *task) {
     MongodbCommand command = mongodb_command(task, "listIndexes", task->request->collection);
     if (!mongodb_check_collection(task))
@@ -281,6 +293,7 @@ bool mongodb_run_read(MongodbTask *task) {
     case MONGO_DISTINCT: return mongodb_run_distinct(task);
     case MONGO_EXPLAIN: return mongodb_run_explain(task);
     case MONGO_LIST_COLLECTIONS: return mongodb_run_list_collections(task);
+    case MONGO_DESCRIBE: return mongodb_run_describe(task);
     case MONGO_LIST_INDEXES: return mongodb_run_list_indexes(task);
     case MONGO_STATS: return mongodb_run_stats(task);
     case MONGO_BUILD_INFO: return mongodb_run_on_admin(task, "buildInfo", NULL);

@@ -3,6 +3,7 @@
 #ifndef AGENTDB_OMIT_SQLITE
 
 #include "base/text.h"
+#include "engine/sqlite/masks.h"
 
 enum {
     LITE_STEPS_BETWEEN_CHECKS = 250,
@@ -100,7 +101,7 @@ bool lite_open_handle(Lite *lite, int mode) {
         sqlite3_db_config(lite->db, settings[i].option, settings[i].value, (int *)NULL);
     sqlite3_limit(lite->db, SQLITE_LIMIT_LENGTH, LITE_MAX_VALUE_BYTES);
     lite_serve(lite->db, lite->call);
-    return true;
+    return lite_add_pseudonym_function(lite->db) == SQLITE_OK || lite_fail(lite, NULL);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* db_health: whether a connection works, and whether the database itself would stop it from writing. */
 #include "base/clock.h"
 #include "engine/health/role.h"
+#include "engine/mask/mask.h"
 #include "render/terminal.h"
 #include "tool/job.h"
 
@@ -61,9 +62,12 @@ static bool health_run(Job *job) {
     EngineId engine = job->profile.target.engine;
     HealthReport report = { .arena = arena, .job = job, .fields = &job->answer.fields };
     Role role = { .session = &job->session, .arena = arena };
+    mask_lift(&job->session); /* neither of these reads a table */
     const char *latency = health_measure_latency(job);
+    bool has_role = latency && job->session.engine->role(&role);
+    mask_lower(&job->session);
     json_add_boolean_member(report.fields, "reachable", latency != NULL);
-    if (!latency || !job->session.engine->role(&role))
+    if (!has_role || !mask_check_rules(&job->session))
         return false;
     health_add_line(&report, "reachable", target_describe(arena, &job->profile.target));
     health_add_fact(&report, "version", role.version);

@@ -82,11 +82,17 @@ static void consent_warn(Buffer *out, const char *sentence) {
     json_add_string(out, str_of(sentence));
 }
 
-static void consent_add_warnings(Buffer *out, const Profile *profile, const Statement *statement) {
+static void consent_add_warnings(Buffer *out, const Job *job, const Statement *statement) {
+    const Profile *profile = &job->profile;
     json_add_key(out, "warnings");
     buffer_add_char(out, '[');
     if (profile->stage == STAGE_PRODUCTION)
         consent_warn(out, "This connection is marked for production.");
+    if (job->session.masks.exposure)
+        consent_warn(out, arena_printf(out->arena,
+                                       "This runs on the real values behind the masks: %s. The asker gets its count of "
+                                       "rows, and can read whatever it copies elsewhere.",
+                                       job->session.masks.exposure));
     if (statement->verdict.lacks_where && !statement->part_count)
         consent_warn(out, "There is no WHERE: it affects every row of the table.");
     bool may_hold_ddl = false;
@@ -116,7 +122,7 @@ static Str consent_describe(Job *job, const Impact *impact) {
     consent_add_arguments(&out, job);
     preview_add_to_request(&out, impact);
     permit_add_offer(&out, job, impact);
-    consent_add_warnings(&out, &job->profile, statement);
+    consent_add_warnings(&out, job, statement);
     buffer_add_char(&out, '}');
     return buffer_text(&out);
 }
@@ -198,5 +204,6 @@ bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
         ticket->state = job->caller.approver.decide(job, description) ? TICKET_APPROVED : TICKET_DECLINED;
     else if (!consent_wait_in_queue(job, statement, description))
         return false;
+    job->session.masks.is_consented = job->session.masks.exposure && ticket->state == TICKET_APPROVED;
     return consent_heed(call, ticket->state) && call_ok(call) && call_continues(call);
 }

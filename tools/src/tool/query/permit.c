@@ -41,7 +41,7 @@ bool permit_find(Job *job, const Statement *statement, Impact *shown) {
             continue;
         if (!shown->statement && !preview_assess(job, statement, shown))
             return false;
-        job->grant = permit_covers(job, grant, shown) ? grant : NULL;
+        job->grant = !job->session.masks.exposure && permit_covers(job, grant, shown) ? grant : NULL;
     }
     if (job->grant)
         job_add_notice(job, "This ran without a request, under a grant that the user gave.");
@@ -49,7 +49,7 @@ bool permit_find(Job *job, const Statement *statement, Impact *shown) {
 }
 
 void permit_add_offer(Buffer *request, Job *job, const Impact *impact) {
-    if (!permit_covers(job, &(Grant){ .max_rows = GRANT_USUAL_ROWS }, impact))
+    if (job->session.masks.exposure || !permit_covers(job, &(Grant){ .max_rows = GRANT_USUAL_ROWS }, impact))
         return;
     json_add_key(request, "grantable");
     buffer_add_char(request, '{');

@@ -1,14 +1,22 @@
 #include "tool/query/preview.h"
 
 #include "approval/view.h"
+#include "engine/mask/mask.h"
 #include "render/format.h"
 #include "tool/answer.h"
 #include "tool/undo/keep.h"
 
 bool preview_assess(Job *job, const Statement *statement, Impact *impact) {
     *impact = (Impact){ .session = &job->session, .statement = statement };
-    if (impact_assess(impact))
-        return keeping_judge(job, impact);
+    Session *session = &job->session;
+    bool is_read = statement->verdict.class == CLASS_READ;
+    if (is_read || mask_admit(session, statement, !job_boolean(job, "dryRun", false))) {
+        mask_lift(session);
+        bool is_assessed = impact_assess(impact) && keeping_judge(job, impact);
+        mask_lower(session);
+        if (is_assessed)
+            return true;
+    }
     /* A file that the statement is to create cannot be looked into yet. */
     if (job->asks_to_create && job->call.error.kind == ERROR_CONNECTION) {
         job->call.error = (Error){ .kind = ERROR_NONE };

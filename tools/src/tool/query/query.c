@@ -181,6 +181,7 @@ const Tool *query_tool(void) {
     static const AnswerField fields[] = {
         { "columns", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
         { "affectedRows", "{\"type\":\"integer\"}" },
+        { "masked", "{\"type\":\"array\"}" },
         { "impact", "{\"type\":\"object\"}" },
         { "undo", "{\"type\":\"object\"}" },
         { 0 },

@@ -1,6 +1,7 @@
 #include "tool/undo/keep.h"
 
 #include "base/clock.h"
+#include "engine/mask/mask.h"
 #include "guard/actions.h"
 #include "guard/classify.h"
 #include "tool/undo/label.h"
@@ -78,7 +79,10 @@ bool keeping_begin(Keeping *keeping, Run *run, const Impact *shown) {
     const char *hindrance = keeping_hindrance(job);
     if (hindrance)
         return capture_give_up(&keeping->capture, "%s", hindrance);
-    return job->session.engine->undo()->capture(&job->session, run, &keeping->capture);
+    mask_lift(&job->session);
+    bool is_joined = job->session.engine->undo()->capture(&job->session, run, &keeping->capture);
+    mask_lower(&job->session);
+    return is_joined;
 }
 
 static void keeping_answer(const Keeping *keeping) {

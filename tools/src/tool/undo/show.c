@@ -1,5 +1,6 @@
 #include "tool/undo/show.h"
 
+#include "engine/mask/mask.h"
 #include "render/cell.h"
 #include "tool/undo/label.h"
 
@@ -83,15 +84,18 @@ bool undo_show_obstacles(Job *job, const Obstacles *obstacles, const char *id, c
     };
     Call *call = &job->call;
     Buffer text = { .arena = &call->arena };
+    call->error = (Error){ .kind = ERROR_NONE };
     buffer_add_string(&text, obstacles->reason);
     for (size_t i = 0; i < obstacles->count && i < OBSTACLES_NAMED; i++) {
         const UndoTable *table = obstacles->first[i].table;
         Str key = undo_show_row(job, table, obstacles->first[i].image, SHOW_KEY, (Str){ 0 });
+        key = mask_hides(&job->session, table->schema, table->name)
+                  ? STR("{}")
+                  : mask_json(&job->session, table->schema, table->name, key);
         buffer_printf(&text, "%s%s %.*s %s", text.len ? "; " : "", label_table_name(&call->arena, table), STR_ARG(key),
                       words[obstacles->first[i].kind]);
     }
     if (obstacles->count > OBSTACLES_NAMED)
         buffer_printf(&text, "; and %s more", impact_figure(&call->arena, (int64_t)obstacles->count - OBSTACLES_NAMED));
-    call->error = (Error){ .kind = ERROR_NONE };
     return call_fail(call, ERROR_POLICY, hint, "cannot undo %s: %s", id, buffer_text(&text).ptr);
 }

@@ -1,5 +1,6 @@
 /* db_undo. With an id it is a write like any other: it passes the gate, asks, is logged, and keeps a record. */
 #include "base/clock.h"
+#include "engine/mask/mask.h"
 #include "engine/writes.h"
 #include "tool/caps.h"
 #include "tool/query/consent.h"
@@ -84,10 +85,19 @@ static bool undoing_refuse_obstacles(Undoing *undoing) {
     return undo_show_obstacles(undoing->job, &undoing->restoration.obstacles, undoing->stored.id.text, hint);
 }
 
+/* A record holds real values, and is compared with real values. */
+static bool undoing_apply(Undoing *undoing, bool (*method)(Restoration *)) {
+    Session *session = &undoing->job->session;
+    mask_lift(session);
+    bool is_done = session_connect(session) && method(&undoing->restoration);
+    mask_lower(session);
+    return is_done;
+}
+
 static bool undoing_assess(Undoing *undoing, Impact *impact) {
     Job *job = undoing->job;
     Restoration *restoration = &undoing->restoration;
-    if (!session_connect(&job->session) || !job->session.engine->undo()->check(restoration))
+    if (!undoing_apply(undoing, job->session.engine->undo()->check))
         return false;
     if (obstacles_exist(&restoration->obstacles))
         return undoing_refuse_obstacles(undoing);
@@ -150,8 +160,7 @@ static void undoing_execute(Undoing *undoing, JournalEntry *entry) {
         return;
     }
     undoing->keeping = (Keeping){ .job = job, .statement = &undoing->statement };
-    bool is_done = journal_before(job, entry) && session_connect(&job->session) &&
-                   job->session.engine->undo()->restore(&undoing->restoration);
+    bool is_done = journal_before(job, entry) && undoing_apply(undoing, job->session.engine->undo()->restore);
     undo_store_release(&undoing->stored, job->call.effect == EFFECT_COMMITTED);
     if (is_done)
         undoing_report(undoing, entry);

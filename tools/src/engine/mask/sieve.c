@@ -1,0 +1,105 @@
+#include "engine/mask/sieve.h"
+
+#include "engine/mask/rules.h"
+#include "engine/mask/secret.h"
+#include "guard/words.h"
+
+static bool sieve_veils(const Veil *veil, Str column) {
+    for (size_t i = 0; i < veil->veiled.count; i++)
+        if (str_is_nocase(column, veil->veiled.items[i]))
+            return true;
+    return veil->all_but && !words_contain(veil->all_but, column);
+}
+
+static bool sieve_changes_rows(const Veil *veil) {
+    return veil->veiled.count || veil->all_but || veil->name_column || veil->shows_plan;
+}
+
+static bool sieve_is_hidden(Sieve *sieve, const Column *columns, const Value *values, size_t count) {
+    const Veil *veil = sieve->veil;
+    const char *database = veil->session->target->database;
+    for (size_t i = 0; veil->name_column && i < count; i++)
+        if (!*veil->name_column || str_is(columns[i].name, veil->name_column)) {
+            MASK_RULES_EACH(rule, veil->hide)
+            if (mask_rule_matches(rule, (const Str[]){ str_of(database), values[i].text }, 2))
+                return true;
+            break;
+        }
+    return false;
+}
+
+/* The row with its pseudonyms, until the next one. NULL when memory runs out. */
+static const Value *sieve_sift(Sieve *sieve, const Column *columns, const Value *values, size_t count) {
+    arena_reset(&sieve->scratch);
+    Value *sifted = ARENA_ARRAY(&sieve->scratch, Value, count + 1);
+    for (size_t i = 0; sifted && i < count; i++) {
+        Buffer text = { .arena = &sieve->scratch };
+        sifted[i] = values[i];
+        if (sieve->veil->shows_plan)
+            sifted[i].text =
+                mask_without_secret(&sieve->scratch, values[i].text, sieve->veil->session->engine->masks()->secret_end);
+        if (values[i].kind != VALUE_NULL && sieve_veils(sieve->veil, columns[i].name))
+            sifted[i] = (Value){ .kind = VALUE_TEXT,
+                                 .text = sieve->secret ? mask_digest(&text, str_of(sieve->secret), values[i].text)
+                                                       : STR(MASK_PREFIX) };
+    }
+    sieve->veil->arena->exhausted |= sieve->scratch.exhausted;
+    return sieve->scratch.exhausted ? NULL : sifted;
+}
+
+static bool sieve_take_columns(RowSink *sink, const Column *columns, size_t count) {
+    Sieve *sieve = (Sieve *)sink;
+    const Veil *veil = sieve->veil;
+    Column *kept = ARENA_ARRAY(veil->arena, Column, count + 1);
+    for (size_t i = 0; kept && i < count; i++) {
+        kept[i] = (Column){ arena_copy(veil->arena, columns[i].name),
+                            sieve_veils(veil, columns[i].name) ? "text" : columns[i].type };
+        for (size_t t = 0; t < veil->trusted.count; t++)
+            sieve->is_stale |= mask_rules_match_column(veil->mask, NULL, veil->trusted.items[t], kept[i].name.ptr);
+    }
+    if (!kept || sieve->is_stale)
+        return false;
+    sieve->columns = kept;
+    sieve->count = count;
+    sink->has_begun = true;
+    return sieve->inner->columns(sieve->inner, kept, count);
+}
+
+static bool sieve_take_row(RowSink *sink, const Value *values) {
+    Sieve *sieve = (Sieve *)sink;
+    if (!sieve->columns)
+        return false;
+    if (sieve_is_hidden(sieve, sieve->columns, values, sieve->count))
+        return true;
+    if (sieve_changes_rows(sieve->veil))
+        values = sieve_sift(sieve, sieve->columns, values, sieve->count);
+    return values && sieve->inner->row(sieve->inner, values);
+}
+
+static bool sieve_take_document(RowSink *sink, const Column *fields, const Value *values, size_t count) {
+    Sieve *sieve = (Sieve *)sink;
+    sink->has_begun = true;
+    if (sieve_is_hidden(sieve, fields, values, count))
+        return true;
+    values = sieve_sift(sieve, fields, values, count);
+    return values && sieve->inner->document(sieve->inner, fields, values, count);
+}
+
+RowSink *sieve_start(Sieve *sieve, const Veil *veil, RowSink *inner) {
+    *sieve = (Sieve){ .inner = inner, .veil = veil };
+    if (!inner || !(sieve_changes_rows(veil) || veil->trusted.count))
+        return inner;
+    bool hashes = veil->veiled.count || veil->all_but;
+    if (hashes && !veil->session->engine->masks()->hashes_otherwise)
+        sieve->secret = mask_secret(veil->session);
+    sieve->sink = (RowSink){ .columns = sieve_take_columns,
+                             .row = sieve_take_row,
+                             .document = sieve_take_document,
+                             .fetch_rows = veil->name_column ? 0 : inner->fetch_rows,
+                             .cell_bytes = sieve_changes_rows(veil) ? 0 : inner->cell_bytes };
+    return &sieve->sink;
+}
+
+void sieve_end(Sieve *sieve) {
+    arena_free(&sieve->scratch);
+}

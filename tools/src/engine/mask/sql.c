@@ -1,0 +1,168 @@
+/* The judgement of a SQL statement, a script or a file. */
+#include "engine/mask/reach.h"
+#include "engine/mask/rules.h"
+#include "engine/mask/source.h"
+#include "engine/steps.h"
+#include "guard/script/script.h"
+#include "guard/sql/names.h"
+
+/* Statements without an outline that run no code of their own, and move no rows but those of tables that they name. */
+#define MASK_SQL_PLAIN_VERBS                                                                                           \
+    "select values table insert update delete replace merge explain create alter drop truncate comment grant revoke "  \
+    "analyze vacuum reindex refresh optimize cluster call copy begin start commit end rollback savepoint release set " \
+    "reset use lock unlock pragma"
+
+/* Unless they hold one of these: stored code, other servers, files. */
+#define MASK_SQL_FAR_WORDS                                                                                      \
+    "function procedure trigger event rule extension server subscription publication virtual foreign language " \
+    "operator "                                                                                                 \
+    "cast aggregate outfile dumpfile infile program rename system global persist federated connect mrg_myisam"
+
+#define MASK_SQL_TELLING_SHOWS                                                                                         \
+    "processlist engine innodb binlog relaylog explain analyze profile profiles warnings errors user_variables slave " \
+    "replica query_response_time"
+
+/* A name that the survey lacks may be a new partition or function, which only a new survey would connect. */
+static void mask_sql_freshen(Session *session, const Outline *outline) {
+    bool is_known = !outline->unplaced;
+    for (const OutlineRelation *each = outline->relations;
+         is_known && each && each < outline->relations + outline->relation_count; each++)
+        is_known = each->is_cte || reach_is_door(session, each->schema, each->name) ||
+                   words_contain(mask_dialect(session)->open_tables, str_of(each->name)) ||
+                   survey_name(session, each->schema, each->name) & (NAME_IS_TABLE | NAME_IS_DERIVED);
+    for (const OutlineFunction *each = outline->functions;
+         is_known && each && each < outline->functions + outline->function_count; each++)
+        is_known =
+            each->is_builtin || survey_name(session, each->schema, each->name) & (NAME_IS_PURE | NAME_IS_ROUTINE);
+    if (!is_known && survey_of(session, NULL))
+        survey_renew(session);
+}
+
+/* The first bare word of a statement that is one of these, or NULL. */
+static const char *mask_sql_word_in(Veil *veil, const Statement *statement, const char *words) {
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
+    Token token;
+    do
+        tokenizer_next(&tokenizer, &token);
+    while (token.kind != TOKEN_END && !token_in(&token, words));
+    return token.kind == TOKEN_END ? NULL : arena_string(veil->arena, token.text);
+}
+
+/* SHOW, DESCRIBE and PRAGMA tell of structure, which is no secret where a table is only masked. */
+static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
+    const char *word = statement_verb_in(statement, "show") ? mask_sql_word_in(veil, statement, MASK_SQL_TELLING_SHOWS)
+                                                            : mask_sql_word_in(veil, statement, "connection");
+    Reach reach = { .session = veil->session };
+    if (word)
+        veil_object(veil, "db_health shows what the server is doing.", "with %s it can show other sessions' statements",
+                    word);
+    bool names_guarded = reach_through_text(&reach, sql_tokenizer_at(statement, statement->text.ptr));
+    if (reach.hidden)
+        veil_forbid(veil, "table", reach.hidden);
+    else if (names_guarded &&
+             (mask_sql_word_in(veil, statement, "select where values with") || statement->outline->explained.ptr))
+        veil_object(veil, "Leave its condition out, or read information_schema.", "it %s", reach.way);
+    if (veil->hide && mask_sql_word_in(veil, statement, "tables status table_list") &&
+        !mask_sql_word_in(veil, statement, "global session"))
+        veil->name_column = statement_verb_in(statement, "show") ? "" : "name";
+}
+
+static void mask_sql_judge_by_names(Veil *veil, const Statement *statement) {
+    Reach reach = { .session = veil->session };
+    bool is_read = statement->verdict.class == CLASS_READ;
+    if (reach_through_text(&reach, sql_tokenizer_at(statement, statement->text.ptr)) && reach.hidden)
+        veil_forbid(veil, "table", reach.hidden);
+    if (reach.way)
+        veil_object(veil, is_read ? "Write it as a plain SELECT, and send it by itself." : NULL,
+                    "it %s, and cannot be masked (%s)", reach.way,
+                    statement->outline->unplaced ? statement->outline->unplaced
+                                                 : "the file has changed what names mean");
+    if (is_read)
+        return;
+    const char *word =
+        mask_sql_word_in(veil, statement, statement_verb_in(statement, "vacuum") ? "into" : MASK_SQL_FAR_WORDS);
+    if (statement_verb_in(statement, "copy") && !mask_sql_word_in(veil, statement, "stdin stdout"))
+        word = "COPY";
+    if (word || !statement_verb_in(statement, MASK_SQL_PLAIN_VERBS))
+        veil_object(veil, NULL, "nothing shows which tables it reaches (%s)",
+                    word ? word : str_of(statement->verdict.verb).ptr);
+}
+
+static bool mask_sql_is_showing(const Statement *statement) {
+    return statement->verdict.class == CLASS_READ && statement->outline->unplaced &&
+           statement_verb_in(statement, "show describe desc pragma");
+}
+
+/* Where names have moved, the catalog no longer says which table one means. */
+static bool mask_sql_judge_one(Veil *veil, const Statement *statement, bool have_names_moved) {
+    const Outline *outline = statement->outline;
+    if (mask_sql_is_showing(statement)) {
+        mask_sql_judge_showing(veil, statement);
+    } else if (outline->unplaced || have_names_moved) {
+        mask_sql_judge_by_names(veil, statement);
+    } else if (!veil->is_read || outline->write_count) {
+        blind_judge(veil, statement);
+    } else {
+        const MaskSources *sources = sources_of(veil, statement, NULL, 0);
+        if (sources && !veil->objection && shadow_statement(veil, sources) && !veil->objection)
+            sources_touch(veil, sources);
+    }
+    return call_ok(veil->session->call);
+}
+
+static bool mask_sql_judge_file(Veil *veil) {
+    Session *session = veil->session;
+    Script *script = script_open(veil->arena, veil->statement, session->settings->trusted_functions);
+    bool have_names_moved = false;
+    for (ScriptStep step; script && !veil->is_forbidden && script_next(script, veil->arena, &step);) {
+        bool had_objection = veil->objection != NULL;
+        if (!mask_sql_judge_one(veil, &step.statement, have_names_moved))
+            break;
+        if (veil->objection && !had_objection)
+            veil->objection = arena_printf(veil->arena, "at line %zu %s", step.line, veil->objection);
+        if (veil->objection && !had_objection && step.statement.verdict.is_query)
+            veil->advice = "Send that query by itself, so that it can be given pseudonyms.";
+        have_names_moved |= step.moves_names;
+    }
+    return call_ok(session->call);
+}
+
+bool mask_sql_judge(Veil *veil) {
+    Session *session = veil->session;
+    const Statement *statement = veil->statement;
+    const Outline *outline = statement->outline;
+    if (!mask_sql_is_showing(statement))
+        mask_sql_freshen(session, outline);
+    if (!survey_check_rules(session))
+        return false;
+    if (statement->is_file || statement->part_count)
+        veil->is_read = false;
+    if (!veil->is_read && str_contains(statement->text, "'" MASK_PREFIX))
+        veil_object(veil, "Choose the rows by their ids, and leave masked columns as they are.",
+                    "it holds a pseudonym, which a write would take for a real value");
+    veil->gives_only_counts =
+        outline->ddl.kind || (outline->write && !outline->write->returning.ptr && !outline->explained.ptr);
+    if (statement->is_file)
+        return mask_sql_judge_file(veil);
+    for (size_t i = 0; i < statement->part_count; i++)
+        mask_sql_judge_one(veil, &statement->parts[i], i > 0);
+    return statement->part_count ? call_ok(session->call) : mask_sql_judge_one(veil, statement, false);
+}
+
+bool mask_sql_hides(Session *session, const char *schema, const char *table) {
+    if (schema)
+        return survey_holds(session, (MaskName){ schema, table, NULL });
+    const MaskTable *found =
+        survey_name(session, NULL, table) & NAME_IS_GUARDED ? survey_describe(session, NULL, table) : NULL;
+    return (found && found->is_hidden) || !call_ok(session->call);
+}
+
+bool mask_sql_covers(Session *session, const char *schema, const char *table, const char *column) {
+    bool is_guarded = survey_name(session, schema, table) & NAME_IS_GUARDED;
+    const MaskTable *found = is_guarded ? survey_describe(session, schema, table) : NULL;
+    const MaskColumn *described = found && column ? survey_column(found, column) : NULL;
+    return !call_ok(session->call) ||
+           (described          ? described->is_masked
+            : found && !column ? found->has_masks
+                               : column && mask_rules_match_column(veil_mask_rules(session), schema, table, column));
+}
