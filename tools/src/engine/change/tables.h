@@ -13,6 +13,7 @@ typedef struct {
     /* An expression in which {} is a value, and which gives that value as this column would store and compare it.
      * NULL where the engine has none. */
     const char *stored;
+    const char *default_sql; /* where the engine tells it as an expression; or NULL */
     bool is_nullable, has_default;
     bool is_generated; /* computed from the others, so never written */
     bool is_automatic; /* an identity, serial, AUTO_INCREMENT or rowid column */
@@ -23,7 +24,8 @@ typedef struct {
 /* A primary key, a unique index or an exclusion constraint. */
 typedef struct {
     const char *name;
-    Names columns;
+    Names columns;    /* empty text for an expression */
+    Names collations; /* for each, quoted, the one that it must be told to compare by; or empty text */
     bool is_primary;
     bool is_plain; /* two rows clash exactly when these whole columns are equal and not NULL */
 } ChangeKey;
@@ -54,13 +56,14 @@ typedef struct {
     Names cleared_columns; /* those of the child that ON DELETE SET NULL or SET DEFAULT sets */
     LinkAction on_delete, on_update;
     const char *parent_parts; /* PostgreSQL: if it holds for only some partitions or heirs, their oids with commas */
-    const char *collation;    /* PostgreSQL: where the child's column must be told the parent's, for each with commas */
+    Names collations; /* as for a key */
 } ChangeLink;
 
 struct ChangeTable {
     const char *schema, *name;
     const char *sql;   /* both, quoted */
     const char *label; /* for people: with its schema only where a statement needs that */
+    const char *id;    /* PostgreSQL's oid, or NULL */
 
     /* The rest is known once it is described. */
     bool is_described;
@@ -70,6 +73,9 @@ struct ChangeTable {
     bool has_heirs;      /* PostgreSQL: other tables inherit from it */
     bool is_filtered;    /* row policies apply to this role */
     bool can_roll_back;  /* not so MyISAM */
+    bool resolves_conflicts; /* SQLite: a constraint of its own may say ON CONFLICT IGNORE or REPLACE */
+    bool may_hide_triggers, may_hide_referrers; /* MySQL: this user is not shown all of them */
+    const char *family; /* PostgreSQL: the same for tables that share rows, as partitions or heirs; or NULL */
     const char *storage; /* MySQL's storage engine, or NULL */
     int64_t rows;        /* the server's estimate, or negative */
     ChangeColumn *columns;
@@ -82,6 +88,8 @@ struct ChangeTable {
     size_t trigger_count;
     ChangeLink *referrers; /* the foreign keys that lead to it, from any schema */
     size_t referrer_count;
+    ChangeLink *references; /* its own */
+    size_t reference_count;
 };
 
 /* Starts as { .session }. */
@@ -91,9 +99,17 @@ typedef struct {
     ChangeTable **items;
     size_t count;
     NameMap places; /* in items */
-    Rows all_links; /* where the engine lists every foreign key at once */
     bool has_all_links;
+    void *privileges; /* the dialect's own */
+
+    /* What the first table tells of the session. */
+    const char *home;     /* the schema that a label leaves out, or NULL */
+    bool folds_names;     /* those of tables are the same in any case */
+    bool assigns_in_turn; /* each assignment of a SET sees those before it */
 } ChangeTables;
+
+/* Connects, and finds the dialect. */
+INTERNAL bool change_tables_start(ChangeTables *);
 
 /* The described table that a statement means by that name. schema may be NULL. It need not exist. NULL on failure. */
 INTERNAL ChangeTable *change_table_named(ChangeTables *, const char *schema, const char *name);
@@ -103,5 +119,18 @@ INTERNAL bool change_table_describe(ChangeTables *, ChangeTable *);
 
 /* By the engine's rule for case; NULL if there is none. */
 INTERNAL const ChangeColumn *change_column(const ChangeTables *, const ChangeTable *, const char *name);
+INTERNAL bool change_names_hold(const ChangeTables *, Names columns, const char *name);
+
+INTERNAL const char *change_quoted(const ChangeTables *, const char *name);
+
+/* Runs one of the dialect's reads about a table. */
+INTERNAL bool change_table_ask(ChangeTables *, const ChangeTable *, const char *query, Rows *);
+
+/* A value in such a read's row, which is NULL or empty for NULL. */
+INTERNAL const char *change_text(const Row *, const char *column);
+INTERNAL Names change_list(Arena *, const Row *, const char *column);
+
+/* The table, not described, that a row names in its columns PREFIX_schema, _name, _id and _label. */
+INTERNAL ChangeTable *change_table_of_row(ChangeTables *, const Row *, const char *prefix);
 
 #endif
