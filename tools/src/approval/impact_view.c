@@ -122,7 +122,7 @@ static Str impact_view_statements(Arena *arena, const Json *impact) {
                 shown++;
             }
     if (shown < count)
-        buffer_printf(&out, "and %s more, none of a stricter class", impact_figure(arena, count - shown));
+        buffer_printf(&out, "and %s more", impact_figure(arena, count - shown));
     return buffer_text(&out);
 }
 

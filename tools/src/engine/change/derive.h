@@ -32,7 +32,8 @@ INTERNAL Statement derive_statement(const Source *, const char *sql);
 /* Whether the guard takes it for a read. */
 INTERNAL bool derive_is_read(const Source *, const char *sql);
 
-/* Runs it on the read path if it is one, and otherwise fails the call (policy). limit is as for session_ask. */
+/* Runs it on the read path if it is one, and otherwise fails the call (policy). Inside the write's own
+ * transaction it may also lock. limit is as for session_ask. */
 INTERNAL bool derive_ask(const Source *, const char *sql, size_t limit, Rows *);
 
 /* ---- Looking into a piece */

@@ -29,7 +29,7 @@ void impact_add(Impact *impact, ImpactChange change) {
         impact->is_open_ended = true;
         return;
     }
-    for (size_t i = 0; i < impact->change_count; i++) {
+    for (size_t i = impact->change_count; i--;) {
         ImpactChange *same = &impact->changes[i];
         if (!impact_is_same_change(same, &change))
             continue;
@@ -79,6 +79,8 @@ bool impact_forgive(Impact *impact) {
     if (error.kind == ERROR_TIMEOUT)
         impact_warn(impact, "Counting took too long, and was given up.");
     else if (impact->session->masks.is_near_values && !error.unknown)
+        impact_warn(impact, "A read that works out the impact failed, so the statement may fail too.");
+    else if (impact->session->settings && impact->session->settings->mask) /* the message may quote a value */
         impact_warn(impact, "A read that works out the impact failed, so the statement may fail too.");
     else
         impact_warn(impact, "A read that works out the impact failed, so the statement may fail too: %s.",

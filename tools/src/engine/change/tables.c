@@ -161,7 +161,8 @@ static bool tables_read_keys(ChangeTables *tables, ChangeTable *table) {
         if (!key || !str_is(row_text(row, "name"), key->name)) {
             if (!(key = ARENA_PUSH(arena, table->keys, table->key_count)))
                 return false;
-            *key = (ChangeKey){ row_text(row, "name").ptr, .is_primary = tables_flag(row, "is_primary"), .is_plain = true };
+            *key = (ChangeKey){ row_text(row, "name").ptr, .is_primary = tables_flag(row, "is_primary"),
+                                .is_plain = true };
         }
         names_add(arena, &key->columns, row_text(row, "column_name").ptr);
         names_add(arena, &key->collations, row_text(row, "collating").ptr);
@@ -282,10 +283,9 @@ static bool tables_fill(ChangeTables *tables, ChangeTable *table, const Row *fac
     table->column_count = table->key_count = table->trigger_count = 0;
     table->keys = NULL;
     tables_take_facts(tables, table, facts);
-    table->is_described = tables_read_columns(tables, table) && tables_read_keys(tables, table) &&
-                          tables_read_triggers(tables, table) &&
-                          (!dialect->find_blind_spots || dialect->find_blind_spots(tables, table)) &&
-                          tables_read_links(tables, table);
+    table->is_described =
+        tables_read_columns(tables, table) && tables_read_keys(tables, table) && tables_read_triggers(tables, table) &&
+        (!dialect->find_blind_spots || dialect->find_blind_spots(tables, table)) && tables_read_links(tables, table);
     return call_ok(tables->session->call);
 }
 
@@ -317,7 +317,8 @@ ChangeTable *change_table_named(ChangeTables *tables, const char *schema, const 
     if (!change_tables_start(tables))
         return NULL;
     ChangeTable wanted = { .rows = -1 };
-    tables_name(tables, &wanted, schema ? arena_string(arena, str_of(schema)) : NULL, arena_string(arena, str_of(name)));
+    tables_name(tables, &wanted, schema ? arena_string(arena, str_of(schema)) : NULL,
+                arena_string(arena, str_of(name)));
     const NameEntry *known = name_map_get(&tables->places, tables_place_of(tables, &wanted));
     if (known && tables->items[known->value]->is_described)
         return tables->items[known->value];

@@ -56,7 +56,7 @@ typedef struct {
     Names cleared_columns; /* those of the child that ON DELETE SET NULL or SET DEFAULT sets */
     LinkAction on_delete, on_update;
     const char *parent_parts; /* PostgreSQL: if it holds for only some partitions or heirs, their oids with commas */
-    Names collations; /* as for a key */
+    Names collations;         /* as for a key */
 } ChangeLink;
 
 struct ChangeTable {
@@ -68,14 +68,14 @@ struct ChangeTable {
     /* The rest is known once it is described. */
     bool is_described;
     bool exists;
-    bool is_view;        /* or anything else whose rows are not the engine's own: a foreign or virtual table */
-    bool is_partitioned; /* PostgreSQL */
-    bool has_heirs;      /* PostgreSQL: other tables inherit from it */
-    bool is_filtered;    /* row policies apply to this role */
-    bool can_roll_back;  /* not so MyISAM */
+    bool is_view;            /* or anything else whose rows are not the engine's own: a foreign or virtual table */
+    bool is_partitioned;     /* PostgreSQL */
+    bool has_heirs;          /* PostgreSQL: other tables inherit from it */
+    bool is_filtered;        /* row policies apply to this role */
+    bool can_roll_back;      /* not so MyISAM */
     bool resolves_conflicts; /* SQLite: a constraint of its own may say ON CONFLICT IGNORE or REPLACE */
     bool may_hide_triggers, may_hide_referrers; /* MySQL: this user is not shown all of them */
-    const char *family; /* PostgreSQL: the same for tables that share rows, as partitions or heirs; or NULL */
+    const char *family;  /* PostgreSQL: the same for tables that share rows, as partitions or heirs; or NULL */
     const char *storage; /* MySQL's storage engine, or NULL */
     int64_t rows;        /* the server's estimate, or negative */
     ChangeColumn *columns;

@@ -9,7 +9,8 @@
 
 #define CHANGES_MY_WANTED " WHERE TABLE_SCHEMA = {schema} AND TABLE_NAME = {name} "
 #define CHANGES_MY_USERS_OWN " NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys') "
-#define CHANGES_MY_TEXT(value) "CONCAT('(CONVERT(', " value ", ' USING ', CHARACTER_SET_NAME, ') COLLATE ', COLLATION_NAME, ')')"
+#define CHANGES_MY_TEXT(value) \
+    "CONCAT('(CONVERT(', " value ", ' USING ', CHARACTER_SET_NAME, ') COLLATE ', COLLATION_NAME, ')')"
 
 /* information_schema leaves out what the user has no privilege on, without a word. */
 static bool changes_my_find_blind_spots(ChangeTables *tables, ChangeTable *table) {
@@ -116,6 +117,8 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .lists_all_links = true,
         .acts_row_by_row = true,
         .ignores_orphans = true,
+        .schema_kinds = "schema database",
+        .has_implicit_defaults = true,
         .rewriting_lock = changes_my_rewriting_lock,
     };
     // clang-format on

@@ -9,18 +9,24 @@
 #include "guard/sql/names.h"
 
 /* The table with its partitions and heirs, at any depth. */
-#define CHANGES_PG_TREE \
-    "WITH RECURSIVE tree (id) AS (SELECT {id}::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id) "
+#define CHANGES_PG_TREE                                                                                             \
+    "WITH RECURSIVE tree (id) AS (SELECT {id}::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = " \
+    "id) "
 
 #define CHANGES_PG_IS_OFF(state) \
     state " IN ('D', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'O' ELSE 'R' END::\"char\")"
 
-#define CHANGES_PG_NAMES(prefix, class)                                                             \
-    class ".oid::text AS " prefix "_id, (SELECT nspname FROM pg_namespace WHERE oid = " class       \
-    ".relnamespace) AS " prefix "_schema, " class ".relname AS " prefix "_name, " class             \
-    ".oid::regclass::text AS " prefix "_label"
+#define CHANGES_PG_NAMES(prefix, class)                                                                              \
+    class ".oid::text AS " prefix                                                                                    \
+          "_id, (SELECT nspname FROM pg_namespace WHERE oid = " class ".relnamespace) AS " prefix                    \
+                                                                      "_schema, " class ".relname AS " prefix        \
+                                                                                        "_name, " class ".oid::"     \
+                                                                                                        "regclass::" \
+                                                                                                        "text "      \
+                                                                                                        "AS " prefix \
+                                                                                                        "_label"
 
-#define CHANGES_PG_VOLATILE \
+#define CHANGES_PG_VOLATILE                                                                                            \
     "random random_normal gen_random_uuid uuid_generate_v1* uuid_generate_v4 uuidv4 uuidv7 clock_timestamp timeofday " \
     "array_sample array_shuffle nextval"
 
@@ -151,6 +157,8 @@ const ChangeDialect *changes_in_postgres(Session *session) {
         .members = "SELECT relname AS name FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition "
                    "AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {schema}) ORDER BY 1",
 
+        .set_functions = "SELECT 1 FROM pg_proc WHERE proname = {name} AND proretset",
+
         .tallies = CHANGES_PG_TREE "SELECT sum(pg_stat_get_xact_tuples_updated(id))::bigint AS updated, "
                    "sum(pg_stat_get_xact_tuples_deleted(id))::bigint AS deleted FROM tree",
 
@@ -160,9 +168,9 @@ const ChangeDialect *changes_in_postgres(Session *session) {
         .volatile_functions = CHANGES_PG_VOLATILE,
         .quote = '"',
         .has_values_lists = true,
-        .has_heirs = true,
         .prefers_not_exists = true,
         .cascades_fire_triggers = true,
+        .schema_kinds = "schema",
         .views_hold_tables = true,
         .indexing_lock = "writes",
         .altering_lock = "all reads and writes",

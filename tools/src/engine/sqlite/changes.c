@@ -16,7 +16,8 @@ static void changes_lite_read_trigger(Arena *arena, const char *definition, Chan
     Token token, previous = { .kind = TOKEN_END };
     bool is_in_head = true;
     trigger->is_before = true;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; previous = token, tokenizer_next(&tokenizer, &token)) {
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END;
+         previous = token, tokenizer_next(&tokenizer, &token)) {
         is_in_head &= !token_in(&token, "on");
         if (!is_in_head) {
             trigger->may_skip |= previous.kind == TOKEN_OPEN && token_in(&token, "ignore");
@@ -105,7 +106,10 @@ const ChangeDialect *changes_in_sqlite(Session *session) {
         .lists_all_links = true,
         .has_values_lists = true,
         .cascades_fire_triggers = true,
-        .drop_deletes_rows = true,
+        .skips_generated = true,
+        .counts_tables_fast = true,
+        .schema_kinds = "",
+        .drops_parents = true,
         .rewriting_lock = changes_lite_rewriting_lock,
     };
     // clang-format on

@@ -1,0 +1,96 @@
+/* Expressions that count those of a root's rows which a constraint would refuse. */
+#include "engine/change/root.h"
+
+const char *change_collated(const ChangeTables *tables, const char *alias, Names columns, Names collations,
+                            size_t place) {
+    const char *collation = collations.items[place];
+    return arena_printf(&tables->session->call->arena, "%s.%s%s%s", alias, change_quoted(tables, columns.items[place]),
+                        *collation ? " COLLATE " : "", collation);
+}
+
+const char *change_table_alone(const ChangeTables *tables, const ChangeTable *table) {
+    return table->has_heirs ? arena_printf(&tables->session->call->arena, "ONLY %s", table->sql) : table->sql;
+}
+
+/* A query for the values that the rows will have in those columns, as agentdb_0 and so on, each row once. NULL if one
+ * is not known, or the root sets none of them. */
+static const char *constraints_values(const ChangeWalk *walk, const Root *root, Names columns) {
+    Arena *arena = walk->source.arena;
+    Names list = { 0 };
+    bool sets_any = false;
+    for (size_t i = 0; root->from && !root->repeats && i < columns.count; i++) {
+        const ChangeColumn *column = change_column(&walk->tables, root->table, columns.items[i]);
+        const RootValue *value = column ? root_value(root, column) : NULL;
+        if (value ? !value->sql || !value->is_exact : !column || column->is_generated || root->action == CHANGE_INSERT)
+            return NULL;
+        sets_any |= value != NULL;
+        names_add(arena, &list,
+                  arena_printf(arena, "%s AS agentdb_%zu",
+                               value ? value->sql : arena_printf(arena, "%s.%s", root->alias, column->sql), i));
+    }
+    return sets_any ? root_select(walk, root, names_join(arena, list, ", ")) : NULL;
+}
+
+static const char *constraints_none_is_null(Arena *arena, size_t count) {
+    Buffer sql = { .arena = arena };
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&sql, "%sagentdb_s.agentdb_%zu IS NOT NULL", i ? " AND " : "", i);
+    return buffer_text(&sql).ptr;
+}
+
+/* Where a row of the table has those values in these columns. */
+static const char *constraints_exists(const ChangeWalk *walk, const ChangeTable *table, Names columns,
+                                      Names collations) {
+    Buffer sql = { .arena = walk->source.arena };
+    buffer_printf(&sql, "EXISTS (SELECT 1 FROM %s agentdb_t WHERE ", change_table_alone(&walk->tables, table));
+    for (size_t i = 0; i < columns.count; i++)
+        buffer_printf(&sql, "%s%s = agentdb_s.agentdb_%zu", i ? " AND " : "",
+                      change_collated(&walk->tables, "agentdb_t", columns, collations, i), i);
+    buffer_add_char(&sql, ')');
+    return buffer_text(&sql).ptr;
+}
+
+const char *root_count_nulls(const ChangeWalk *walk, const Root *root, const RootValue *value) {
+    const ChangeColumn *column = value->column;
+    if (column->is_nullable || (column->is_automatic && root->action == CHANGE_INSERT) || !value->sql || !root->from)
+        return NULL;
+    const char *list = arena_printf(walk->source.arena, "%s AS agentdb_0", value->sql);
+    return root_count_of(walk->source.arena, root_select(walk, root, list), "agentdb_0 IS NULL");
+}
+
+const char *root_count_orphans(const ChangeWalk *walk, const Root *root, const ChangeLink *link) {
+    Arena *arena = walk->source.arena;
+    const char *values = constraints_values(walk, root, link->child_columns);
+    if (!values)
+        return NULL;
+    return root_count_of(arena, values,
+                         arena_printf(arena, "%s AND NOT %s",
+                                      constraints_none_is_null(arena, link->child_columns.count),
+                                      constraints_exists(walk, link->parent, link->parent_columns, link->collations)));
+}
+
+const char *root_count_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+    Arena *arena = walk->source.arena;
+    const char *values = key->is_plain ? constraints_values(walk, root, key->columns) : NULL;
+    if (!values)
+        return NULL;
+    Buffer sql = { .arena = arena };
+    buffer_printf(
+        &sql,
+        "(SELECT COALESCE(sum(agentdb_more), 0) FROM (SELECT count(*) - 1 AS agentdb_more FROM (%s) agentdb_s "
+        "WHERE %s GROUP BY ",
+        values, constraints_none_is_null(arena, key->columns.count));
+    for (size_t i = 0; i < key->columns.count; i++)
+        buffer_printf(&sql, "%sagentdb_%zu%s%s", i ? ", " : "", i, *key->collations.items[i] ? " COLLATE " : "",
+                      key->collations.items[i]);
+    buffer_add(&sql, STR(") agentdb_g)"));
+    return buffer_text(&sql).ptr;
+}
+
+const char *root_count_taken(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+    const char *values =
+        key->is_plain && root->action == CHANGE_INSERT ? constraints_values(walk, root, key->columns) : NULL;
+    return values ? root_count_of(walk->source.arena, values,
+                                  constraints_exists(walk, root->table, key->columns, key->collations))
+                  : NULL;
+}

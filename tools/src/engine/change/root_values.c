@@ -1,0 +1,210 @@
+/* The values that a write gives its rows, and whether its LIMIT picks the same rows each time. */
+#include "engine/change/root.h"
+
+/* Each assignment may repeat an earlier one, so their text could double again and again. */
+enum { VALUES_LONGEST_PIECE = 1024 * 1024 };
+
+RootValue root_value_of(const ChangeWalk *walk, const ChangeColumn *column, const char *piece) {
+    const Source *source = &walk->source;
+    RootValue value = { .column = column };
+    if (piece && str_is_nocase(str_of(piece), "default"))
+        piece = column->has_default ? column->default_sql : "NULL";
+    if (!piece || strlen(piece) > VALUES_LONGEST_PIECE)
+        return value;
+    /* Only a call, a dollar quote or a word such as NEXT VALUE can make an expression more than a read. */
+    bool is_plain = !strpbrk(piece, "($:.") && (*piece == '\'' || !strchr(piece, ' '));
+    if (!is_plain && !derive_is_read(source, arena_printf(source->arena, "SELECT %s", piece)))
+        return value;
+    value.varies = !is_plain && derive_calls(source, piece, walk->tables.dialect->volatile_functions);
+    value.sql = arena_printf(source->arena, "(%s)", piece);
+    value.sql = column->stored ? derive_fill(source->arena, column->stored, "{}", value.sql) : value.sql;
+    value.is_exact = column->stored && !value.varies;
+    return value;
+}
+
+/* ---- Names that stand for other values */
+
+typedef struct {
+    ChangeWalk *walk;
+    const OutlineRelation *target; /* whose columns stand for what assigned has given them; or NULL */
+    const Root *assigned, *incoming;
+    Token *tokens; /* with TOKEN_END four times after them */
+    size_t count;
+} ValuesRewrite;
+
+static bool values_tokenize(ValuesRewrite *rewrite, const char *piece) {
+    enum { LOOKAHEAD = 4 };
+    Tokenizer tokenizer = derive_tokenizer(&rewrite->walk->source, piece);
+    for (size_t ends = 0; ends < LOOKAHEAD;) {
+        Token *token = ARENA_PUSH(rewrite->walk->source.arena, rewrite->tokens, rewrite->count);
+        if (!token)
+            return false;
+        tokenizer_next(&tokenizer, token);
+        ends += token->kind == TOKEN_END;
+    }
+    rewrite->count -= LOOKAHEAD;
+    return true;
+}
+
+static const RootValue *values_named(const Root *root, const Token *name) {
+    for (size_t i = root->value_count; i--;)
+        if (derive_token_names(name, root->values[i].column->name))
+            return &root->values[i];
+    return NULL;
+}
+
+/* How many tokens from there name an offered value: excluded.a, new.a or VALUES(a). */
+static size_t values_match_incoming(const ValuesRewrite *rewrite, const Token *at, const char **sql) {
+    const char *alias = rewrite->incoming->write->row_alias;
+    bool is_called = token_in(at, "value values") && at[1].kind == TOKEN_OPEN && at[3].kind == TOKEN_CLOSE;
+    if (!is_called && !(derive_token_names(at, alias ? alias : "excluded") && at[1].kind == TOKEN_DOT))
+        return 0;
+    const RootValue *value = values_named(rewrite->incoming, &at[2]);
+    *sql = value && !value->varies ? value->sql : NULL;
+    return is_called ? 4 : 3;
+}
+
+/* The same for a column that has been assigned. In a subquery the name may be another table's, and among several
+ * tables the order of assignments is the server's to choose. */
+static size_t values_match_assigned(const ValuesRewrite *rewrite, const Token *at, bool is_sure, const char **sql) {
+    const OutlineRelation *target = rewrite->target;
+    size_t length = at[1].kind == TOKEN_DOT ? 3 : 1;
+    if ((at > rewrite->tokens && at[-1].kind == TOKEN_DOT) || at[length].kind == TOKEN_OPEN ||
+        (length > 1 && !derive_token_names(at, target->alias ? target->alias : target->name)))
+        return 0;
+    const RootValue *value = values_named(rewrite->assigned, &at[length - 1]);
+    *sql = value && is_sure && !value->varies ? value->sql : NULL;
+    return value ? length : 0;
+}
+
+static const char *values_rewrite(ValuesRewrite rewrite, const char *piece) {
+    const Source *source = &rewrite.walk->source;
+    if (!piece || (!rewrite.target && !rewrite.incoming))
+        return piece;
+    if (!values_tokenize(&rewrite, piece))
+        return NULL;
+    bool is_sure = rewrite.target && !rewrite.assigned->write->tables.ptr && !derive_has_word(source, piece, "select");
+    Buffer out = { .arena = source->arena };
+    for (const Token *at = rewrite.tokens; at < rewrite.tokens + rewrite.count; at++) {
+        const char *sql = NULL;
+        size_t length = rewrite.incoming ? values_match_incoming(&rewrite, at, &sql) : 0;
+        if (!length && rewrite.target)
+            length = values_match_assigned(&rewrite, at, is_sure, &sql);
+        if (!length)
+            continue;
+        if (!sql || out.len > VALUES_LONGEST_PIECE)
+            return NULL;
+        buffer_printf(&out, "%.*s(%s)", (int)(at->text.ptr - piece), piece, sql);
+        at += length - 1;
+        piece = at->text.ptr + at->text.len;
+    }
+    buffer_add_string(&out, piece);
+    return buffer_text(&out).ptr;
+}
+
+const char *root_with_incoming(ChangeWalk *walk, const Root *incoming, const char *piece) {
+    return values_rewrite((ValuesRewrite){ walk, .incoming = incoming }, piece);
+}
+
+void root_assign(ChangeWalk *walk, Root *root, const OutlineRelation *target, OutlineAssignments set,
+                 const Root *incoming) {
+    for (size_t i = 0; i < set.count; i++) {
+        const OutlineAssignment *assignment = &set.items[i];
+        const ChangeColumn *column = change_column(&walk->tables, root->table, assignment->column);
+        if (assignment->table && root->write->tables.ptr &&
+            !str_is_nocase(str_of(assignment->table), target->alias ? target->alias : target->name))
+            continue;
+        /* SQLite's rowid is another name for the column that holds it. */
+        for (size_t j = 0; !column && !root->write->guesses_targets && j < root->table->column_count; j++)
+            if (root->table->columns[j].is_automatic && words_contain("rowid _rowid_ oid", str_of(assignment->column)))
+                column = &root->table->columns[j];
+        if (!column)
+            continue;
+        bool is_whole = !assignment->shares_value && !assignment->is_partial;
+        ValuesRewrite rewrite = { .walk = walk,
+                                  .target = walk->tables.assigns_in_turn && root->value_count ? target : NULL,
+                                  .assigned = root,
+                                  .incoming = incoming };
+        RootValue value = root_value_of(
+            walk, column, is_whole ? values_rewrite(rewrite, derive_piece(&walk->source, assignment->value)) : NULL);
+        value.text = assignment->value;
+        if (ARENA_PUSH(walk->source.arena, root->values, root->value_count))
+            root->values[root->value_count - 1] = value;
+    }
+}
+
+/* ---- LIMIT */
+
+/* Whether an item of ORDER BY is that column and nothing more. */
+static bool values_orders_by(const Source *source, const char *item, const char *column) {
+    Tokenizer tokenizer = derive_tokenizer(source, item);
+    Token name, next;
+    do {
+        tokenizer_next(&tokenizer, &name);
+        tokenizer_next(&tokenizer, &next);
+    } while (next.kind == TOKEN_DOT);
+    return derive_token_names(&name, column) && (next.kind == TOKEN_END || token_in(&next, "asc desc nulls"));
+}
+
+bool root_order_is_total(const ChangeWalk *walk, const ChangeTable *table, Str order_by) {
+    const Source *source = &walk->source;
+    if (!order_by.ptr || derive_calls(source, derive_piece(source, order_by), walk->tables.dialect->volatile_functions))
+        return false;
+    for (size_t i = 0; i < table->key.count; i++) {
+        bool is_there = false;
+        for (Str list = order_by, item; !is_there && outline_next_item(walk->statement, &list, &item);)
+            is_there = values_orders_by(source, derive_piece(source, item), table->key.items[i]);
+        if (!is_there)
+            return false;
+    }
+    return table->key.count && !table->has_heirs;
+}
+
+/* A query between parentheses, as far as it has been read. */
+typedef struct {
+    const char *start, *order;
+    bool is_tested;   /* it follows EXISTS, so any row will do */
+    bool is_combined; /* its rows are not just those of a table */
+} ValuesQuery;
+
+static bool values_limit_is_firm(ChangeWalk *walk, const ValuesQuery *query, const char *end) {
+    const Outline *outline = walk->statement->outline;
+    const OutlineRelation *only = NULL;
+    if (query->is_tested || query->is_combined || !query->order)
+        return query->is_tested;
+    for (size_t i = 0; i < outline->relation_count; i++) {
+        if (!outline_span_holds((Str){ query->start, (size_t)(end - query->start) }, outline->relations[i].text))
+            continue;
+        if (only || outline->relations[i].is_cte)
+            return false;
+        only = &outline->relations[i];
+    }
+    const ChangeTable *table = only ? change_table_named(&walk->tables, only->schema, only->name) : NULL;
+    return table && root_order_is_total(walk, table, str_trim((Str){ query->order, (size_t)(end - query->order) }));
+}
+
+bool root_has_loose_limit(ChangeWalk *walk, Str span, bool is_inside) {
+    ValuesQuery queries[OUTLINE_MOST_DEPTH + 1] = { { .start = span.ptr } }, *query = queries;
+    Tokenizer tokenizer = derive_tokenizer(&walk->source, span.ptr);
+    Token previous = { .kind = TOKEN_END }, token;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && outline_span_holds(span, token.text);
+         previous = token, tokenizer_next(&tokenizer, &token)) {
+        if (token.kind == TOKEN_OPEN && query == queries + OUTLINE_MOST_DEPTH)
+            return true;
+        if (token.kind == TOKEN_OPEN)
+            *++query = (ValuesQuery){ .start = tokenizer.at, .is_tested = token_in(&previous, "exists") };
+        else if (token.kind == TOKEN_CLOSE && query > queries)
+            query--;
+        else if (token_in(&token, "by") && token_in(&previous, "order"))
+            query->order = tokenizer.at;
+        else if (token_in(&token, "group union except intersect join"))
+            query->is_combined = true;
+        else if (token_in(&token, "limit offset fetch") && previous.kind != TOKEN_DOT &&
+                 (query > queries) == is_inside) {
+            if (!values_limit_is_firm(walk, query, token.text.ptr))
+                return true;
+            query->is_tested = true; /* so an OFFSET that follows is too */
+        }
+    }
+    return false;
+}
