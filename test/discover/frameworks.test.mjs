@@ -81,6 +81,16 @@ test('compose files below deploy and docker, but not what only looks like one', 
     'deploy/chart/values.yaml': compose(service('db', 'mysql')),
 }, ['postgres://postgres:pw@127.0.0.1:5442/postgres', 'redis://127.0.0.1:6380']));
 
+test('a folder below docker names the stage of its compose file', () => finds({
+    'docker/development/compose.yml': compose(service('cache', 'redis', 'ports: ["6380:6379"]')),
+    'docker/testing/compose.yml': compose(service('cache', 'redis', 'ports: ["6381:6379"]')),
+}, ['redis://127.0.0.1:6380', 'redis://127.0.0.1:6381 [test]']));
+
+test('in db.config.js, bare keys are about a database', () => finds({
+    'package.json': '{ "dependencies": { "mysql2": "3" } }',
+    'app/config/db.config.js': 'module.exports = { HOST: "localhost", USER: "app", PASSWORD: "pw", DB: "shop" };',
+}, ['mysql://app:pw@localhost:3306/shop']));
+
 test('compose fills in from .env and never from .env.local', () => finds({
     '.env': 'PUBLISHED=5443', '.env.local': 'PUBLISHED=9999',
     'compose.yaml': compose(service('db', 'postgres', 'ports: ["${PUBLISHED}:5432"]', 'environment: { POSTGRES_PASSWORD: pw }')),

@@ -1,5 +1,6 @@
 // MCP clients for tests: the official ones, and one that sends lines exactly as given.
 import assert from 'node:assert/strict';
+import { pathToFileURL } from 'node:url';
 import { keepingDeadline, program } from './agentdb.mjs';
 import { waitUntil } from './system.mjs';
 
@@ -21,25 +22,49 @@ async function handlePrompts(client, kind, onPrompt) {
     client.setRequestHandler(kind.modules === SDK_1 ? ElicitRequestSchema : 'elicitation/create', ({ params }) => onPrompt(params));
 }
 
+async function handleRoots(client, kind, roots) {
+    const { ListRootsRequestSchema } = await import('@modelcontextprotocol/sdk/types.js');
+    client.setRequestHandler(kind.modules === SDK_1 ? ListRootsRequestSchema : 'roots/list',
+        () => ({ roots: roots().map((folder) => ({ uri: pathToFileURL(folder).href })) }));
+}
+
+async function httpTransport(kind, { url, headers }) {
+    const { StreamableHTTPClientTransport } = await import(kind.modules === SDK_1 ? '@modelcontextprotocol/sdk/client/streamableHttp.js' : CLIENT_2[0]);
+    return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+}
+
+/** `agentdb mcp --http` for the length of one test, at whose end it must stop in good order: { url, headers }. */
+export async function serveHttp(t, box, flags = []) {
+    const server = box.start(['mcp', '--http', '0', ...flags], { env: { AGENTDB_MCP_TOKEN: 'test-token' } });
+    t.after(async () => {
+        server.kill();
+        assert.match((await server.done).stderr, /^Serving MCP at \S+\n$/);
+    });
+    const [url] = await server.waitFor(/http:\S+/);
+    return { url, headers: { Authorization: 'Bearer test-token' } };
+}
+
 /**
- * Starts `agentdb mcp` in a sandbox with an official client. With `onPrompt` the client declares elicitation.
+ * Starts `agentdb mcp` in a sandbox with an official client. With `onPrompt` the client declares elicitation, and with `roots`, a
+ * function that gives folders, it declares those. With `http`, one of serveHttp(), it connects there instead.
  *
  * call() gives the structured answer with the text block as `text`, having checked it against the tool's output schema,
  * failure or not. close() checks that the client saw nothing wrong, and that no sanitizer spoke.
  */
-export async function connect(box, kind, { flags = [], onPrompt } = {}) {
+export async function connect(box, kind, { flags = [], onPrompt, roots, http } = {}) {
     const [{ Client }, { StdioClientTransport }] = await Promise.all(kind.modules.map((name) => import(name)));
     const { AjvJsonSchemaValidator } = await import('@modelcontextprotocol/sdk/validation/ajv');
     const client = new Client({ name: 'test-agent', version: '1' }, {
-        capabilities: onPrompt ? { elicitation: { form: {} } } : {},
+        capabilities: { ...(onPrompt && { elicitation: { form: {} } }), ...(roots && { roots: { listChanged: true } }) },
         ...(kind.isStateless && { versionNegotiation: { mode: { pin: STATELESS } } }),
     });
     if (onPrompt) await handlePrompts(client, kind, onPrompt);
-    const transport = new StdioClientTransport({
+    if (roots) await handleRoots(client, kind, roots);
+    const transport = http ? await httpTransport(kind, http) : new StdioClientTransport({
         command: program(), args: ['mcp', ...flags], cwd: box.cwd, env: box.env, stderr: 'pipe',
     });
     let complaints = '';
-    transport.stderr.on('data', (chunk) => { complaints += chunk; });
+    transport.stderr?.on('data', (chunk) => { complaints += chunk; });
     client.onerror = (error) => { complaints += error.message; };
     await client.connect(transport);
     const { tools } = await client.listTools();

@@ -114,6 +114,12 @@ const char *uri_decode(UriReader *reader, Str text) {
     return result.ptr;
 }
 
+const char *uri_file_path(Call *call, Str uri) {
+    bool is_file =
+        (str_take_nocase(&uri, "file://localhost") || str_take_nocase(&uri, "file://")) && str_starts_with(uri, "/");
+    return is_file ? uri_decode(&(UriReader){ .call = call }, uri) : NULL;
+}
+
 int uri_port(Str digits) {
     int64_t port;
     return number_to_integer(digits, &port) && port >= 1 && port <= 65535 ? (int)port : 0;

@@ -26,6 +26,9 @@ INTERNAL const char *uri_format(Arena *, const Target *);
 /* A path made absolute from folder (NULL: the current one). Its links are not followed. */
 INTERNAL const char *uri_absolute_path(Call *, const char *folder, Str path);
 
+/* The path in a file:// URI of this machine; NULL for any other text. */
+INTERNAL const char *uri_file_path(Call *, Str uri);
+
 /* From 1 to 65535, or else 0. */
 INTERNAL int uri_port(Str digits);
 

@@ -2,8 +2,11 @@
 
 #include "discover/address.h"
 #include "discover/merge.h"
+#include "discover/path.h"
 #include "discover/sources/sources.h"
 #include "discover/walk.h"
+
+#include <stdlib.h>
 
 static void (*const discover_sources[FILE_KIND_COUNT])(Scan *, const Folder *, const File *) = {
     [FILE_PRISMA] = source_prisma,
@@ -39,10 +42,16 @@ static void discover_process_url(Scan *scan, const char *url) {
         scan_add(scan, &mention);
 }
 
+bool discover_is_project(Call *call, const Project *project) {
+    Scan scan = { .call = call, .arena = &call->arena, .root = project->root, .found = &(Discovery){ 0 } };
+    const char *home = getenv("HOME");
+    return !(home && str_is(str_of(path_real(scan.arena, home)), project->root)) && walk_project(&scan, true);
+}
+
 bool discover(Call *call, const Project *project, const char *database_url, Discovery *found) {
     Scan scan = { .call = call, .arena = &call->arena, .root = project->root, .found = found };
     *found = (Discovery){ 0 };
-    walk_project(&scan);
+    walk_project(&scan, false);
     for (FileKind kind = 0; kind < FILE_KIND_COUNT; kind++) {
         scan.adds_juniors = kind > FILE_MANIFEST;
         for (size_t i = 0; discover_sources[kind] && i < scan.folder_count; i++) {

@@ -14,6 +14,9 @@ typedef struct {
 /* folder NULL is the current one. */
 INTERNAL bool project_find(Call *, const char *folder, Project *);
 
+/* Whether it is a repository, or holds a file of settings or dependencies at its top. The home folder never is one. */
+INTERNAL bool discover_is_project(Call *, const Project *);
+
 typedef struct {
     Profile *profiles; /* in a stable order, with name, source, target, missing and stage */
     size_t count;

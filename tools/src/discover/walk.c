@@ -235,16 +235,19 @@ static bool walk_is_project(const Walk *walk) {
     return faccessat(walk->root, ".git", F_OK, 0) == 0 || (scan->folder_count && scan->folders[0]->file_count);
 }
 
-void walk_project(Scan *scan) {
+bool walk_project(Scan *scan, bool only_the_root) {
     Walk walk = { .scan = scan, .folder_limit = WALK_FOLDERS };
     walk.root = open(scan->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (walk.root < 0) {
         scan_notice(scan, scan->root, 0, "skipped: %s", error_system_text(scan->arena, errno));
-        return;
+        return false;
     }
     walk_index_rules(&walk);
     walk_visit(&walk, (WalkStop){ .path = "" });
-    if (!walk_is_project(&walk))
+    bool is_project = walk_is_project(&walk);
+    if (only_the_root)
+        walk.stop_count = 0;
+    if (!is_project)
         walk.folder_limit = WALK_FOLDERS_ELSEWHERE;
     size_t done = 0, entry_limit = walk.folder_limit * WALK_ENTRIES_PER_FOLDER;
     while (done < walk.stop_count && done < walk.folder_limit && walk.entry_count < entry_limit &&
@@ -255,4 +258,5 @@ void walk_project(Scan *scan) {
                     "searched only the %zu nearest folders; to search further, name a smaller folder as the project",
                     done + 1);
     close(walk.root);
+    return is_project;
 }

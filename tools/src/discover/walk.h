@@ -4,7 +4,7 @@
 
 #include "discover/scan.h"
 
-/* Fills scan->folders. Links to folders are not followed. */
-INTERNAL void walk_project(Scan *);
+/* Fills scan->folders. Links to folders are not followed. Returns whether the root shows signs of being a project. */
+INTERNAL bool walk_project(Scan *, bool only_the_root);
 
 #endif

@@ -269,6 +269,8 @@ static void blocks_add_split(BlockSearch *search, const Block *block) {
     bool has_login = block->fields[FIELD_USER] || block->fields[FIELD_PASSWORD] || block->fields[FIELD_ROOT_PASSWORD];
     bool has_more = has_login || block->fields[FIELD_PORT];
     bool is_named = block->is_about_database || block->fields[FIELD_DRIVER];
+    if (!is_named && search->rules.is_all_database && host.len && database.len && has_login)
+        is_named = mention.is_junior = true;
     bool is_hostless = !host.len && !template_is_known(url) && !database.len; /* all in one unknown URL */
     bool is_enough = engine == ENGINE_REDIS     ? host.len || block->fields[FIELD_PORT]
                      : engine == ENGINE_MONGODB ? host.len || database.len

@@ -12,6 +12,7 @@ typedef struct {
     bool is_wordpress;    /* so DB_NAME needs no word on the engine */
     bool is_in_container; /* whose files are not this machine's */
     bool is_client;       /* a framework reads this, and takes localhost and the usual port for what is unset */
+    bool is_all_database; /* the file's name says so, as that of db.config.js does */
 } BlockRules;
 
 /* Adds a mention for each connection that does not consist of inherited variables alone. */

@@ -327,7 +327,9 @@ static void compose_find(Scan *scan, const Folder *folder, const ComposeFile *ba
     Compose compose = { .scan = scan,
                         .folder = folder,
                         .stage = file ? scan_stage(folder, file->name) : folder->stage };
-    if (scan->adds_juniors && compose.stage == STAGE_DEVELOPMENT) /* deploy/production/db.yml */
+    bool is_sorted_by_stage =
+        scan->adds_juniors || word_is_in(path_name(path_parent(scan->arena, folder->path)), "*docker compose deploy*");
+    if (is_sorted_by_stage && compose.stage == STAGE_DEVELOPMENT) /* docker/production/compose.yml */
         compose.stage = scan_stage(folder, str_of(folder->path));
     compose.is_junior = scan->adds_juniors;
     compose.scope = (Scope){ .outer = dotenv_scope_of_compose(scan, folder, compose.stage), .syntax = SYNTAX_COMPOSE };

@@ -15,5 +15,9 @@ void source_javascript(Scan *scan, const Folder *folder, const File *file) {
     }
     const char *base = str_starts_with(file->name, "knexfile") ? folder->path : scan_application_folder(scan, folder);
     blocks_find_by_stage(scan, &settings,
-                         (BlockRules){ .folder = folder, .base = base, .stage = folder->stage, .is_client = true });
+                         (BlockRules){ .folder = folder,
+                                       .base = base,
+                                       .stage = folder->stage,
+                                       .is_client = true,
+                                       .is_all_database = word_is_in(file->name, "db.* database.*") });
 }

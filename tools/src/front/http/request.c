@@ -44,10 +44,20 @@ static HttpStatus http_parse_header(Str line, HttpRequest *request, Str *length)
         return HTTP_BAD_REQUEST;
     if (str_is_nocase(name, "transfer-encoding"))
         return HTTP_LENGTH_REQUIRED;
-    Str *kept = str_is_nocase(name, "host")             ? &request->host
-                : str_is_nocase(name, "origin")         ? &request->origin
-                : str_is_nocase(name, "content-length") ? length
-                                                        : NULL;
+    const struct {
+        const char *name;
+        Str *value;
+    } known[] = { { "host", &request->host },
+                  { "origin", &request->origin },
+                  { "content-length", length },
+                  { "authorization", &request->authorization },
+                  { "mcp-protocol-version", &request->mcp_version },
+                  { "mcp-session-id", &request->mcp_session },
+                  { "mcp-method", &request->mcp_method },
+                  { "mcp-name", &request->mcp_name } };
+    Str *kept = NULL;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        kept = str_is_nocase(name, known[i].name) ? known[i].value : kept;
     if (kept && kept->ptr)
         return HTTP_BAD_REQUEST;
     if (kept)
@@ -84,6 +94,23 @@ HttpStatus http_parse_head(Str bytes, HttpRequest *request) {
 
     request->head_size = offered - rest.len;
     return !request->host.ptr ? HTTP_BAD_REQUEST : length.ptr ? http_parse_length(length, request) : HTTP_OK;
+}
+
+bool http_host_is(Str host, const char *const *names) {
+    while (*names && !str_take_nocase(&host, *names))
+        names++;
+    if (!*names || (host.len && !str_take(&host, ":")))
+        return false;
+    while (host.len && char_is_digit(*host.ptr))
+        host = str_skip(host, 1);
+    return !host.len;
+}
+
+bool http_is_secret(Str given, Str secret) {
+    unsigned difference = given.len != secret.len;
+    for (size_t i = 0; i < given.len && secret.len; i++)
+        difference |= (unsigned char)(given.ptr[i] ^ secret.ptr[i % secret.len]);
+    return !difference;
 }
 
 #endif

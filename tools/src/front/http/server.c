@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -35,16 +36,17 @@ typedef enum {
 typedef struct HttpServer HttpServer;
 
 typedef struct {
+    Call call; /* first, since a stream finds its client by it */
     HttpServer *server;
     HttpPhase phase;
     int socket;
     int64_t deadline;
-    Call call;
     Cancel cancel;
     Buffer bytes;
     size_t whole_size; /* of head and body */
     pthread_t thread;
     atomic_bool is_done;
+    bool is_deaf; /* something could not be sent, so nothing after it may be */
 } HttpClient;
 
 struct HttpServer {
@@ -61,6 +63,8 @@ static const struct HttpMeaning {
     const char *phrase, *explanation;
 } http_meanings[] = {
     { HTTP_OK, "OK", "" },
+    { HTTP_ACCEPTED, "Accepted", "" },
+    { HTTP_UNAUTHORIZED, "Unauthorized", "" },
     { HTTP_BAD_REQUEST, "Bad Request", "The request is malformed." },
     { HTTP_FORBIDDEN, "Forbidden", "Open the whole address that \"agentdb ui\" printed. It is new at each start." },
     { HTTP_NOT_FOUND, "Not Found", "There is nothing at this address." },
@@ -72,40 +76,64 @@ static const struct HttpMeaning {
     { HTTP_INTERNAL_ERROR, "Internal Server Error", "agentdb ran out of memory." },
 };
 
-static Str http_format(Arena *arena, const HttpSite *site, HttpResponse response) {
+static const struct HttpMeaning *http_meaning(HttpStatus status) {
     const struct HttpMeaning *meaning = http_meanings;
-    while (meaning->status != response.status && meaning->status != HTTP_INTERNAL_ERROR)
+    while (meaning->status != status && meaning->status != HTTP_INTERNAL_ERROR)
         meaning++;
-    Str body = response.type ? response.body : str_of(meaning->explanation);
+    return meaning;
+}
+
+static Buffer http_head(Arena *arena, const HttpSite *site, HttpStatus status, const char *type, const char *headers) {
     Buffer out = { .arena = arena };
-    buffer_printf(&out, "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n",
-                  (int)meaning->status, meaning->phrase, response.type ? response.type : "text/plain", body.len);
-    buffer_printf(&out, "Allow: GET, POST\r\nConnection: close\r\n%s\r\n", site->headers);
+    buffer_printf(&out, "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nConnection: close\r\n%s%s%s\r\n",
+                  (int)status, http_meaning(status)->phrase, type,
+                  status == HTTP_UNAUTHORIZED ? "WWW-Authenticate: Bearer\r\n" : "", headers, site->headers);
+    return out;
+}
+
+static Str http_format(Arena *arena, const HttpSite *site, HttpResponse response) {
+    Str body = response.type ? response.body : str_of(http_meaning(response.status)->explanation);
+    Buffer out = http_head(arena, site, response.status, response.type ? response.type : "text/plain",
+                           arena_printf(arena, "Content-Length: %zu\r\n", body.len));
     buffer_add(&out, body);
-    return buffer_text(&out);
+    return arena->exhausted ? STR("") : buffer_text(&out);
 }
 
 static bool http_would_block(void) {
     return errno == EAGAIN || errno == EWOULDBLOCK || errno == EINTR;
 }
 
-static void http_send(HttpClient *client, HttpResponse response) {
+void http_stream(Call *call, Str bytes) {
+    HttpClient *client = (HttpClient *)call;
     Call sending = { .cancel = &client->cancel };
     call_set_timeout(&sending, HTTP_PATIENCE_MS);
-    for (Str rest = http_format(&sending.arena, client->server->site, response); rest.len;) {
-        ssize_t sent = send(client->socket, rest.ptr, rest.len, MSG_NOSIGNAL);
+    while (bytes.len && !client->is_deaf) {
+        ssize_t sent = send(client->socket, bytes.ptr, bytes.len, MSG_NOSIGNAL);
         if (sent >= 0)
-            rest = (Str){ rest.ptr + sent, rest.len - (size_t)sent };
-        else if (!http_would_block() || !call_wait(&sending, client->socket, POLLOUT))
-            break;
+            bytes = str_skip(bytes, (size_t)sent);
+        else
+            client->is_deaf = !http_would_block() || !call_wait(&sending, client->socket, POLLOUT);
     }
     arena_free(&sending.arena);
 }
 
-/* A refusal is small enough for the empty buffer of a new socket, so this never waits. */
-static void http_refuse(HttpClient *client, HttpStatus status) {
+void http_begin_stream(Call *call, HttpStatus status, const char *type, const char *headers) {
+    HttpClient *client = (HttpClient *)call;
+    Buffer head = http_head(&call->arena, client->server->site, status, type, headers);
+    client->is_deaf = call->arena.exhausted;
+    http_stream(call, buffer_text(&head));
+}
+
+static void http_send(HttpClient *client, HttpResponse response) {
     Arena arena = { 0 };
-    Str text = http_format(&arena, client->server->site, (HttpResponse){ .status = status });
+    http_stream(&client->call, http_format(&arena, client->server->site, response));
+    arena_free(&arena);
+}
+
+/* A refusal is small enough for the empty buffer of a new socket, so this never waits. */
+static void http_refuse(HttpClient *client, HttpResponse refusal) {
+    Arena arena = { 0 };
+    Str text = http_format(&arena, client->server->site, refusal);
     (void)send(client->socket, text.ptr, text.len, MSG_NOSIGNAL);
     arena_free(&arena);
     shutdown(client->socket, SHUT_WR);
@@ -123,7 +151,8 @@ static void *http_work(void *subject) {
     http_parse_head(bytes, &request); /* again, since the bytes may have moved as the body arrived */
     Str body = { bytes.ptr + request.head_size, request.body_size };
     HttpResponse response = site->respond(site->subject, &client->call, &request, body);
-    http_send(client, client->call.arena.exhausted ? (HttpResponse){ .status = HTTP_INTERNAL_ERROR } : response);
+    if (response.status != HTTP_INCOMPLETE)
+        http_send(client, client->call.arena.exhausted ? (HttpResponse){ .status = HTTP_INTERNAL_ERROR } : response);
     atomic_store(&client->is_done, true);
     (void)file_write_all(client->server->wake[1], STR("."));
     return NULL;
@@ -170,18 +199,20 @@ static void http_release(HttpClient *client) {
 static void http_advance(HttpClient *client) {
     const HttpSite *site = client->server->site;
     if (client->bytes.failed) {
-        http_refuse(client, HTTP_INTERNAL_ERROR);
+        http_refuse(client, (HttpResponse){ .status = HTTP_INTERNAL_ERROR });
     } else if (client->phase == HTTP_READING_HEAD) {
         HttpRequest request;
-        HttpStatus status = http_parse_head(buffer_text(&client->bytes), &request);
-        if (status == HTTP_OK && site->admits(site->subject, &request))
+        HttpResponse verdict = { .status = http_parse_head(buffer_text(&client->bytes), &request) };
+        if (verdict.status == HTTP_OK)
+            verdict = site->admit(site->subject, &request);
+        if (verdict.status == HTTP_OK)
             client->phase = HTTP_READING_BODY;
-        else if (status != HTTP_INCOMPLETE)
-            http_refuse(client, status == HTTP_OK ? HTTP_FORBIDDEN : status);
+        else if (verdict.status != HTTP_INCOMPLETE)
+            http_refuse(client, verdict);
         client->whole_size = request.head_size + request.body_size;
     }
     if (client->phase == HTTP_READING_BODY && client->bytes.len >= client->whole_size && !http_start_work(client))
-        http_refuse(client, HTTP_BUSY);
+        http_refuse(client, (HttpResponse){ .status = HTTP_BUSY });
 }
 
 static void http_read(HttpClient *client) {
@@ -189,7 +220,10 @@ static void http_read(HttpClient *client) {
     ssize_t got = recv(client->socket, piece, sizeof piece, 0);
     bool has_hung_up = got == 0 || (got < 0 && !http_would_block());
     if (has_hung_up && client->phase == HTTP_WORKING) {
+        const HttpSite *site = client->server->site;
         cancel_request(&client->cancel);
+        if (site->on_hang_up)
+            site->on_hang_up(site->subject);
     } else if (has_hung_up) {
         http_release(client);
     } else if (got > 0 && (client->phase == HTTP_READING_HEAD || client->phase == HTTP_READING_BODY)) {
@@ -234,7 +268,10 @@ static void http_accept(HttpServer *server, int listener) {
         close(fd);
         return;
     }
-    *client = (HttpClient){ server, HTTP_READING_HEAD, fd, clock_steady_ms() + HTTP_PATIENCE_MS,
+    *client = (HttpClient){ .server = server,
+                            .phase = HTTP_READING_HEAD,
+                            .socket = fd,
+                            .deadline = clock_steady_ms() + HTTP_PATIENCE_MS,
                             .bytes.arena = &client->call.arena };
 }
 
@@ -279,6 +316,8 @@ bool http_serve(Call *call, int listener, const HttpSite *site) {
     while (call_ok(call) && !call_must_stop(call))
         http_take_turn(call, server, listener);
 
+    if (site->on_stop)
+        site->on_stop(site->subject);
     for (size_t i = 0; i < HTTP_MAX_CLIENTS; i++)
         if (server->clients[i].phase == HTTP_WORKING)
             cancel_request(&server->clients[i].cancel);
@@ -302,7 +341,7 @@ int http_listen(Call *call, int *port) {
         *port = ntohs(address.sin_port);
         return listener;
     }
-    call_fail(call, ERROR_CONNECTION, *port ? "Name another with --port, or leave that out for a free one." : NULL,
+    call_fail(call, ERROR_CONNECTION, *port ? "Name another port, or 0 for a free one." : NULL,
               "could not listen on 127.0.0.1:%d: %s", *port, error_system_text(&call->arena, errno));
     if (listener >= 0)
         close(listener);

@@ -32,7 +32,7 @@ static void mcp_report_progress(const McpRequest *request) {
     buffer_add_char(&params, '}');
     McpServer *server = request->message->server;
     pthread_mutex_unlock(&server->lock);
-    mcp_send(server, NULL, "notifications/progress", buffer_text(&params));
+    mcp_send(request->message->peer, NULL, "notifications/progress", buffer_text(&params));
     pthread_mutex_lock(&server->lock);
 }
 

@@ -5,6 +5,7 @@
 #include "front/mcp/approval.h"
 #include "front/mcp/holds.h"
 #include "front/mcp/output.h"
+#include "front/mcp/roots.h"
 #include "front/mcp/tools.h"
 
 #include <errno.h>
@@ -31,18 +32,37 @@ static void mcp_dismiss_call(McpServer *server, McpRequest *request) {
     pthread_mutex_unlock(&server->lock);
 }
 
-void mcp_cancel_call(McpServer *server, const Json *id) {
-    pthread_mutex_lock(&server->lock);
-    for (McpRequest *request = server->in_flight; request; request = request->next_in_flight) {
-        if (!json_is(id, request->id->type) || !str_equal(id->text, request->id->text))
-            continue;
-        request->is_cancelled = true;
-        if (request->turn)
-            cancel_request(&request->turn->cancel);
-        if (request->hold)
-            mcp_abandon_hold_if_unwanted(server, request->hold);
-    }
+/* With the lock held. */
+static void mcp_cancel(McpServer *server, McpRequest *request) {
+    request->is_cancelled = true;
+    if (request->turn)
+        cancel_request(&request->turn->cancel);
+    if (request->hold)
+        mcp_abandon_hold_if_unwanted(server, request->hold);
     pthread_cond_broadcast(&server->changed);
+}
+
+/* Over HTTP each client counts its own ids, and only its session tells it from the others. */
+static bool mcp_is_same_client(const McpPeer *a, const McpPeer *b) {
+    return a == b ||
+           (a->http && b->http && a->http->mcp_session.len && str_equal(a->http->mcp_session, b->http->mcp_session));
+}
+
+void mcp_cancel_call(const McpMessage *message, const Json *id) {
+    McpServer *server = message->server;
+    pthread_mutex_lock(&server->lock);
+    for (McpRequest *request = server->in_flight; request; request = request->next_in_flight)
+        if (json_is(id, request->id->type) && str_equal(id->text, request->id->text) &&
+            mcp_is_same_client(message->peer, request->message->peer))
+            mcp_cancel(server, request);
+    pthread_mutex_unlock(&server->lock);
+}
+
+void mcp_cancel_calls_if(McpServer *server, bool (*is_unwanted)(const McpRequest *)) {
+    pthread_mutex_lock(&server->lock);
+    for (McpRequest *request = server->in_flight; request; request = request->next_in_flight)
+        if (is_unwanted(request))
+            mcp_cancel(server, request);
     pthread_mutex_unlock(&server->lock);
 }
 
@@ -120,7 +140,7 @@ static bool mcp_run_unasked(McpServer *server, McpRequest *request) {
 
 void mcp_run(McpMessage *message) {
     for (McpRequest *request = message->calls; request; request = request->next_call) {
-        if (!mcp_join_approval(request) && !mcp_run_unasked(message->server, request))
+        if (mcp_settle_project(request) && !mcp_join_approval(request) && !mcp_run_unasked(message->server, request))
             mcp_seek_approval(request);
         mcp_dismiss_call(message->server, request);
     }

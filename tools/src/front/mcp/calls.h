@@ -10,7 +10,8 @@
 INTERNAL void mcp_admit_call(McpRequest *);
 
 /* An unknown or finished id is ignored. */
-INTERNAL void mcp_cancel_call(McpServer *, const Json *id);
+INTERNAL void mcp_cancel_call(const McpMessage *notification, const Json *id);
+INTERNAL void mcp_cancel_calls_if(McpServer *, bool (*is_unwanted)(const McpRequest *));
 
 /* With the lock held: stops the statements of all calls, which still get their answers. */
 INTERNAL void mcp_stop_calls(McpServer *);

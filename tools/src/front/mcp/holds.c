@@ -37,7 +37,7 @@ Sha256 mcp_key_of(const McpRequest *request) {
         json_add_value(&text, mcp_is_incidental(str_of(argument->name)) || argument_is_idle(value) ? NULL : value);
     }
     Profile profile;
-    if (resolve_profile(&call, request->message->server->options.context, resolve_wish_of(arguments), &profile))
+    if (resolve_profile(&call, request->context, resolve_wish_of(arguments), &profile))
         buffer_add(&text, target_key(&call.arena, &profile.target));
     Sha256 key = sha256_of(buffer_text(&text));
     request->message->arena.exhausted |= call.arena.exhausted;
@@ -97,7 +97,7 @@ static void mcp_take_prompt_back(McpServer *server, const McpPrompt *prompt) {
     Arena arena = { 0 };
     const char *params =
         arena_printf(&arena, "{\"requestId\":\"%s\",\"reason\":\"the request no longer waits\"}", prompt->token);
-    mcp_send(server, NULL, "notifications/cancelled", str_of(params));
+    mcp_send(&server->peer, NULL, "notifications/cancelled", str_of(params));
     arena_free(&arena);
 }
 

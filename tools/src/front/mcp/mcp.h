@@ -11,8 +11,9 @@ enum { MCP_MAX_MESSAGE_BYTES = 32 * 1024 * 1024, MCP_TAIL_BYTES = 256 };
 typedef struct {
     const Context *context;
     bool is_compact;
-    int64_t wait_ms; /* how long a call waits for a person before it answers pending */
-    /* Takes the output piece by piece, from one thread at a time. */
+    int64_t wait_ms;    /* how long a call waits for a person before it answers pending */
+    bool follows_roots; /* the context's folder is no project, so the client is asked for one */
+    /* Takes the output of mcp_receive's client piece by piece, from one thread at a time. */
     void (*write)(void *subject, Str bytes);
     void *subject;
 } McpOptions;

@@ -31,8 +31,7 @@ static const char mcp_instructions[] =
 
 /* ---- Who is asking */
 
-/* A version that we do not know gets the newest of its kind. */
-static const McpRevision *mcp_revision(Str version, bool is_stateless) {
+const McpRevision *mcp_revision(Str version, bool is_stateless) {
     const McpRevision *newest = NULL;
     for (const McpRevision *revision = mcp_revisions; revision < mcp_revisions + COUNT_OF(mcp_revisions); revision++)
         if (revision->is_stateless == is_stateless && (!newest || str_is(version, revision->version)))
@@ -40,13 +39,16 @@ static const McpRevision *mcp_revision(Str version, bool is_stateless) {
     return newest;
 }
 
-static McpClient mcp_client(Arena *arena, const McpRevision *revision, const Json *capabilities, const Json *info) {
+/* Over HTTP nobody is prompted: the agent may well hold the token itself, and could then answer for the person. */
+static McpClient mcp_client(Arena *arena, const McpPeer *peer, const McpRevision *revision, const Json *capabilities,
+                            const Json *info) {
     const Json *modes = json_get(capabilities, "elicitation");
     bool has_forms = json_is(modes, JSON_OBJECT) && (json_get(modes, "form") || !json_get(modes, "url"));
     Str name = utf8_prefix(str_of(json_string(json_get(info, "name"))), MCP_MAX_QUOTED_CHARS);
     return (McpClient){ .revision = revision,
                         .name = name.len ? arena_printf(arena, "%.*s (MCP)", STR_ARG(name)) : "an MCP client",
-                        .can_prompt = revision->has_elicitation && has_forms };
+                        .can_prompt = revision->has_elicitation && has_forms && !peer->http,
+                        .has_roots = json_is(json_get(capabilities, "roots"), JSON_OBJECT) };
 }
 
 static void mcp_refuse_version(const McpRequest *request, Str version) {
@@ -63,7 +65,7 @@ static bool mcp_identify_client(McpRequest *request) {
     const Json *meta = json_get(request->params, "_meta");
     const Json *version = json_get(meta, MCP_META "protocolVersion");
     if (!version) {
-        request->client = request->message->server->initialized;
+        request->client = request->message->peer->initialized;
         request->client.name = arena_string(arena, str_of(request->client.name));
         return true;
     }
@@ -79,7 +81,8 @@ static bool mcp_identify_client(McpRequest *request) {
             "_meta needs the string " MCP_META "protocolVersion and the object " MCP_META "clientCapabilities", NULL);
         return false;
     }
-    request->client = mcp_client(arena, revision, capabilities, json_get(meta, MCP_META "clientInfo"));
+    request->client =
+        mcp_client(arena, request->message->peer, revision, capabilities, json_get(meta, MCP_META "clientInfo"));
     return true;
 }
 
@@ -93,15 +96,15 @@ static void mcp_reply_with_introduction(const McpRequest *request, const char *m
 }
 
 static void mcp_initialize(McpRequest *request) {
-    McpServer *server = request->message->server;
+    McpPeer *peer = request->message->peer;
     const char *version = json_string(json_get(request->params, "protocolVersion"));
     if (!version) {
         mcp_reply_error(request, MCP_INVALID_PARAMS, "initialize needs the string protocolVersion", NULL);
         return;
     }
-    arena_free(&server->initialized_arena);
-    request->client = server->initialized =
-        mcp_client(&server->initialized_arena, mcp_revision(str_of(version), false),
+    arena_free(&peer->initialized_arena);
+    request->client = peer->initialized =
+        mcp_client(&peer->initialized_arena, peer, mcp_revision(str_of(version), false),
                    json_get(request->params, "capabilities"), json_get(request->params, "clientInfo"));
     mcp_reply_with_introduction(request,
                                 arena_printf(&request->message->arena, "\"protocolVersion\":\"%s\",\"serverInfo\":%s",
@@ -145,6 +148,25 @@ static void mcp_call_tool(McpRequest *request) {
     arena_free(&call.arena);
 }
 
+/* A stateless request repeats parts of its body as headers, for proxies to go by. */
+static bool mcp_check_headers(const McpRequest *request, Str method) {
+    const HttpRequest *http = request->message->peer->http;
+    const McpRevision *revision = request->client.revision;
+    if (!http || !revision || !revision->is_stateless)
+        return true;
+    const char *name = str_is(method, "tools/call") ? json_string(json_get(request->params, "name")) : NULL;
+    const char *header = !str_is(http->mcp_version, revision->version) ? "MCP-Protocol-Version"
+                         : !str_equal(http->mcp_method, method)        ? "Mcp-Method"
+                         : name && !str_is(http->mcp_name, name)       ? "Mcp-Name"
+                                                                       : NULL;
+    if (header)
+        mcp_reply_error(
+            request, MCP_HEADER_MISMATCH,
+            arena_printf(&request->message->arena, "the header %s must be there, and agree with the body", header),
+            NULL);
+    return !header;
+}
+
 /* What the server knows of the client when a request arrives. */
 enum { MCP_STRANGER = 1, MCP_INITIALIZED = 2, MCP_STATELESS = 4 };
 
@@ -161,7 +183,7 @@ static const struct {
 };
 
 void mcp_dispatch(McpRequest *request, Str method) {
-    if (!mcp_identify_client(request))
+    if (!mcp_identify_client(request) || !mcp_check_headers(request, method))
         return;
     const McpRevision *revision = request->client.revision;
     unsigned client = !revision ? MCP_STRANGER : revision->is_stateless ? MCP_STATELESS : MCP_INITIALIZED;

@@ -6,6 +6,9 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
+/* A version that we do not know gets the newest of its kind. */
+INTERNAL const McpRevision *mcp_revision(Str version, bool is_stateless);
+
 /* Answers a well-formed request, or admits it as a tool call. */
 INTERNAL void mcp_dispatch(McpRequest *, Str method);
 

@@ -10,35 +10,42 @@ enum {
 };
 
 typedef struct {
-    McpServer *server;
-    Buffer *buffer; /* the server's, or a batch's */
+    McpPeer *peer;
+    Buffer *buffer; /* the peer's, or a batch's */
 } McpWriter;
 
-bool mcp_prepare_output(McpServer *server) {
-    server->output = (Buffer){ .arena = &server->output_arena };
-    return buffer_reserve(&server->output, MCP_FLUSH_BYTES + MCP_SLICE_BYTES * JSON_LONGEST_ESCAPE) != NULL;
+bool mcp_open_peer(McpPeer *peer) {
+    pthread_mutex_init(&peer->output_lock, NULL);
+    peer->output = (Buffer){ .arena = &peer->output_arena };
+    return buffer_reserve(&peer->output, MCP_FLUSH_BYTES + MCP_SLICE_BYTES * JSON_LONGEST_ESCAPE) != NULL;
+}
+
+void mcp_close_peer(McpPeer *peer) {
+    arena_free(&peer->initialized_arena);
+    arena_free(&peer->output_arena);
+    pthread_mutex_destroy(&peer->output_lock);
 }
 
 /* ---- Pieces */
 
 static bool mcp_is_direct(const McpWriter *writer) {
-    return writer->buffer == &writer->server->output;
+    return writer->buffer == &writer->peer->output;
 }
 
-static void mcp_flush(McpServer *server) {
-    server->options.write(server->options.subject, buffer_text(&server->output));
-    server->output.len = 0;
+static void mcp_flush(McpPeer *peer) {
+    peer->write(peer->subject, buffer_text(&peer->output));
+    peer->output.len = 0;
 }
 
 static void mcp_flush_if_full(const McpWriter *writer) {
     if (mcp_is_direct(writer) && writer->buffer->len >= MCP_FLUSH_BYTES)
-        mcp_flush(writer->server);
+        mcp_flush(writer->peer);
 }
 
 static void mcp_put(const McpWriter *writer, Str json) {
     if (mcp_is_direct(writer) && json.len > MCP_SLICE_BYTES * JSON_LONGEST_ESCAPE) {
-        mcp_flush(writer->server);
-        writer->server->options.write(writer->server->options.subject, json);
+        mcp_flush(writer->peer);
+        writer->peer->write(writer->peer->subject, json);
         return;
     }
     buffer_add(writer->buffer, json);
@@ -72,21 +79,23 @@ static void mcp_put_string(const McpWriter *writer, Str text) {
 
 /* ---- Messages */
 
-static McpWriter mcp_begin_line(McpServer *server) {
-    pthread_mutex_lock(&server->output_lock);
-    return (McpWriter){ server, &server->output };
+static McpWriter mcp_begin_line(McpPeer *peer, bool is_reply, int error_code) {
+    pthread_mutex_lock(&peer->output_lock);
+    peer->is_replying = is_reply;
+    peer->error_code = error_code;
+    return (McpWriter){ peer, &peer->output };
 }
 
 static void mcp_end_line(const McpWriter *writer) {
     buffer_add_char(writer->buffer, '\n');
-    mcp_flush(writer->server);
-    pthread_mutex_unlock(&writer->server->output_lock);
+    mcp_flush(writer->peer);
+    pthread_mutex_unlock(&writer->peer->output_lock);
 }
 
-static McpWriter mcp_begin_reply(const McpRequest *request) {
+static McpWriter mcp_begin_reply(const McpRequest *request, int error_code) {
     McpMessage *message = request->message;
-    McpWriter writer =
-        message->is_batch ? (McpWriter){ message->server, &message->batch } : mcp_begin_line(message->server);
+    McpWriter writer = message->is_batch ? (McpWriter){ message->peer, &message->batch }
+                                         : mcp_begin_line(message->peer, true, error_code);
     if (message->is_batch)
         mcp_put(&writer, message->batch.len ? STR(",") : STR("["));
     mcp_put(&writer, request->id ? STR("{\"jsonrpc\":\"2.0\",\"id\":") : STR("{\"jsonrpc\":\"2.0\""));
@@ -108,7 +117,7 @@ void mcp_reply_error(const McpRequest *request, McpErrorCode code, const char *m
         return;
     bool is_exhausted = request->message->arena.exhausted;
     NumberText digits;
-    McpWriter writer = mcp_begin_reply(request);
+    McpWriter writer = mcp_begin_reply(request, code);
     mcp_put(&writer, STR(",\"error\":{\"code\":"));
     mcp_put(&writer, number_from_integer(&digits, is_exhausted ? MCP_INTERNAL_ERROR : code));
     mcp_put(&writer, STR(",\"message\":"));
@@ -125,7 +134,7 @@ void mcp_reply_in_pieces(const McpRequest *request, const char *type, const McpP
         mcp_reply_error(request, MCP_INTERNAL_ERROR, NULL, NULL);
         return;
     }
-    McpWriter writer = mcp_begin_reply(request);
+    McpWriter writer = mcp_begin_reply(request, 0);
     mcp_put(&writer, STR(",\"result\":{"));
     if (request->client.revision && request->client.revision->is_stateless) {
         mcp_put(&writer, STR("\"resultType\":"));
@@ -142,10 +151,10 @@ void mcp_reply(const McpRequest *request, Str members) {
     mcp_reply_in_pieces(request, "complete", &(McpPiece){ .bytes = members }, 1);
 }
 
-void mcp_send(McpServer *server, const char *id, const char *method, Str params) {
+void mcp_send(McpPeer *peer, const char *id, const char *method, Str params) {
     if (!params.len)
         return;
-    McpWriter writer = mcp_begin_line(server);
+    McpWriter writer = mcp_begin_line(peer, false, 0);
     mcp_put(&writer, STR("{\"jsonrpc\":\"2.0\""));
     if (id) {
         mcp_put(&writer, STR(",\"id\":"));
@@ -164,7 +173,7 @@ void mcp_end_message(McpMessage *message) {
         message->is_batch = false;
         mcp_reply_error(&(McpRequest){ .message = message }, MCP_INTERNAL_ERROR, NULL, NULL);
     } else if (message->batch.len) {
-        McpWriter writer = mcp_begin_line(message->server);
+        McpWriter writer = mcp_begin_line(message->peer, true, 0);
         mcp_put(&writer, buffer_text(&message->batch));
         mcp_put(&writer, STR("]"));
         mcp_end_line(&writer);

@@ -16,6 +16,7 @@ typedef enum {
     MCP_UNKNOWN_METHOD = -32601,
     MCP_INVALID_PARAMS = -32602,
     MCP_INTERNAL_ERROR = -32603,
+    MCP_HEADER_MISMATCH = -32020,
     MCP_UNSUPPORTED_VERSION = -32022,
 } McpErrorCode;
 
@@ -24,8 +25,6 @@ typedef struct {
     Str bytes;
     bool is_text;
 } McpPiece;
-
-INTERNAL bool mcp_prepare_output(McpServer *);
 
 /* Nothing is sent for a cancelled request, and an error in place of whatever was built in an exhausted arena. */
 
@@ -37,7 +36,7 @@ INTERNAL void mcp_reply(const McpRequest *, Str members);
 INTERNAL void mcp_reply_error(const McpRequest *, McpErrorCode, const char *message, const char *data);
 
 /* A request of the server's own, or with a NULL id a notification. Empty params (a failed buffer) sends nothing. */
-INTERNAL void mcp_send(McpServer *, const char *id, const char *method, Str params);
+INTERNAL void mcp_send(McpPeer *, const char *id, const char *method, Str params);
 
 /* Sends the replies that a batch has gathered, and frees the message. */
 INTERNAL void mcp_end_message(McpMessage *);

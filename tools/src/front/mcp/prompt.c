@@ -99,7 +99,7 @@ bool mcp_prompt(McpRequest *request) {
     if (is_stateless)
         mcp_require_input(request, prompt.token, question);
     else
-        mcp_send(hold->server, prompt.token, "elicitation/create", question);
+        mcp_send(request->message->peer, prompt.token, "elicitation/create", question);
     pthread_mutex_lock(&hold->server->lock);
     return is_stateless;
 }

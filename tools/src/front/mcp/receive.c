@@ -8,6 +8,7 @@
 #include "front/mcp/methods.h"
 #include "front/mcp/output.h"
 #include "front/mcp/prompt.h"
+#include "front/mcp/roots.h"
 
 enum { MCP_MAX_BATCH = 100 };
 
@@ -66,14 +67,19 @@ static void mcp_receive_one(McpMessage *message, const Json *json) {
     const Json *id = mcp_as_id(json_get(json, "id")), *method = json_get(json, "method");
     const Json *params = json_get(json, "params"), *result = json_get(json, "result");
     if (!method && (result || json_get(json, "error"))) {
-        mcp_heed_response(message->server, id, result);
+        if (str_is(str_of(json_string(id)), MCP_ROOTS_ID))
+            mcp_heed_roots(message->server, result);
+        else
+            mcp_heed_response(message->server, id, result);
         return;
     }
     const char *fault = mcp_fault_in_envelope(json);
     Str name = method ? method->text : STR("");
     if (!fault && !id) {
         if (str_is(name, "notifications/cancelled"))
-            mcp_cancel_call(message->server, json_get(params, "requestId"));
+            mcp_cancel_call(message, json_get(params, "requestId"));
+        else if (str_is(name, "notifications/initialized") || str_is(name, "notifications/roots/list_changed"))
+            mcp_ask_for_roots(message);
         return;
     }
     McpRequest header = { .message = message, .id = id, .params = params };
@@ -101,7 +107,7 @@ static void mcp_receive_line(McpMessage *message, Str line) {
     Arena *arena = &message->arena;
     JsonError error;
     const Json *json = json_parse(arena, arena_copy(arena, line), &error);
-    const McpRevision *revision = message->server->initialized.revision;
+    const McpRevision *revision = message->peer->initialized.revision;
     if (!json)
         mcp_refuse_line(message, line, MCP_PARSE_ERROR,
                         arena_printf(arena, "not valid JSON at byte %zu: %s", error.offset + 1, error.message));
@@ -112,6 +118,10 @@ static void mcp_receive_line(McpMessage *message, Str line) {
 }
 
 McpMessage *mcp_receive(McpServer *server, Str line) {
+    return mcp_receive_from(server, &server->peer, line);
+}
+
+McpMessage *mcp_receive_from(McpServer *server, McpPeer *peer, Str line) {
     bool is_too_long = line.len > MCP_MAX_MESSAGE_BYTES;
     line = str_trim(utf8_without_bom(line));
     if (!line.len && !is_too_long)
@@ -119,11 +129,13 @@ McpMessage *mcp_receive(McpServer *server, Str line) {
     Arena arena = { 0 };
     McpMessage *message = ARENA_NEW(&arena, McpMessage);
     if (!message) {
-        mcp_refuse_line(&(McpMessage){ .arena = arena, .server = server }, STR(""), MCP_INTERNAL_ERROR, NULL);
+        mcp_refuse_line(&(McpMessage){ .arena = arena, .server = server, .peer = peer }, STR(""), MCP_INTERNAL_ERROR,
+                        NULL);
         return NULL;
     }
-    *message =
-        (McpMessage){ .arena = arena, .server = server, .last_call = &message->calls, .batch.arena = &message->arena };
+    *message = (McpMessage){
+        .arena = arena, .server = server, .peer = peer, .last_call = &message->calls, .batch.arena = &message->arena
+    };
     if (is_too_long)
         mcp_refuse_line(message, line, MCP_INVALID_REQUEST, "the message is longer than the limit of 32 MiB");
     else

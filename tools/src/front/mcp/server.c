@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "front/mcp/calls.h"
 #include "front/mcp/holds.h"
-#include "front/mcp/output.h"
+#include "front/mcp/roots.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -18,10 +18,11 @@ McpServer *mcp_open(McpOptions options) {
     if (!server)
         return NULL;
     server->options = options;
-    pthread_mutex_init(&server->output_lock, NULL);
+    server->peer = (McpPeer){ .write = options.write, .subject = options.subject };
+    server->roots.current = options.context;
     pthread_mutex_init(&server->lock, NULL);
     pthread_cond_init(&server->changed, NULL);
-    if (mcp_prepare_output(server))
+    if (mcp_open_peer(&server->peer))
         return server;
     mcp_close(server);
     return NULL;
@@ -45,11 +46,10 @@ void mcp_close(McpServer *server) {
     for (McpTurn *turn = server->turns; turn < server->turns + MCP_TURNS; turn++)
         if (turn->is_open)
             cancel_close(&turn->cancel);
-    arena_free(&server->initialized_arena);
-    arena_free(&server->output_arena);
+    mcp_close_roots(&server->roots);
+    mcp_close_peer(&server->peer);
     pthread_cond_destroy(&server->changed);
     pthread_mutex_destroy(&server->lock);
-    pthread_mutex_destroy(&server->output_lock);
     free(server);
 }
 

@@ -101,7 +101,7 @@ void mcp_add_tools(Buffer *out, const McpRequest *request) {
 Job mcp_job(const McpRequest *request) {
     const McpOptions *options = &request->message->server->options;
     return (Job){
-        .context = options->context,
+        .context = request->context,
         .tool = request->tool,
         .arguments = request->arguments,
         .caller = { .asker = request->client.name,

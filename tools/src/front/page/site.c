@@ -4,6 +4,7 @@
 #ifndef AGENTDB_OMIT_MAIN
 
 static const char ui_headers[] =
+    "Allow: GET, POST\r\n"
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'\r\n"
@@ -27,37 +28,20 @@ static const struct UiRoute {
     { "table", ui_table, true },       { "preview", ui_preview, true },
 };
 
-/* Any port will do, since a tunnel may change it. It is the name that a rebound domain cannot fake. */
-static bool ui_is_loopback(Str host) {
-    if (!str_take(&host, "127.0.0.1") && !str_take_nocase(&host, "localhost") && !str_take(&host, "[::1]"))
-        return false;
-    if (host.len && !str_take(&host, ":"))
-        return false;
-    while (host.len && char_is_digit(*host.ptr))
-        host = str_skip(host, 1);
-    return !host.len;
-}
-
 /* Browsers name the origin of every POST. */
 static bool ui_is_same_origin(const HttpRequest *request) {
     Str origin = request->origin;
     return origin.ptr ? str_take(&origin, "http://") && str_equal(origin, request->host) : !request->is_post;
 }
 
-/* In a time that does not tell how much of it was right. */
-static bool ui_has_secret(Str path, Str secret) {
-    if (path.len < secret.len + 2)
-        return false;
-    unsigned difference = path.ptr[secret.len + 1] != '/';
-    for (size_t i = 0; i < secret.len; i++)
-        difference |= (unsigned char)(path.ptr[i + 1] ^ secret.ptr[i]);
-    return !difference;
-}
-
-static bool ui_admits(void *subject, const HttpRequest *request) {
+static HttpResponse ui_admit(void *subject, const HttpRequest *request) {
+    static const char *const names[] = { HTTP_LOOPBACK_NAMES, NULL };
     const Ui *ui = subject;
-    return ui_is_loopback(request->host) && ui_is_same_origin(request) &&
-           ui_has_secret(request->path, str_of(ui->secret));
+    Str secret, rest;
+    bool is_welcome = http_host_is(request->host, names) && ui_is_same_origin(request) &&
+                      str_cut(str_skip(request->path, 1), '/', &secret, &rest) &&
+                      http_is_secret(secret, str_of(ui->secret));
+    return (HttpResponse){ .status = is_welcome ? HTTP_OK : HTTP_FORBIDDEN };
 }
 
 const char *ui_required(UiExchange *exchange, const char *key) {
@@ -109,7 +93,7 @@ static HttpResponse ui_respond(void *subject, Call *call, const HttpRequest *req
 }
 
 HttpSite ui_site(Ui *ui) {
-    return (HttpSite){ ui, ui_headers, ui_admits, ui_respond };
+    return (HttpSite){ .subject = ui, .headers = ui_headers, .admit = ui_admit, .respond = ui_respond };
 }
 
 #endif
