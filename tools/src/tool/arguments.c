@@ -24,6 +24,13 @@ bool argument_is_idle(const Json *value) {
            ((value->type == JSON_ARRAY || value->type == JSON_OBJECT) && !value->count);
 }
 
+bool argument_is_list_of_names(const Json *value) {
+    bool is_list = json_is(value, JSON_ARRAY) && value->count;
+    JSON_EACH (element, value)
+        is_list &= json_string(element) != NULL;
+    return is_list;
+}
+
 bool argument_integer(const Json *value, int64_t *integer) {
     double real;
     if (json_integer(value, integer))
@@ -89,6 +96,8 @@ static const char *argument_expected(Arena *arena, const Argument *argument, con
     case ARGUMENT_CHOICE:
         return argument_choice(argument->choices(), value) >= 0 ? NULL
                                                                 : argument_list_choices(arena, argument->choices());
+    case ARGUMENT_NAMES:
+        return json_string(value) || argument_is_list_of_names(value) ? NULL : "a name, or an array of names";
     case ARGUMENT_PARAMS: return value->type == JSON_ARRAY ? NULL : "an array of values";
     case ARGUMENT_JSON: return is_container || value->type == JSON_STRING ? NULL : "a JSON object, or its text";
     case ARGUMENT_STATEMENT: return is_container || value->type == JSON_STRING ? NULL : "a string";

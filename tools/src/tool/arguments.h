@@ -23,6 +23,9 @@ INTERNAL bool arguments_check_engine(Call *, const Tool *, const Json *arguments
 /* Whether ignoring the value would change nothing: it is absent, null, false, [] or {}. */
 INTERNAL bool argument_is_idle(const Json *value);
 
+/* Whether it is an array of strings, and not empty. */
+INTERNAL bool argument_is_list_of_names(const Json *value);
+
 /* A whole number, however it is written: some clients send 10 as 10.0. */
 INTERNAL bool argument_integer(const Json *value, int64_t *integer);
 

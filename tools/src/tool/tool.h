@@ -11,6 +11,7 @@ typedef enum {
     ARGUMENT_INTEGER, /* from min to max */
     ARGUMENT_BOOLEAN,
     ARGUMENT_CHOICE,    /* one of choices() */
+    ARGUMENT_NAMES,     /* a string, or an array of them */
     ARGUMENT_PARAMS,    /* an array of values */
     ARGUMENT_JSON,      /* an object or array, or its text */
     ARGUMENT_STATEMENT, /* text, or for MongoDB an object or array */

@@ -23,7 +23,7 @@ CatalogTable *catalog_get(Catalog *catalog, const char *home, const char *name) 
     return entry ? catalog->tables[entry->value] : NULL;
 }
 
-static const char *catalog_label(const Catalog *catalog, const char *schema, const char *name) {
+const char *catalog_label(const Catalog *catalog, const char *schema, const char *name) {
     name = sql_name(catalog->arena, catalog->engine, name);
     return schema ? arena_printf(catalog->arena, "%s.%s", sql_name(catalog->arena, catalog->engine, schema), name)
                   : name;
@@ -104,6 +104,28 @@ bool catalog_read_links(Catalog *catalog) {
 
 bool catalog_read_triggers(Catalog *catalog) {
     return catalog_read_once(catalog, catalog->source->read_triggers, &catalog->has_triggers);
+}
+
+bool catalog_read_policies(Catalog *catalog) {
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog->tables[i]->has_row_security)
+            return catalog_read_once(catalog, catalog->source->read_policies, &catalog->has_policies);
+    return true;
+}
+
+bool catalog_read_indexes(Catalog *catalog) {
+    for (size_t i = 0; i < catalog->count; i++)
+        catalog->tables[i]->index_count = 0;
+    return !catalog->source->read_indexes || catalog->source->read_indexes(catalog, NULL);
+}
+
+Names catalog_other_databases(Catalog *catalog) {
+    Names others = { 0 };
+    CallAside aside = call_begin_aside(catalog->session->call, CATALOG_ASIDE_MS);
+    if (catalog->source->list_databases)
+        catalog->source->list_databases(catalog, &others);
+    call_end_aside(catalog->session->call, aside);
+    return others;
 }
 
 bool catalog_measure(Catalog *catalog, CatalogTable *table) {
@@ -216,7 +238,7 @@ static NamedTable catalog_split(const Catalog *catalog, const char *text) {
     return (NamedTable){ .name = text };
 }
 
-CatalogTable *catalog_find(Catalog *catalog, const char *name) {
+CatalogTable *catalog_try_to_find(Catalog *catalog, const char *name) {
     for (size_t i = 0; i < catalog->count; i++)
         if (strcmp(catalog->tables[i]->label, name) == 0)
             return catalog->tables[i];
@@ -226,9 +248,49 @@ CatalogTable *catalog_find(Catalog *catalog, const char *name) {
         table = catalog_match(catalog, named.schema, named.name);
     if (!table && (named.schema || catalog->source->lists_samples))
         table = catalog_look_up(catalog, named.schema ? named.schema : "", named.name);
+    return table;
+}
+
+CatalogTable *catalog_find(Catalog *catalog, const char *name) {
+    CatalogTable *table = catalog_try_to_find(catalog, name);
     if (table)
         return table;
+    NamedTable named = catalog_split(catalog, name);
     call_fail(catalog->session->call, ERROR_DATABASE, catalog_advise(catalog, named.schema, named.name),
               "cannot find %s \"%s\"", catalog_noun(catalog), name);
     return NULL;
+}
+
+/* ---- Routines */
+
+static bool catalog_read_routines(Catalog *catalog, const char *home, const char *name, CatalogRoutines *routines) {
+    return !catalog->source->read_routines || catalog->source->read_routines(catalog, home, name, routines);
+}
+
+bool catalog_search_routines(Catalog *catalog, const char *text, CatalogRoutines *found) {
+    if (!catalog_read_routines(catalog, NULL, NULL, found))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (str_contains_nocase(str_of(found->items[i].label), str_of(text)))
+            found->items[kept++] = found->items[i];
+    found->count = kept;
+    return true;
+}
+
+/* The list is sorted, so overloads stand together. */
+bool catalog_find_routines(Catalog *catalog, const char *name, CatalogRoutines *found) {
+    NamedTable named = catalog_split(catalog, name);
+    CatalogRoutines all = { 0 };
+    catalog_read_routines(catalog, NULL, NULL, &all);
+    found->caveat = all.caveat;
+    for (size_t i = 0; i < all.count; i++) {
+        const CatalogRoutine *routine = &all.items[i];
+        bool is_meant = str_is(str_of(name), routine->name) ||
+                        (str_is_nocase(str_of(named.name), routine->name) &&
+                         (!named.schema || str_is_nocase(str_of(named.schema), routine->home)));
+        if (is_meant && !(i && strcmp(routine[-1].label, routine->label) == 0))
+            catalog_read_routines(catalog, routine->home, routine->name, found);
+    }
+    return call_ok(catalog->session->call);
 }

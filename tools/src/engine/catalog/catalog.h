@@ -17,13 +17,16 @@ typedef struct {
     const char *default_value;
     const char *generated; /* how the server fills it in: "auto_increment", "generated as (a + b)" */
     const char *comment;
-    Names values; /* of an enum or set */
+    Names values;                    /* of an enum or set */
+    const struct ColumnValues *held; /* see values.h */
 } CatalogColumn;
 
 typedef struct {
     const char *name;
-    Names parts; /* ready for a statement: quoted names or expressions, with their direction */
+    Names parts;   /* ready for a statement: quoted names or expressions, with their direction */
+    Names columns; /* the bare name in each part, or "" for an expression */
     bool is_unique, is_primary;
+    bool is_constraint; /* it exists for a constraint, and cannot be dropped by itself */
     const char *detail; /* its method, condition and the like */
 } CatalogIndex;
 
@@ -48,6 +51,27 @@ typedef struct {
     const char *definition;
 } CatalogTrigger;
 
+/* A row-level policy. */
+typedef struct {
+    const char *name, *command; /* "all", "select" and so on */
+    Names roles;
+    bool is_restrictive, applies; /* to this role */
+    const char *filter, *check;
+} CatalogPolicy;
+
+/* A function or procedure. Each overload is one. */
+typedef struct {
+    const char *home, *schema, *name, *label; /* as in a table */
+    const char *kind, *arguments, *returns, *language;
+    const char *definition; /* only when it was asked for by name, and this role may see it */
+} CatalogRoutine;
+
+typedef struct {
+    CatalogRoutine *items;
+    size_t count;
+    const char *caveat; /* a sentence about what this role is not shown */
+} CatalogRoutines;
+
 typedef struct CatalogTable CatalogTable;
 
 /* A foreign key. Both lists of columns are equally long, unless it is SQLite's and leads to a key that is not there. */
@@ -57,6 +81,7 @@ typedef struct CatalogLink {
     Names from_columns, to_columns;
     const char *on_delete, *on_update; /* NULL for no action */
     bool is_inferred;                  /* from the column's name: nothing declares it */
+    bool is_on_partitions;             /* only partitions of the table declare it */
     struct CatalogLink *next_out, *next_in;
 } CatalogLink;
 
@@ -71,6 +96,7 @@ struct CatalogTable {
     bool is_pattern;    /* Redis: its name is a glob, not a key */
     int64_t rows;       /* an estimate, or negative. Redis: the keys seen */
     bool has_more_rows; /* rows is where counting stopped */
+    CatalogTable *root; /* of a partition that has a foreign key of its own */
     size_t place;       /* in the catalog's tables */
 
     CatalogColumn *columns;
@@ -86,9 +112,15 @@ struct CatalogTable {
     size_t constraint_count;
     CatalogTrigger *triggers;
     size_t trigger_count;
-    bool may_hide_triggers; /* this role lacks the privilege to see them, though they fire */
-    size_t sampled;         /* MongoDB: the documents that the columns come from */
-    bool omits_columns;     /* MongoDB: the sample had too many to keep */
+    bool may_hide_triggers;   /* this role lacks the privilege to see them, though they fire */
+    bool has_row_security;    /* or policies, at least */
+    const char *row_security; /* then what it does for this role: "filters", "bypassed" or "off" */
+    CatalogPolicy *policies;
+    size_t policy_count;
+    const char *values_source; /* what the columns' held values come from: "all 12 rows" */
+    Names examples;            /* Redis: some of a pattern's keys, each as a word of a command */
+    size_t sampled;            /* MongoDB: the documents that the columns come from */
+    bool omits_columns;        /* MongoDB: the sample had too many to keep */
 };
 
 typedef struct {
@@ -102,7 +134,8 @@ typedef struct {
     Buffer key;         /* scratch for those */
     Str interest;       /* where only some tables can be sampled, those whose names hold this come first */
     const char *caveat; /* a sentence that says what a sample left out */
-    bool has_columns, has_links, has_triggers;
+    const char *lack;   /* one that says what this role is not shown */
+    bool has_columns, has_links, has_triggers, has_policies;
 } Catalog;
 
 /* Starts an empty catalog, for catalog_look_up. */
@@ -120,7 +153,23 @@ INTERNAL bool catalog_read_links(Catalog *);
 /* Adds the triggers and rules of every table that the catalog has so far. A partition has its own. */
 INTERNAL bool catalog_read_triggers(Catalog *);
 
-/* Adds all that is known of one table, with its foreign keys in both directions; or of every table, given NULL. */
+/* Adds their row-level policies. The server is asked only if some table has any. */
+INTERNAL bool catalog_read_policies(Catalog *);
+
+/* Adds every table's indexes and primary key. */
+INTERNAL bool catalog_read_indexes(Catalog *);
+
+/* The user's routines whose name holds the text, without their definitions. */
+INTERNAL bool catalog_search_routines(Catalog *, const char *text, CatalogRoutines *);
+
+/* Appends those of that name, given as catalog_find takes one, with their definitions. */
+INTERNAL bool catalog_find_routines(Catalog *, const char *name, CatalogRoutines *);
+
+/* The server's other databases that this role could use. A failure to learn them is not the call's. */
+INTERNAL Names catalog_other_databases(Catalog *);
+
+/* But for triggers and policies, adds all that is known of one table, with its foreign keys in both directions; or of
+ * every table, given NULL. */
 INTERNAL bool catalog_describe(Catalog *, CatalogTable *);
 
 /* Adds only one table's rows, comment and definition. */
@@ -145,5 +194,8 @@ INTERNAL const char *catalog_noun(const Catalog *);
 /* By label, or by name with or without schema and quotes, in any case where that leaves no doubt. Otherwise NULL,
  * with the call failed and the nearest name offered. */
 INTERNAL CatalogTable *catalog_find(Catalog *, const char *name);
+
+/* The same without failing. */
+INTERNAL CatalogTable *catalog_try_to_find(Catalog *, const char *name);
 
 #endif

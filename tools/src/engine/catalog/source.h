@@ -22,6 +22,13 @@ typedef struct CatalogSource {
     bool (*read_columns)(Catalog *);
     bool (*read_links)(Catalog *);
     bool (*read_triggers)(Catalog *);
+    bool (*read_policies)(Catalog *);
+    bool (*read_indexes)(Catalog *, CatalogTable *);
+    /* Appends every routine or, given a name, those of exactly that name with their definitions. */
+    bool (*read_routines)(Catalog *, const char *home, const char *name, CatalogRoutines *);
+    void (*list_databases)(Catalog *, Names *others);
+    /* Gives the sink about CATALOG_SAMPLE_ROWS at most. Returns how they were chosen, or NULL if they are all. */
+    const char *(*sample)(Catalog *, CatalogTable *, RowSink *);
     bool (*measure)(Catalog *, CatalogTable *);
     bool (*describe)(Catalog *, CatalogTable *); /* whatever measure and read_links do not give */
     void (*add_slice)(const Catalog *, const CatalogTable *, Slice *, Buffer *arguments);
@@ -30,6 +37,9 @@ typedef struct CatalogSource {
 
 /* The table that has been added under that name, or NULL. */
 INTERNAL CatalogTable *catalog_get(Catalog *, const char *home, const char *name);
+
+/* As a statement would name it. schema may be NULL. */
+INTERNAL const char *catalog_label(const Catalog *, const char *schema, const char *name);
 
 /* NULL only when memory runs out. The names are not copied. */
 INTERNAL CatalogTable *catalog_add(Catalog *, const char *home, const char *name, const char *kind, bool needs_schema);

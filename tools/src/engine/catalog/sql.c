@@ -35,6 +35,15 @@ static int64_t catalog_take_count(CatalogCells *cells) {
     return number_to_integer(str_of(catalog_take_text(cells)), &count) ? count : -1;
 }
 
+static Names catalog_take_list(Catalog *catalog, CatalogCells *cells) {
+    const char *text = catalog_take_text(cells);
+    const Json *list = text ? json_parse(catalog->arena, str_of(text), NULL) : NULL;
+    Names names = { 0 };
+    JSON_EACH (element, list)
+        names_add(catalog->arena, &names, element->text.ptr);
+    return names;
+}
+
 /* ---- Queries */
 
 /* Reads about one table, or given no name about all: those in home, if there is one. */
@@ -103,6 +112,7 @@ bool catalog_sql_look_up(Catalog *catalog, const char *home, const char *name) {
             continue;
         table->is_hidden = catalog_take_flag(&cells) || home;
         table->rows = catalog_take_count(&cells);
+        table->has_row_security = catalog_take_flag(&cells);
     }
     return call_ok(catalog->session->call);
 }
@@ -135,14 +145,16 @@ static void catalog_take_column(Catalog *catalog, CatalogTable *table, CatalogCe
     column->default_value = default_value ? arena_string(catalog->arena, str_trim(str_of(default_value))) : NULL;
     column->generated = catalog_take_text(cells);
     column->comment = catalog_take_text(cells);
-    const char *values = catalog_take_text(cells);
-    const Json *list = values ? json_parse(catalog->arena, str_of(values), NULL) : NULL;
-    JSON_EACH (value, list)
-        names_add(catalog->arena, &column->values, value->text.ptr);
+    column->values = catalog_take_list(catalog, cells);
+}
+
+static void catalog_add_key_column(Catalog *catalog, CatalogTable *table, const char *name) {
+    if (!names_contain(table->primary_key, name))
+        names_add(catalog->arena, &table->primary_key, name);
 }
 
 static void catalog_take_key_column(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {
-    names_add(catalog->arena, &table->primary_key, catalog_take_name(cells));
+    catalog_add_key_column(catalog, table, catalog_take_name(cells));
 }
 
 bool catalog_sql_add_columns(Catalog *catalog, const char *query, CatalogTable *table) {
@@ -185,16 +197,46 @@ static void catalog_take_link_column(Catalog *catalog, CatalogTable *table, Cata
     link->name = name;
     link->on_delete = catalog_take_action(catalog, cells);
     link->on_update = catalog_take_action(catalog, cells);
+    const char *root_home = catalog_take_name(cells), *root_name = catalog_take_text(cells);
+    table->root = root_name ? catalog_get(catalog, root_home, root_name) : NULL;
     names_add(catalog->arena, &link->from_columns, column);
     if (to_column)
         names_add(catalog->arena, &link->to_columns, to_column);
 }
 
-bool catalog_sql_read_links(Catalog *catalog) {
-    return catalog_read(catalog, catalog->source->queries->links, NULL, catalog_take_link_column);
+static bool catalog_has_link_like(Arena *arena, const CatalogTable *table, const CatalogLink *model) {
+    for (const CatalogLink *link = table->links_out; link; link = link->next_out)
+        if (link->to == model->to &&
+            strcmp(names_join(arena, link->from_columns, "\1"), names_join(arena, model->from_columns, "\1")) == 0)
+            return true;
+    return false;
 }
 
-/* ---- Triggers */
+/* Statements name the partitioned table, so it gets the keys that its partitions declare. */
+static void catalog_lift_links(Catalog *catalog, const CatalogTable *partition) {
+    for (const CatalogLink *link = partition->links_out; link; link = link->next_out) {
+        CatalogLink *lifted = catalog_has_link_like(catalog->arena, partition->root, link)
+                                  ? NULL
+                                  : catalog_add_link(catalog, partition->root, link->to->home, link->to->name);
+        if (!lifted)
+            continue;
+        lifted->from_columns = link->from_columns;
+        lifted->to_columns = link->to_columns;
+        lifted->on_delete = link->on_delete;
+        lifted->on_update = link->on_update;
+        lifted->is_on_partitions = true;
+    }
+}
+
+bool catalog_sql_read_links(Catalog *catalog) {
+    catalog_read(catalog, catalog->source->queries->links, NULL, catalog_take_link_column);
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog->tables[i]->root)
+            catalog_lift_links(catalog, catalog->tables[i]);
+    return call_ok(catalog->session->call);
+}
+
+/* ---- Triggers, policies and routines */
 
 unsigned catalog_sql_events(Str text) {
     static const char *const names[] = { "insert", "update", "delete", "truncate" };
@@ -220,6 +262,63 @@ bool catalog_sql_read_triggers(Catalog *catalog) {
     return catalog_read(catalog, catalog->source->queries->triggers, NULL, catalog_take_trigger);
 }
 
+static void catalog_take_policy(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {
+    table->row_security = catalog_take_name(cells);
+    const char *name = catalog_take_text(cells);
+    CatalogPolicy *policy = name ? ARENA_PUSH(catalog->arena, table->policies, table->policy_count) : NULL;
+    if (!policy)
+        return;
+    policy->name = name;
+    policy->command = catalog_take_name(cells);
+    policy->roles = catalog_take_list(catalog, cells);
+    policy->is_restrictive = catalog_take_flag(cells);
+    policy->applies = catalog_take_flag(cells);
+    policy->filter = catalog_take_text(cells);
+    policy->check = catalog_take_text(cells);
+}
+
+bool catalog_sql_read_policies(Catalog *catalog) {
+    return catalog_read(catalog, catalog->source->queries->policies, NULL, catalog_take_policy);
+}
+
+bool catalog_sql_read_routines(Catalog *catalog, const char *home, const char *name, CatalogRoutines *routines) {
+    const CatalogQueries *queries = catalog->source->queries;
+    Buffer definition = { .arena = catalog->arena };
+    Rows rows;
+    if (!catalog_ask(catalog, name ? queries->routine_definitions : queries->routines, home, name, &rows))
+        return false;
+    for (size_t i = 0; i < rows.count; i++) {
+        CatalogCells cells = catalog_cells(&rows.items[i]);
+        CatalogRoutine routine = { .home = catalog_take_name(&cells) };
+        routine.name = catalog_take_name(&cells);
+        routine.schema = catalog_take_flag(&cells) ? routine.home : NULL;
+        routine.label = catalog_label(catalog, routine.schema, routine.name);
+        routine.kind = str_lower(catalog->arena, str_of(catalog_take_text(&cells)));
+        routine.arguments = catalog_take_text(&cells);
+        routine.returns = catalog_take_text(&cells);
+        routine.language = catalog_take_text(&cells);
+        const char *piece = catalog_take_text(&cells);
+        if (!catalog_take_flag(&cells) || !i) {
+            definition = (Buffer){ .arena = catalog->arena };
+            if (!ARENA_PUSH(catalog->arena, routines->items, routines->count))
+                break;
+        }
+        buffer_add_string(&definition, piece);
+        routine.definition = definition.len ? buffer_text(&definition).ptr : NULL;
+        routines->items[routines->count - 1] = routine;
+    }
+    return call_ok(catalog->session->call);
+}
+
+void catalog_sql_list_databases(Catalog *catalog, Names *others) {
+    const char *query = catalog->source->queries->databases;
+    Rows rows;
+    if (!query || !session_ask_sql(catalog->session, query, NULL, &rows))
+        return;
+    for (size_t i = 0; i < rows.count; i++)
+        names_add(catalog->arena, others, rows.items[i].values[0].text.ptr);
+}
+
 /* ---- The rest of a table */
 
 static void catalog_take_index_part(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {
@@ -237,6 +336,17 @@ static void catalog_take_index_part(Catalog *catalog, CatalogTable *table, Catal
     index->is_unique = catalog_take_flag(cells);
     index->is_primary = catalog_take_flag(cells);
     index->detail = catalog_take_text(cells);
+    index->is_constraint = catalog_take_flag(cells);
+    names_add(arena, &index->columns, column);
+    if (index->is_primary)
+        catalog_add_key_column(catalog, table, column);
+}
+
+bool catalog_sql_read_indexes(Catalog *catalog, CatalogTable *table) {
+    const CatalogQueries *queries = catalog->source->queries;
+    return catalog_read(catalog, queries->indexes_show_keys ? NULL : queries->primary_keys, table,
+                        catalog_take_key_column) &&
+           catalog_read(catalog, queries->indexes, table, catalog_take_index_part);
 }
 
 static void catalog_take_constraint(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {
@@ -250,8 +360,7 @@ static void catalog_take_constraint(Catalog *catalog, CatalogTable *table, Catal
 bool catalog_sql_describe(Catalog *catalog, CatalogTable *table) {
     const CatalogQueries *queries = catalog->source->queries;
     return catalog_sql_add_columns(catalog, queries->described_columns, table) &&
-           catalog_read(catalog, queries->primary_keys, table, catalog_take_key_column) &&
-           catalog_read(catalog, queries->indexes, table, catalog_take_index_part) &&
+           catalog->source->read_indexes(catalog, table) &&
            catalog_read(catalog, queries->constraints, table, catalog_take_constraint);
 }
 

@@ -1,4 +1,5 @@
 /* MongoDB's catalog: collections and indexes as the server has them, and fields from a sample. */
+#include "engine/catalog/values.h"
 #include "engine/mongodb/engine.h"
 
 #ifndef AGENTDB_OMIT_MONGODB
@@ -174,18 +175,26 @@ static void sample_give_columns(Sample *sample, CatalogTable *table) {
     table->sampled = sample->documents;
 }
 
-/* $sample picks at random without a scan only in a plain collection. The documents are not kept: each can be 16 MB. */
-static bool sample_collection(Catalog *catalog, CatalogTable *table, int size) {
-    const char *pipeline = strcmp(table->kind, "collection") == 0
-                               ? arena_printf(catalog->arena, "[{\"$sample\":{\"size\":%d}}]", size)
-                               : arena_printf(catalog->arena, "[{\"$limit\":%d}]", size);
+/* $sample picks at random without a scan only in a plain collection. */
+static bool sample_is_random(const CatalogTable *table) {
+    return strcmp(table->kind, "collection") == 0;
+}
+
+static bool sample_into(Catalog *catalog, const CatalogTable *table, int size, RowSink *sink) {
+    const char *pipeline = sample_is_random(table) ? arena_printf(catalog->arena, "[{\"$sample\":{\"size\":%d}}]", size)
+                                                   : arena_printf(catalog->arena, "[{\"$limit\":%d}]", size);
     Statement statement = { .text = str_of(pipeline),
                             .mongo = { .action = MONGO_AGGREGATE, .collection = table->name } };
+    return session_ask_into(catalog->session, statement, &(Run){ .sink = sink });
+}
+
+/* The documents are not kept: each can be 16 MB. */
+static bool sample_collection(Catalog *catalog, CatalogTable *table, int size) {
     Sample sample = { .sink = { .document = sample_take_document, .fetch_rows = (size_t)size + 1 },
                       .arena = catalog->arena,
                       .places.arena = catalog->arena,
                       .path.arena = catalog->arena };
-    if (session_ask_into(catalog->session, statement, &(Run){ .sink = &sample.sink }))
+    if (sample_into(catalog, table, size, &sample.sink))
         sample_give_columns(&sample, table);
     table->omits_columns = sample.omits_fields;
     if (sample.omits_fields)
@@ -230,8 +239,10 @@ static void catalog_mongo_take_index(Arena *arena, const Row *row, CatalogIndex 
     index->is_primary = strcmp(index->name, "_id_") == 0;
     index->is_unique = index->is_primary || str_is(row_text(row, "unique"), "true");
     const Json *key = json_parse(arena, row_text(row, "key"), NULL);
-    JSON_EACH (part, key)
+    JSON_EACH (part, key) {
         names_add(arena, &index->parts, arena_printf(arena, "%s: %.*s", part->key.ptr, STR_ARG(part->text)));
+        names_add(arena, &index->columns, part->key.ptr);
+    }
     Buffer options = { .arena = arena };
     for (size_t i = 0; i < row->count; i++)
         if (words_contain(
@@ -244,8 +255,12 @@ static void catalog_mongo_take_index(Arena *arena, const Row *row, CatalogIndex 
 
 static bool catalog_mongo_read_indexes(Catalog *catalog, CatalogTable *table) {
     Rows rows;
-    if (!catalog_mongo_ask(catalog, MONGO_LIST_INDEXES, table, &rows))
-        return false;
+    Call *call = catalog->session->call;
+    if (!catalog_mongo_ask(catalog, MONGO_LIST_INDEXES, table, &rows)) {
+        if (str_is(str_of(call->error.code), "13") && call_forgive_refusal(call))
+            catalog->lack = "This user lacks the listIndexes privilege, so no indexes are shown.";
+        return call_ok(call);
+    }
     for (size_t i = 0; i < rows.count && ARENA_PUSH(catalog->arena, table->indexes, table->index_count); i++)
         catalog_mongo_take_index(catalog->arena, &rows.items[i], &table->indexes[table->index_count - 1]);
     return call_ok(catalog->session->call);
@@ -296,12 +311,43 @@ static bool catalog_mongo_describe(Catalog *catalog, CatalogTable *table) {
     return sample_collection(catalog, table, SAMPLE_DOCUMENTS_OF_ONE) && catalog_mongo_read_indexes(catalog, table);
 }
 
+static bool catalog_mongo_read_all_indexes(Catalog *catalog, CatalogTable *only) {
+    for (size_t i = 0; i < catalog->count; i++) {
+        CatalogTable *table = catalog->tables[i];
+        if ((only ? table == only : !table->is_hidden && !table->is_view) &&
+            !catalog_mongo_read_indexes(catalog, table))
+            return false;
+    }
+    return true;
+}
+
+static const char *catalog_mongo_sample(Catalog *catalog, CatalogTable *table, RowSink *sink) {
+    enum { SIZE = CATALOG_SAMPLE_ROWS / 4 }; /* for more than a twentieth of a collection, $sample sorts all of it */
+    sample_into(catalog, table, SIZE, sink);
+    return !sample_is_random(table) ? "the first" : table->rows >= 0 && table->rows <= SIZE ? NULL : "at random";
+}
+
+static void catalog_mongo_list_databases(Catalog *catalog, Names *others) {
+    Rows rows;
+    if (!catalog_mongo_ask(catalog, MONGO_LIST_DATABASES, NULL, &rows) || !rows.count)
+        return;
+    const Json *databases = json_parse(catalog->arena, row_text(rows.items, "databases"), NULL);
+    JSON_EACH (database, databases) {
+        Str name = str_of(json_string(json_get(database, "name")));
+        if (!words_contain("admin config local", name) && !str_equal(name, str_of(catalog->session->target->database)))
+            names_add(catalog->arena, others, name.ptr);
+    }
+}
+
 const CatalogSource *catalog_of_mongodb(Session *session) {
     (void)session;
     static const CatalogSource source = {
         .noun = "collection",
         .list = catalog_mongo_list,
         .read_columns = catalog_mongo_read_columns,
+        .read_indexes = catalog_mongo_read_all_indexes,
+        .list_databases = catalog_mongo_list_databases,
+        .sample = catalog_mongo_sample,
         .measure = catalog_mongo_count,
         .describe = catalog_mongo_describe,
         .add_slice = slice_add_mongodb,

@@ -107,12 +107,26 @@ static void review_collection(Catalog *catalog, Names *notices, const char *name
                            offer ? " " : "", offer ? offer : ""));
 }
 
+/* ---- Databases */
+
+static const char *review_missing_database(Session *session) {
+    Call *call = session->call;
+    Catalog catalog;
+    Names others = catalog_open(session, &catalog) ? catalog_other_databases(&catalog) : (Names){ 0 };
+    others.count = others.count < REVIEW_MOST_NAMES ? others.count : REVIEW_MOST_NAMES;
+    return arena_printf(&call->arena, "The URI names no database, so this is about \"test\". Choose one with %s%s%s.",
+                        call_argument_name(call, "database"), others.count ? ": " : "",
+                        names_join(&call->arena, others, ", "));
+}
+
 Names review_in_mongodb(Session *session, const Run *run) {
     Arena *arena = &session->call->arena;
     Names notices = { 0 };
     const MongoRequest *request = &run->statement->mongo;
     Names fields = run->matched_nothing ? review_stored_fields(arena, request) : (Names){ 0 };
     Names joined = review_joined_collections(arena, request->action == MONGO_AGGREGATE ? request->body : NULL);
+    if (request->action == MONGO_LIST_COLLECTIONS && !str_of(session->target->database).len)
+        names_add(arena, &notices, review_missing_database(session));
     const Json *id = run->matched_nothing ? review_find_plain_id(request->body) : NULL;
     if (id)
         names_add(arena, &notices,

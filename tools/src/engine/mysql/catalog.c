@@ -22,15 +22,27 @@
                        "CONCAT('generated as (', GENERATION_EXPRESSION, ')'), "                     \
                        "TRIM(REPLACE(EXTRA, 'DEFAULT_GENERATED', ''))), COLUMN_COMMENT")
 
-#define CATALOG_MY_INDEXES(expression)                                                                         \
-    "SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, SEQ_IN_INDEX, COLUMN_NAME, " expression ", "                 \
-    "CONCAT(IFNULL(CONCAT('(', SUB_PART, ')'), ''), IF(COLLATION = 'D', ' DESC', '')), NON_UNIQUE = 0, "       \
-    "INDEX_NAME = 'PRIMARY', NULLIF(INDEX_TYPE, 'BTREE') FROM information_schema.STATISTICS" CATALOG_MY_WANTED \
-    "ORDER BY INDEX_NAME, SEQ_IN_INDEX"
+#define CATALOG_MY_INDEXES(expression, is_ignored)                                                                \
+    "SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, SEQ_IN_INDEX, COLUMN_NAME, " expression ", "                    \
+    "CONCAT(IFNULL(CONCAT('(', SUB_PART, ')'), ''), IF(COLLATION = 'D', ' DESC', '')), NON_UNIQUE = 0, "          \
+    "INDEX_NAME = 'PRIMARY', CONCAT_WS(' ', NULLIF(INDEX_TYPE, 'BTREE'), IF(" is_ignored ", 'INVISIBLE', NULL)) " \
+    "FROM information_schema.STATISTICS" CATALOG_MY_WANTED "ORDER BY INDEX_NAME, SEQ_IN_INDEX"
+
+#define CATALOG_MY_ROUTINES(more)                                                                                \
+    "SELECT ROUTINE_SCHEMA, ROUTINE_NAME, NOT (CAST(ROUTINE_SCHEMA AS BINARY) <=> CAST(DATABASE() AS BINARY)), " \
+    "ROUTINE_TYPE, arguments, DTD_IDENTIFIER, LOWER(ROUTINE_BODY)" more " FROM information_schema.ROUTINES "     \
+    "LEFT JOIN (SELECT SPECIFIC_SCHEMA AS home, SPECIFIC_NAME AS routine, ROUTINE_TYPE AS kind, GROUP_CONCAT("   \
+    "CONCAT_WS(' ', NULLIF(PARAMETER_MODE, 'IN'), PARAMETER_NAME, DTD_IDENTIFIER) ORDER BY ORDINAL_POSITION "    \
+    "SEPARATOR ', ') AS arguments FROM information_schema.PARAMETERS WHERE SPECIFIC_SCHEMA {schemas} "           \
+    "AND ORDINAL_POSITION > 0 GROUP BY 1, 2, 3) p ON home = ROUTINE_SCHEMA AND routine = ROUTINE_NAME "          \
+    "AND kind = ROUTINE_TYPE WHERE ROUTINE_SCHEMA {schemas} AND ROUTINE_NAME {names} ORDER BY 1, 2"
 
 /* Asking for the rows opens each table, so the list does not. A count of 0 is often only stale. */
 #define CATALOG_MY_SHARED_QUERIES                                                                                      \
-    .placeholder = "?",                                                                                                \
+    .placeholder = "?", .indexes_show_keys = true, .routines = CATALOG_MY_ROUTINES(""),                                \
+    .routine_definitions = CATALOG_MY_ROUTINES(", ROUTINE_DEFINITION"),                                                \
+    .databases = "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME " CATALOG_MY_EVERY_DATABASE    \
+                 " AND NOT (SCHEMA_NAME <=> DATABASE()) ORDER BY 1",                                                   \
     .tables = "SELECT TABLE_SCHEMA, TABLE_NAME, CASE WHEN TABLE_TYPE LIKE '%VIEW' THEN 'view' "                        \
               "WHEN TABLE_TYPE = 'SEQUENCE' THEN 'sequence' ELSE 'table' END, "                                        \
               "NOT (CAST(TABLE_SCHEMA AS BINARY) <=> CAST(DATABASE() AS BINARY)) "                                     \
@@ -62,7 +74,7 @@ static const CatalogQueries catalog_mysql_queries = {
         CATALOG_MY_DESCRIBED_COLUMNS("IF(COLUMN_DEFAULT IS NULL OR EXTRA LIKE '%DEFAULT_GENERATED%' OR "
                                      "NUMERIC_PRECISION IS NOT NULL OR DATA_TYPE LIKE '%binary', "
                                      "COLUMN_DEFAULT, QUOTE(COLUMN_DEFAULT))"),
-    .indexes = CATALOG_MY_INDEXES("EXPRESSION"),
+    .indexes = CATALOG_MY_INDEXES("EXPRESSION", "IS_VISIBLE = 'NO'"),
     .constraints = "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, CONCAT('CHECK (', CHECK_CLAUSE, ')') "
                    "FROM information_schema.TABLE_CONSTRAINTS JOIN information_schema.CHECK_CONSTRAINTS "
                    "USING (CONSTRAINT_SCHEMA, CONSTRAINT_NAME)" CATALOG_MY_WANTED
@@ -72,7 +84,7 @@ static const CatalogQueries catalog_mysql_queries = {
 static const CatalogQueries catalog_mariadb_queries = {
     CATALOG_MY_SHARED_QUERIES,
     .described_columns = CATALOG_MY_DESCRIBED_COLUMNS("NULLIF(COLUMN_DEFAULT, 'NULL')"),
-    .indexes = CATALOG_MY_INDEXES("NULL"),
+    .indexes = CATALOG_MY_INDEXES("NULL", "FALSE"),
     .constraints = "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, CONCAT('CHECK (', CHECK_CLAUSE, ')') "
                    "FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA {schemas} AND TABLE_NAME {names} "
                    "ORDER BY CONSTRAINT_NAME",
@@ -131,8 +143,20 @@ static bool catalog_my_read_triggers(Catalog *catalog) {
     return true;
 }
 
+static bool catalog_my_read_routines(Catalog *catalog, const char *home, const char *name, CatalogRoutines *routines) {
+    const char *database = catalog->session->target->database;
+    MyGrants grants;
+    if (!catalog_sql_read_routines(catalog, home, name, routines))
+        return false;
+    if (name || routines->count || !my_grants_read(catalog->session, &grants))
+        return call_ok(catalog->session->call);
+    if (!my_grants_allow(grants, "EXECUTE", database, NULL) && !my_grants_allow(grants, "SELECT", NULL, NULL))
+        routines->caveat = "This role lacks the EXECUTE privilege, so the server shows it no functions or procedures.";
+    return true;
+}
+
 const CatalogSource *catalog_of_mysql(Session *session) {
-    enum { FIRST_WITH_INDEXED_EXPRESSIONS = 80013, FIRST_WITH_CHECKS = 80016 };
+    enum { FIRST_WITH_INDEXED_EXPRESSIONS = 80013, FIRST_WITH_CHECKS = 80016, FIRST_MARIADB_WITH_IGNORED = 100600 };
     const Conn *conn = session->conn;
     static const CatalogSource model = CATALOG_FROM_QUERIES(NULL);
     CatalogSource *source = ARENA_NEW(&session->call->arena, CatalogSource);
@@ -144,6 +168,9 @@ const CatalogSource *catalog_of_mysql(Session *session) {
     *source = model;
     source->queries = queries;
     source->read_triggers = catalog_my_read_triggers;
+    source->read_routines = catalog_my_read_routines;
+    if (conn->is_mariadb && conn->mysql_release >= FIRST_MARIADB_WITH_IGNORED)
+        queries->indexes = CATALOG_MY_INDEXES("NULL", "IGNORED = 'YES'");
     if (conn->is_mariadb)
         return source;
     source->describe = catalog_my_describe;

@@ -33,7 +33,8 @@ static const CatalogQueries catalog_oracle_queries = {
     .fetches_first = true,
 
     .tables = "SELECT t.owner, t.table_name, t.kind, " CATALOG_ORA_NEEDS_SCHEMA
-              ", 0, t.num_rows" CATALOG_ORA_TABLES CATALOG_ORA_WANTED,
+              ", 0, t.num_rows, (SELECT LEAST(COUNT(*), 1) FROM all_policies p WHERE p.object_owner = t.owner "
+              "AND p.object_name = t.table_name)" CATALOG_ORA_TABLES CATALOG_ORA_WANTED,
     .measures = "SELECT t.owner, t.table_name, t.num_rows, c.comments, v.text" CATALOG_ORA_TABLES
                 "LEFT JOIN all_tab_comments c ON c.owner = t.owner AND c.table_name = t.table_name "
                 "LEFT JOIN all_views v ON v.owner = t.owner AND v.view_name = t.table_name" CATALOG_ORA_WANTED,
@@ -67,6 +68,23 @@ static const CatalogQueries catalog_oracle_queries = {
                 "THEN 'before' WHEN t.trigger_type LIKE 'INSTEAD%' THEN 'instead of' ELSE 'after' END, "
                 "t.triggering_event, 0, CASE t.status WHEN 'ENABLED' THEN 0 ELSE 1 END, t.trigger_body "
                 "FROM all_triggers t WHERE t.table_owner {schemas} AND t.table_name {names} ORDER BY t.trigger_name",
+
+    /* A policy's condition is whatever its function returns. */
+    .policies =
+        "SELECT t.object_owner, t.object_name, CASE WHEN MAX(t.enable) OVER (PARTITION BY t.object_owner, "
+        "t.object_name) = 'NO' THEN 'off' WHEN EXISTS (SELECT 1 FROM session_privs "
+        "WHERE privilege = 'EXEMPT ACCESS POLICY') THEN 'bypassed' ELSE 'filters' END, t.policy_name, "
+        "TRIM(DECODE(t.sel, 'YES', 'select ') || DECODE(t.ins, 'YES', 'insert ') || "
+        "DECODE(t.upd, 'YES', 'update ') || DECODE(t.del, 'YES', 'delete')), NULL, 1, "
+        "DECODE(t.enable, 'YES', 1, 0), t.pf_owner || '.' || NVL2(t.package, t.package || '.', '') || t.function "
+        "FROM all_policies t WHERE t.object_owner {schemas} AND t.object_name {names} ORDER BY t.policy_name",
+
+    .routines = "SELECT t.owner, t.object_name, " CATALOG_ORA_NEEDS_SCHEMA ", t.object_type FROM all_objects t "
+                "WHERE t.owner {schemas} AND t.object_type IN ('FUNCTION', 'PROCEDURE', 'PACKAGE') ORDER BY 1, 2",
+    .routine_definitions =
+        "SELECT t.owner, t.name, " CATALOG_ORA_NEEDS_SCHEMA ", t.type, NULL, NULL, 'pl/sql', t.text, "
+        "SIGN(t.line - 1) FROM all_source t WHERE t.owner {schemas} AND t.name {names} "
+        "AND t.type <> 'TRIGGER' ORDER BY t.type, t.line",
 
     .links = "SELECT t.owner, t.table_name, t.constraint_name, c.position, c.column_name, o.owner, o.table_name, "
              "o.column_name, t.delete_rule" CATALOG_ORA_CONSTRAINT_COLUMNS

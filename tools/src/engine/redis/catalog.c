@@ -6,45 +6,19 @@
 #include "engine/catalog/source.h"
 #include "engine/redis/key_patterns.h"
 #include "engine/redis/slice.h"
+#include "engine/redis/survey.h"
 
 #include <stdlib.h>
 
 enum {
-    CATALOG_REDIS_MOST_SCANS = 10,
-    CATALOG_REDIS_KEYS_A_SCAN = 1000,
     CATALOG_REDIS_MOST_PATTERNS = 200, /* and the most keys whose type is asked */
     CATALOG_REDIS_TYPES_A_PATTERN = 5,
     CATALOG_REDIS_MOST_FIELDS = 100,
+    CATALOG_REDIS_EXAMPLES = 50,
 };
 
 static bool catalog_redis_ask(Catalog *catalog, const char *command, Rows *rows) {
     return session_ask(catalog->session, (Statement){ .text = str_of(command) }, 0, rows);
-}
-
-typedef struct {
-    Str *keys;
-    size_t count;
-    NameMap seen; /* a scan may give a key twice */
-    const char *cursor;
-} CatalogScan;
-
-static bool catalog_redis_scan_once(Catalog *catalog, CatalogScan *scan) {
-    Statement statement = { .text = str_of(arena_printf(catalog->arena, "SCAN %s COUNT %d", scan->cursor,
-                                                        CATALOG_REDIS_KEYS_A_SCAN)) };
-    Rows rows;
-    rows_start(&rows, catalog->arena, 0);
-    Run run = { .sink = &rows.sink };
-    if (!session_ask_into(catalog->session, statement, &run))
-        return false;
-    scan->cursor = run.next_cursor ? run.next_cursor : "0";
-    catalog->caveat = run.notice;
-    for (size_t i = 0; i < rows.count; i++) {
-        Str key = rows.items[i].values[0].text;
-        if (!name_map_get(&scan->seen, key) && name_map_put(&scan->seen, key, 0) &&
-            ARENA_PUSH(catalog->arena, scan->keys, scan->count))
-            scan->keys[scan->count - 1] = key;
-    }
-    return call_ok(catalog->session->call);
 }
 
 /* NULL for a key that is not there, or that this user may not touch. */
@@ -74,6 +48,10 @@ static void catalog_redis_add_pattern(Catalog *catalog, const KeyPattern *patter
     table->rows = (int64_t)pattern->key_count;
     table->has_more_rows = is_partial;
     table->definition = key_word(catalog->arena, pattern->keys[0]);
+    size_t count = pattern->key_count < CATALOG_REDIS_EXAMPLES ? pattern->key_count : CATALOG_REDIS_EXAMPLES;
+    for (size_t i = 0; i < count; i++)
+        names_add(catalog->arena, &table->examples,
+                  key_word(catalog->arena, pattern->keys[i * pattern->key_count / count]));
 }
 
 static void catalog_redis_add_caveat(Catalog *catalog, const char *sentence) {
@@ -82,14 +60,11 @@ static void catalog_redis_add_caveat(Catalog *catalog, const char *sentence) {
 
 static bool catalog_redis_list(Catalog *catalog) {
     Arena *arena = catalog->arena;
-    CatalogScan scan = { .seen.arena = arena, .cursor = "0" };
-    bool is_partial = true;
-    for (int i = 0; is_partial && i < CATALOG_REDIS_MOST_SCANS; i++) {
-        if (!catalog_redis_scan_once(catalog, &scan))
-            return false;
-        is_partial = strcmp(scan.cursor, "0") != 0;
-    }
-    if (is_partial)
+    KeySurvey scan;
+    if (!redis_survey_keys(catalog->session, &scan))
+        return false;
+    catalog->caveat = scan.notice;
+    if (scan.is_partial)
         catalog_redis_add_caveat(
             catalog, arena_printf(arena, "These patterns come from the first %zu keys of a scan; there are more keys.",
                                   scan.count));
@@ -103,7 +78,7 @@ static bool catalog_redis_list(Catalog *catalog) {
         size_t share = CATALOG_REDIS_MOST_PATTERNS / patterns.count;
         catalog_redis_add_pattern(catalog, &patterns.items[i],
                                   share < CATALOG_REDIS_TYPES_A_PATTERN ? share : CATALOG_REDIS_TYPES_A_PATTERN,
-                                  is_partial);
+                                  scan.is_partial);
     }
     return call_ok(catalog->session->call);
 }
@@ -142,6 +117,59 @@ static bool catalog_redis_describe(Catalog *catalog, CatalogTable *table) {
     return call_ok(call);
 }
 
+/* A key is one document: a hash's fields, or else its text or one of its elements, as "value". */
+static bool catalog_redis_sample_key(Catalog *catalog, const char *type, const char *key, RowSink *sink) {
+    static const struct {
+        const char *type, *command, *words;
+    } samplers[] = {
+        { "hash", "HRANDFIELD", " 100 WITHVALUES" },
+        { "string", "GETRANGE", " 0 4095" },
+        { "list", "LINDEX", " 0" },
+        { "set", "SRANDMEMBER", "" },
+        { "zset", "ZRANGE", " 0 0" },
+    };
+    size_t i = 0;
+    while (i < COUNT_OF(samplers) && strcmp(type, samplers[i].type) != 0)
+        i++;
+    if (i == COUNT_OF(samplers))
+        return call_fail(catalog->session->call, ERROR_DATABASE, NULL, "keys of type %s are not sampled", type);
+    Rows rows;
+    if (!catalog_redis_ask(catalog,
+                           arena_printf(catalog->arena, "%s %s%s", samplers[i].command, key, samplers[i].words), &rows))
+        return str_is(str_of(catalog->session->call->error.code), "WRONGTYPE") &&
+               call_forgive_refusal(catalog->session->call);
+    Column *fields = ARENA_ARRAY(catalog->arena, Column, rows.count + 1);
+    Value *values = ARENA_ARRAY(catalog->arena, Value, rows.count + 1);
+    for (i = 0; fields && values && i < rows.count; i++) {
+        const Row *row = &rows.items[i];
+        fields[i].name = row->count > 1 ? row->values[0].text : STR("value");
+        values[i] = row->values[row->count - 1];
+    }
+    return fields && values && sink->document(sink, fields, values, rows.count);
+}
+
+static const char *catalog_redis_sample(Catalog *catalog, CatalogTable *table, RowSink *sink) {
+    Names keys = table->examples;
+    if (!table->is_pattern)
+        names_add(catalog->arena, &keys, key_word(catalog->arena, str_of(table->name)));
+    for (size_t i = 0; i < keys.count && catalog_redis_sample_key(catalog, table->kind, keys.items[i], sink); i++)
+        continue;
+    return "from a scan, with the fields of a hash and one element of any other collection";
+}
+
+/* INFO has a line such as db3:keys=1,expires=0 for each that is not empty. */
+static void catalog_redis_list_databases(Catalog *catalog, Names *others) {
+    const char *own = str_of(catalog->session->target->database).len ? catalog->session->target->database : "0";
+    Rows rows;
+    if (!catalog_redis_ask(catalog, "INFO keyspace", &rows))
+        return;
+    for (size_t i = 0; i < rows.count; i++) {
+        Str name = row_text(&rows.items[i], "field");
+        if (str_take(&name, "db") && !str_is(name, own))
+            names_add(catalog->arena, others, name.ptr);
+    }
+}
+
 const CatalogSource *catalog_of_redis(Session *session) {
     (void)session;
     static const CatalogSource source = {
@@ -150,6 +178,8 @@ const CatalogSource *catalog_of_redis(Session *session) {
         .lists_samples = true,
         .list = catalog_redis_list,
         .look_up = catalog_redis_look_up,
+        .list_databases = catalog_redis_list_databases,
+        .sample = catalog_redis_sample,
         .describe = catalog_redis_describe,
         .add_slice = slice_add_redis,
     };

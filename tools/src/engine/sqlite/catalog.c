@@ -21,6 +21,7 @@ enum { CATALOG_LITE_MOST_COUNTED = 100000 };
 static const CatalogQueries catalog_sqlite_queries = {
     .user_schemas = "IS NOT NULL",
     .placeholder = "?",
+    .row_key = "rowid",
 
     /* Hidden are SQLite's own tables, and those in which FTS and R*Tree keep theirs. */
     .tables =
@@ -40,9 +41,10 @@ static const CatalogQueries catalog_sqlite_queries = {
         "AND c.pk ORDER BY c.pk",
 
     .indexes = "SELECT 'main', m.name, i.name, c.seqno + 1, c.name, NULL, "
-               "CASE WHEN c.\"desc\" THEN ' DESC' END, i.\"unique\", i.origin = 'pk', "
+               "CASE WHEN c.coll <> 'BINARY' THEN ' COLLATE ' || c.coll ELSE '' END || "
+               "CASE WHEN c.\"desc\" THEN ' DESC' ELSE '' END, i.\"unique\", i.origin = 'pk', "
                "CASE WHEN i.partial OR EXISTS (SELECT 1 FROM pragma_index_info(i.name) WHERE name IS NULL) "
-               "THEN (SELECT sql FROM sqlite_master WHERE type = 'index' AND name = i.name) END "
+               "THEN (SELECT sql FROM sqlite_master WHERE type = 'index' AND name = i.name) END, i.origin <> 'c' "
                "FROM sqlite_master m CROSS JOIN pragma_index_list(m.name) i CROSS JOIN pragma_index_xinfo(i.name) "
                "c" CATALOG_LITE_STORED "AND c.key ORDER BY i.name, c.seqno",
 
@@ -208,18 +210,24 @@ static bool catalog_lite_read_triggers(Catalog *catalog) {
     return true;
 }
 
-static bool catalog_lite_describe(Catalog *catalog, CatalogTable *only) {
-    if (!catalog_sql_describe(catalog, only))
+static bool catalog_lite_read_indexes(Catalog *catalog, CatalogTable *only) {
+    if (!catalog_sql_read_indexes(catalog, only))
         return false;
     for (size_t i = 0; i < catalog->count; i++) {
         CatalogTable *table = catalog->tables[i];
-        if (!catalog_lite_is_stored(table) || (only && table != only))
-            continue;
-        catalog_lite_read_definition(catalog, table);
-        for (size_t j = 0; j < table->index_count; j++)
+        for (size_t j = 0; (!only || table == only) && j < table->index_count; j++)
             if (table->indexes[j].detail)
                 catalog_lite_read_index(catalog->arena, &table->indexes[j]);
     }
+    return true;
+}
+
+static bool catalog_lite_describe(Catalog *catalog, CatalogTable *only) {
+    if (!catalog_sql_describe(catalog, only))
+        return false;
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog_lite_is_stored(catalog->tables[i]) && (!only || catalog->tables[i] == only))
+            catalog_lite_read_definition(catalog, catalog->tables[i]);
     return catalog_lite_add_unstored_columns(catalog, only);
 }
 
@@ -233,6 +241,8 @@ const CatalogSource *catalog_of_sqlite(Session *session) {
         .read_columns = catalog_lite_read_columns,
         .read_links = catalog_sql_read_links,
         .read_triggers = catalog_lite_read_triggers,
+        .read_indexes = catalog_lite_read_indexes,
+        .sample = catalog_sql_sample,
         .measure = catalog_lite_measure,
         .describe = catalog_lite_describe,
         .add_slice = slice_add_sql,

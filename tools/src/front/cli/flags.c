@@ -55,8 +55,8 @@ static void cli_know_flags(Arena *arena, KnownFlags *known, const Flag *flags) {
 
 static void cli_know_argument(Arena *arena, KnownFlags *known, const Argument *argument) {
     static const char *const values[] = {
-        [ARGUMENT_STRING] = "TEXT", [ARGUMENT_INTEGER] = "N", [ARGUMENT_BOOLEAN] = NULL,     [ARGUMENT_CHOICE] = "WORD",
-        [ARGUMENT_PARAMS] = "JSON", [ARGUMENT_JSON] = "JSON", [ARGUMENT_STATEMENT] = "TEXT",
+        [ARGUMENT_STRING] = "TEXT", [ARGUMENT_NAMES] = "TEXT",  [ARGUMENT_INTEGER] = "N", [ARGUMENT_BOOLEAN] = NULL,
+        [ARGUMENT_CHOICE] = "WORD", [ARGUMENT_PARAMS] = "JSON", [ARGUMENT_JSON] = "JSON", [ARGUMENT_STATEMENT] = "TEXT",
     };
     const char *name = text_in_kebab_case(arena, argument->name);
     bool has_stand_in = false;

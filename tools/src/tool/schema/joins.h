@@ -1,4 +1,4 @@
-/* The shortest way from one table to another, along foreign keys. */
+/* The best way from one table to another, along foreign keys. */
 #ifndef AGENTDB_TOOL_SCHEMA_JOINS_H
 #define AGENTDB_TOOL_SCHEMA_JOINS_H
 
@@ -9,6 +9,8 @@ typedef struct {
     const char *alias;     /* NULL unless an earlier table has the same name */
     const char *condition; /* what follows ON; NULL for the first table */
     bool is_inferred;
+    bool is_to_many;            /* a row of the table before it may meet several of this one */
+    bool follows_shared_parent; /* that table is a parent of both its neighbours */
 } JoinStep;
 
 typedef struct {

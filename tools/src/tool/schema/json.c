@@ -1,6 +1,9 @@
 /* The JSON form of a table. Names are as they are, without quotes; what is unknown or empty is left out. */
 #include "tool/schema/forms.h"
 
+#include "base/number.h"
+#include "engine/catalog/values.h"
+
 static void schema_open(Buffer *out, const char *key, char bracket) {
     if (key)
         json_add_key(out, key);
@@ -15,6 +18,42 @@ static void schema_close_array(Buffer *out, size_t start) {
         out->len = start;
     else
         buffer_add_char(out, ']');
+}
+
+static void schema_add_flag(Buffer *out, const char *key, bool is_set) {
+    if (is_set)
+        json_add_boolean_member(out, key, true);
+}
+
+static void schema_add_raw(Buffer *out, const char *key, const char *json) {
+    if (json) {
+        json_add_key(out, key);
+        buffer_add_string(out, json);
+    }
+}
+
+static void schema_add_share(Buffer *out, const char *key, double share) {
+    schema_add_raw(out, key, number_from_double(&(NumberText){ 0 }, schema_permille(share) / 1000.0).ptr);
+}
+
+static void schema_add_held(Buffer *out, const ColumnValues *held) {
+    schema_add_share(out, "nullShare", held->null_share);
+    schema_add_flag(out, "masked", held->is_masked);
+    if (held->distinct)
+        json_add_integer_member(out, "distinct", (int64_t)held->distinct);
+    size_t start = out->len;
+    schema_open(out, "common", '[');
+    for (size_t i = 0; i < held->common_count; i++) {
+        schema_open(out, NULL, '{');
+        schema_add_raw(out, "value", held->common[i].json);
+        schema_add_share(out, "share", held->common[i].share);
+        buffer_add_char(out, '}');
+    }
+    schema_close_array(out, start);
+    schema_add_raw(out, "min", held->min);
+    schema_add_raw(out, "max", held->max);
+    names_add_json(out, "keys", held->keys);
+    schema_add_flag(out, "hasMoreKeys", held->has_more_keys);
 }
 
 static void schema_add_column_types(Buffer *out, const CatalogTable *table) {
@@ -36,6 +75,8 @@ static void schema_add_columns(Buffer *out, const CatalogTable *table) {
         json_add_string_member(out, "generated", column->generated);
         names_add_json(out, "values", column->values);
         json_add_string_member(out, "comment", column->comment);
+        if (column->held)
+            schema_add_held(out, column->held);
         buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
@@ -71,11 +112,48 @@ static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
     schema_close_array(out, start);
 }
 
+static void schema_add_triggers(Buffer *out, const CatalogTable *table) {
+    size_t start = out->len;
+    schema_open(out, "triggers", '[');
+    for (size_t i = 0; i < table->trigger_count; i++) {
+        const CatalogTrigger *trigger = &table->triggers[i];
+        schema_open(out, NULL, '{');
+        json_add_string_member(out, "name", trigger->name);
+        json_add_string_member(out, "timing", trigger->timing);
+        names_add_json(out, "events", schema_trigger_events(out->arena, trigger));
+        schema_add_flag(out, "rule", trigger->is_rule);
+        schema_add_flag(out, "disabled", trigger->is_disabled);
+        json_add_string_member(out, "definition", trigger->definition);
+        buffer_add_char(out, '}');
+    }
+    schema_close_array(out, start);
+}
+
+static void schema_add_policies(Buffer *out, const CatalogTable *table) {
+    size_t start = out->len;
+    schema_open(out, "policies", '[');
+    for (size_t i = 0; i < table->policy_count; i++) {
+        const CatalogPolicy *policy = &table->policies[i];
+        schema_open(out, NULL, '{');
+        json_add_string_member(out, "name", policy->name);
+        json_add_string_member(out, "command", policy->command);
+        names_add_json(out, "roles", policy->roles);
+        schema_add_flag(out, "restrictive", policy->is_restrictive);
+        json_add_boolean_member(out, "applies", policy->applies);
+        json_add_string_member(out, "using", policy->filter);
+        json_add_string_member(out, "check", policy->check);
+        buffer_add_char(out, '}');
+    }
+    schema_close_array(out, start);
+}
+
 static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_incoming, Detail detail) {
     size_t start = out->len;
     schema_open(out, are_incoming ? "referencedBy" : "foreignKeys", '[');
     const CatalogLink *link = are_incoming ? table->links_in : table->links_out;
     for (; link; link = are_incoming ? link->next_in : link->next_out) {
+        if (are_incoming && link->from->root)
+            continue;
         schema_open(out, NULL, '{');
         json_add_string_member(out, "from", are_incoming ? link->from->label : NULL);
         names_add_json(out, "columns", link->from_columns);
@@ -85,6 +163,7 @@ static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_in
             json_add_string_member(out, "name", are_incoming ? NULL : link->name);
             json_add_string_member(out, "onDelete", link->on_delete);
             json_add_string_member(out, "onUpdate", link->on_update);
+            schema_add_flag(out, "onPartitions", link->is_on_partitions);
         }
         buffer_add_char(out, '}');
     }
@@ -101,6 +180,7 @@ static void schema_add_heading(Buffer *out, const Catalog *catalog, const Catalo
     if (table->rows >= 0)
         json_add_integer_member(out, table->has_more_rows ? "rowsAtLeast" : "estimatedRows", table->rows);
     json_add_string_member(out, "comment", table->comment);
+    json_add_string_member(out, "rowSecurity", table->row_security);
 }
 
 void schema_add_json(Buffer *out, const Catalog *catalog, const CatalogTable *table, Detail detail) {
@@ -120,9 +200,26 @@ void schema_add_json(Buffer *out, const Catalog *catalog, const CatalogTable *ta
     if (detail == DETAIL_FULL) {
         schema_add_constraints(out, table);
         schema_add_links(out, table, true, detail);
+        schema_add_triggers(out, table);
+        schema_add_policies(out, table);
+        json_add_string_member(out, "valuesFrom", table->values_source);
         json_add_string_member(out, table->is_pattern ? "example" : "definition", table->definition);
         if (table->sampled)
             json_add_integer_member(out, "sampled", (int64_t)table->sampled);
     }
+    buffer_add_char(out, '}');
+}
+
+void schema_add_routine_json(Buffer *out, const CatalogRoutine *routine, Detail detail) {
+    schema_open(out, NULL, '{');
+    json_add_string_member(out, "name", routine->name);
+    json_add_string_member(out, "schema", routine->schema);
+    json_add_string_member(out, "kind", routine->kind);
+    if (detail != DETAIL_NAMES) {
+        json_add_string_member(out, "arguments", routine->arguments);
+        json_add_string_member(out, "returns", routine->returns);
+        json_add_string_member(out, "language", routine->language);
+    }
+    json_add_string_member(out, "definition", detail == DETAIL_FULL ? routine->definition : NULL);
     buffer_add_char(out, '}');
 }

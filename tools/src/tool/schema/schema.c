@@ -1,15 +1,15 @@
 /* db_schema: picks the tables that were asked for, and says as much about them as fits. */
-#include "render/terminal.h"
+#include "engine/catalog/values.h"
 #include "tool/arguments.h"
 #include "tool/caps.h"
 #include "tool/schema/forms.h"
-#include "tool/schema/joins.h"
+#include "tool/schema/join_answer.h"
 
-enum { SCHEMA_DEFAULT_BYTES = 32768 };
+enum { SCHEMA_DEFAULT_BYTES = 32768, SCHEMA_MOST_NAMED = 100, SCHEMA_MOST_SAMPLED = 20, SCHEMA_MOST_DATABASES = 30 };
 
 static const char *const *schema_details(void) {
     static const char *const names[] = {
-        [DETAIL_FULL] = "full", [DETAIL_SUMMARY] = "summary", [DETAIL_NAMES] = "names", NULL
+        [DETAIL_FULL] = "full", [DETAIL_SUMMARY] = "summary", [DETAIL_NAMES] = "names", [DETAIL_VALUES] = "values", NULL
     };
     return names;
 }
@@ -17,10 +17,12 @@ static const char *const *schema_details(void) {
 typedef struct {
     Job *job;
     Catalog catalog;
-    const char *table, *search; /* as asked for, or NULL */
+    Names named;
+    const char *search; /* or NULL */
     size_t max_bytes;
     CatalogTable **chosen;
     size_t chosen_count;
+    CatalogRoutines routines;
 } SchemaRequest;
 
 /* ---- Choosing tables */
@@ -42,9 +44,11 @@ static void schema_choose(SchemaRequest *request, CatalogTable *table) {
         request->chosen[request->chosen_count - 1] = table;
 }
 
-static bool schema_choose_one(SchemaRequest *request) {
-    CatalogTable *table = catalog_find(&request->catalog, request->table);
-    if (!table || !catalog_describe(&request->catalog, table))
+static bool schema_choose_table(SchemaRequest *request, CatalogTable *table) {
+    for (size_t i = 0; i < request->chosen_count; i++)
+        if (request->chosen[i] == table)
+            return true;
+    if (!catalog_describe(&request->catalog, table))
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < table->column_count; i++)
@@ -56,6 +60,40 @@ static bool schema_choose_one(SchemaRequest *request) {
     table->column_count = kept;
     schema_choose(request, table);
     return true;
+}
+
+static bool schema_choose_by_name(SchemaRequest *request, const char *name) {
+    Catalog *catalog = &request->catalog;
+    CatalogRoutines *routines = &request->routines;
+    CatalogTable *table = catalog_try_to_find(catalog, name);
+    size_t known = routines->count;
+    if (table)
+        return schema_choose_table(request, table);
+    if (!catalog_find_routines(catalog, name, routines))
+        return false;
+    if (routines->count > known && !routines->items[known].definition)
+        job_add_notice(request->job, arena_printf(catalog->arena,
+                                                  "The server does not show this role the definition of "
+                                                  "%s: that takes its owner, or a privilege such as SHOW_ROUTINE.",
+                                                  routines->items[known].label));
+    return routines->count > known || catalog_find(catalog, name);
+}
+
+/* One text with commas is a list too, unless a table has that very name. */
+static bool schema_choose_named(SchemaRequest *request) {
+    Catalog *catalog = &request->catalog;
+    const char *first = request->named.items[0];
+    if (request->named.count == 1 && strchr(first, ',') && !catalog_try_to_find(catalog, first)) {
+        request->named = (Names){ 0 };
+        for (Str rest = str_of(first), name; str_next_field(&rest, ',', &name);)
+            names_add(catalog->arena, &request->named, arena_string(catalog->arena, str_trim(name)));
+    }
+    if (request->named.count > SCHEMA_MOST_NAMED)
+        return call_fail(&request->job->call, ERROR_VALIDATION, "Leave the names out to get every table.",
+                         "cannot take more than %d names at once", SCHEMA_MOST_NAMED);
+    for (size_t i = 0; i < request->named.count && schema_choose_by_name(request, request->named.items[i]); i++)
+        continue;
+    return call_ok(&request->job->call);
 }
 
 static bool schema_read_all(Catalog *catalog, Detail detail) {
@@ -79,40 +117,123 @@ static bool schema_choose_many(SchemaRequest *request, Detail detail) {
             schema_choose(request, table);
     }
     job_add_notice(request->job, catalog->caveat);
-    return true;
+    return !request->search || catalog_search_routines(catalog, request->search, &request->routines);
+}
+
+/* ---- What is behind a surprising result */
+
+static bool schema_may_read_some(const CatalogTable *table) {
+    for (const CatalogPolicy *policy = table->policies; policy && policy < table->policies + table->policy_count;
+         policy++)
+        if (policy->applies && (strstr(policy->command, "all") || strstr(policy->command, "select")) &&
+            (!policy->is_restrictive || !policy->roles.count))
+            return true;
+    return false;
+}
+
+static void schema_warn_of_the_unseen(const SchemaRequest *request) {
+    enum { MOST_NAMED = 10 };
+    static const char *const warnings[] = {
+        "Row-level policies filter what this role reads, so a query can miss rows that exist, and no error says so",
+        "Row security is on and no policy lets this role read, so every query finds 0 rows",
+        "This role lacks the TRIGGER privilege, so the server does not show it whether there are triggers",
+    };
+    Arena *arena = request->catalog.arena;
+    Names tables[COUNT_OF(warnings)] = { 0 };
+    for (size_t i = 0; i < request->chosen_count; i++) {
+        const CatalogTable *table = request->chosen[i];
+        bool is_filtered = str_is(str_of(table->row_security), "filters");
+        Names *names = &tables[!is_filtered ? 2 : schema_may_read_some(table) ? 0 : 1];
+        if ((is_filtered || table->may_hide_triggers) && names->count <= MOST_NAMED)
+            names_add(arena, names, names->count < MOST_NAMED ? table->label : "and more");
+    }
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (tables[i].count)
+            job_add_notice(request->job,
+                           arena_printf(arena, "%s: %s.", warnings[i], names_join(arena, tables[i], ", ")));
+}
+
+static bool schema_read_the_rest(SchemaRequest *request, Detail asked) {
+    Catalog *catalog = &request->catalog;
+    Call *call = &request->job->call;
+    if (asked == DETAIL_VALUES && request->chosen_count > SCHEMA_MOST_SAMPLED)
+        return call_fail(call, ERROR_VALIDATION, "Name those that you need.",
+                         "cannot sample more than %d %ss at once, and there are %zu", SCHEMA_MOST_SAMPLED,
+                         catalog_noun(catalog), request->chosen_count);
+    bool is_full = asked == DETAIL_FULL || asked == DETAIL_VALUES;
+    if (request->chosen_count && asked != DETAIL_NAMES && catalog_read_policies(catalog) && is_full)
+        catalog_read_triggers(catalog);
+    for (size_t i = 0; asked == DETAIL_VALUES && i < request->chosen_count && call_ok(call); i++)
+        catalog_read_values(catalog, request->chosen[i]);
+    schema_warn_of_the_unseen(request);
+    return call_ok(call);
+}
+
+static void schema_give_databases(SchemaRequest *request) {
+    Call *call = &request->job->call;
+    Names others = catalog_other_databases(&request->catalog);
+    size_t count = others.count;
+    others.count = count < SCHEMA_MOST_DATABASES ? count : SCHEMA_MOST_DATABASES;
+    names_add_json(&request->job->answer.fields, "databases", others);
+    if (count > others.count)
+        json_add_integer_member(&request->job->answer.fields, "databaseCount", (int64_t)count);
+    if (count && request->job->caller.wants_text)
+        job_add_notice(request->job,
+                       arena_printf(&call->arena, "Other databases on this server, for %s: %s%s.",
+                                    call_argument_name(call, "database"), names_join(&call->arena, others, ", "),
+                                    count > others.count ? " and more" : ""));
 }
 
 /* ---- Fitting them in */
 
 typedef struct {
-    Buffer text, json;
-    size_t count; /* of the tables in them */
+    Buffer text, tables, routines;
+    size_t count; /* of the tables and routines in them */
 } SchemaForms;
 
-static SchemaForms schema_fit(const SchemaRequest *request, Detail detail) {
+static size_t schema_count(const SchemaRequest *request) {
+    return request->chosen_count + request->routines.count;
+}
+
+static void schema_add_forms(const SchemaRequest *request, SchemaForms *forms, Detail detail) {
     const Caller *caller = &request->job->caller;
-    SchemaForms forms = { .text.arena = request->catalog.arena, .json.arena = request->catalog.arena };
-    buffer_add_char(&forms.json, '[');
-    for (; forms.count < request->chosen_count; forms.count++) {
-        size_t text_len = forms.text.len, json_len = forms.json.len;
+    bool wants_json = caller->wants_rows || !caller->wants_text;
+    if (forms->count < request->chosen_count) {
         if (caller->wants_text)
-            schema_add_text(&forms.text, &request->catalog, request->chosen[forms.count], detail);
-        if (caller->wants_rows || !caller->wants_text)
-            schema_add_json(&forms.json, &request->catalog, request->chosen[forms.count], detail);
-        if (forms.text.len > request->max_bytes || forms.json.len >= request->max_bytes) {
-            forms.text.len = text_len;
-            forms.json.len = json_len;
+            schema_add_text(&forms->text, &request->catalog, request->chosen[forms->count], detail);
+        if (wants_json)
+            schema_add_json(&forms->tables, &request->catalog, request->chosen[forms->count], detail);
+        return;
+    }
+    const CatalogRoutine *routine = &request->routines.items[forms->count - request->chosen_count];
+    if (caller->wants_text)
+        schema_add_routine_text(&forms->text, routine, detail);
+    if (wants_json)
+        schema_add_routine_json(&forms->routines, routine, detail);
+}
+
+static SchemaForms schema_fit(const SchemaRequest *request, Detail detail) {
+    Arena *arena = request->catalog.arena;
+    SchemaForms forms = { .text.arena = arena, .tables.arena = arena, .routines.arena = arena };
+    buffer_add_char(&forms.tables, '[');
+    for (; forms.count < schema_count(request); forms.count++) {
+        SchemaForms before = forms;
+        schema_add_forms(request, &forms, detail);
+        if (forms.text.len > request->max_bytes || forms.tables.len + forms.routines.len >= request->max_bytes) {
+            forms.text.len = before.text.len;
+            forms.tables.len = before.tables.len;
+            forms.routines.len = before.routines.len;
             break;
         }
     }
-    buffer_add_char(&forms.json, ']');
+    buffer_add_char(&forms.tables, ']');
     return forms;
 }
 
 static const char *schema_how_to_narrow(const SchemaRequest *request) {
     Call *call = &request->job->call;
     const char *search = call_argument_name(call, "search");
-    if (request->table)
+    if (request->named.count == 1 && request->chosen_count)
         return arena_printf(&call->arena, "Pick some of its columns with %s", search);
     return arena_printf(&call->arena, "Ask for one %s by name, or narrow with %s", catalog_noun(&request->catalog),
                         search);
@@ -121,9 +242,9 @@ static const char *schema_how_to_narrow(const SchemaRequest *request) {
 static void schema_explain_cut(const SchemaRequest *request, Detail detail, size_t shown) {
     Job *job = request->job;
     Buffer hint = { .arena = &job->call.arena };
-    const char *noun = catalog_noun(&request->catalog);
-    if (shown < request->chosen_count)
-        buffer_printf(&hint, "Only the names of the first %zu of %zu %ss fit", shown, request->chosen_count, noun);
+    const char *noun = request->chosen_count ? catalog_noun(&request->catalog) : "routine";
+    if (shown < schema_count(request))
+        buffer_printf(&hint, "Only the names of the first %zu of %zu %ss fit", shown, schema_count(request), noun);
     else
         buffer_printf(&hint, "Only the %s of %zu %s%s %s",
                       detail == DETAIL_NAMES ? shown == 1 ? "name" : "names" : "summary", shown, noun,
@@ -159,73 +280,53 @@ static const char *schema_explain_nothing(const SchemaRequest *request) {
 static bool schema_give_tables(SchemaRequest *request) {
     Job *job = request->job;
     int choice = argument_choice(schema_details(), job_argument(job, "detail"));
-    Detail asked = choice >= 0 ? (Detail)choice : request->table ? DETAIL_FULL : DETAIL_SUMMARY, detail = asked;
-    if (!(request->table ? schema_choose_one(request) : schema_choose_many(request, asked)))
+    Detail asked = choice >= 0 ? (Detail)choice : request->named.count ? DETAIL_FULL : DETAIL_SUMMARY;
+    Detail wanted = asked == DETAIL_VALUES ? DETAIL_FULL : asked, detail = wanted;
+    bool is_chosen = request->named.count ? schema_choose_named(request) : schema_choose_many(request, wanted);
+    job_add_notice(job, request->routines.caveat);
+    job_add_notice(job, request->catalog.lack);
+    if (!is_chosen || !schema_read_the_rest(request, asked))
         return false;
     SchemaForms forms = schema_fit(request, detail);
-    while (forms.count < request->chosen_count && detail != DETAIL_NAMES)
+    while (forms.count < schema_count(request) && detail != DETAIL_NAMES)
         forms = schema_fit(request, ++detail);
-    if (detail != asked || forms.count < request->chosen_count)
+    if (detail != wanted || forms.count < schema_count(request))
         schema_explain_cut(request, detail, forms.count);
     else if (!forms.count)
         job->answer.hint = schema_explain_nothing(request);
 
     Buffer *fields = &job->answer.fields;
-    json_add_string_member(fields, "detail", schema_details()[detail]);
+    json_add_string_member(fields, "detail", schema_details()[detail == wanted ? asked : detail]);
     json_add_integer_member(fields, "tableCount", (int64_t)request->chosen_count);
+    if (!request->named.count && !request->search && wanted != DETAIL_FULL)
+        schema_give_databases(request);
     json_add_key(fields, detail == DETAIL_NAMES ? "names" : "tables");
-    buffer_add(fields, buffer_text(&forms.json));
-    job->answer.text = buffer_text(&forms.text);
-    return call_ok(&job->call);
-}
-
-/* ---- A join path */
-
-/* A comment that ends, since the caller's WHERE may follow on the same line. */
-static const char *schema_join_clause(Arena *arena, const JoinStep *step) {
-    Buffer clause = { .arena = arena };
-    buffer_printf(&clause, "%s %s", step->condition ? "JOIN" : "FROM", step->table->label);
-    if (step->alias)
-        buffer_printf(&clause, " %s", step->alias);
-    if (step->condition)
-        buffer_printf(&clause, " ON %s%s", step->condition, step->is_inferred ? " /* inferred */" : "");
-    return buffer_text(&clause).ptr;
-}
-
-static bool schema_give_join(SchemaRequest *request, const char *goal) {
-    Job *job = request->job;
-    Catalog *catalog = &request->catalog;
-    CatalogTable *from = catalog_find(catalog, request->table), *to = from ? catalog_find(catalog, goal) : NULL;
-    JoinPath path;
-    if (!to || !joins_find(catalog, from, to, &path))
-        return false;
-    Names clauses = { 0 }, tables = { 0 };
-    bool is_inferred = false;
-    for (const JoinStep *step = path.steps; step < path.steps + path.count; step++) {
-        names_add(catalog->arena, &clauses, schema_join_clause(catalog->arena, step));
-        names_add(catalog->arena, &tables, step->table->label);
-        is_inferred |= step->is_inferred;
+    buffer_add(fields, buffer_text(&forms.tables));
+    if (forms.routines.len) {
+        json_add_key(fields, "routines");
+        buffer_printf(fields, "[%s]", buffer_text(&forms.routines).ptr);
     }
-    job->answer.text = names_as_lines(catalog->arena, clauses);
-    if (job->answer.text.len > request->max_bytes)
-        return call_fail(&job->call, ERROR_VALIDATION, "Part of a path would be of no use. Allow more bytes.",
-                         "the join path needs %zu bytes, more than \"%s\"", job->answer.text.len,
-                         call_argument_name(&job->call, "maxBytes"));
-    json_add_string_member(&job->answer.fields, "join", names_join(catalog->arena, clauses, "\n"));
-    names_add_json(&job->answer.fields, "path", tables);
-    json_add_boolean_member(&job->answer.fields, "inferred", is_inferred);
-    if (is_inferred)
-        job->answer.hint = "No foreign key declares the joins that are marked as inferred: they are guessed from "
-                           "column names. Check them against the data.";
-    if (path.alternatives.count)
-        job_add_notice(job, arena_printf(catalog->arena, "Other keys join the same tables: %s.",
-                                         names_join(catalog->arena, path.alternatives, "; ")));
+    job->answer.text = buffer_text(&forms.text);
     return call_ok(&job->call);
 }
 
 /* ---- The tool */
 
-static bool schema_check_arguments(Job *job) {
+/* A list may come as its JSON text. */
+static Names schema_named_tables(Job *job) {
+    Arena *arena = &job->call.arena;
+    const Json *given = job_argument(job, job_argument(job, "table") ? "table" : "collection");
+    const Json *list = json_is(given, JSON_STRING) ? json_parse(arena, given->text, NULL) : given;
+    Names names = { 0 };
+    if (argument_is_list_of_names(list))
+        JSON_EACH (name, list)
+            names_add(arena, &names, name->text.ptr);
+    else if (given)
+        names_add(arena, &names, given->text.ptr);
+    return names;
+}
+
+static bool schema_check_arguments(Job *job, Names named) {
     static const char *const rivals[][2] = { { "table", "collection" },
                                              { "joinTo", "search" },
                                              { "joinTo", "detail" } };
@@ -234,32 +335,33 @@ static bool schema_check_arguments(Job *job) {
         if (job_argument(job, rivals[i][0]) && job_argument(job, rivals[i][1]))
             return call_fail(call, ERROR_VALIDATION, "Leave one of them out.", "cannot use both \"%s\" and \"%s\"",
                              call_argument_name(call, rivals[i][0]), call_argument_name(call, rivals[i][1]));
-    if (job_argument(job, "joinTo") && !job_argument(job, "table"))
-        return call_fail(call, ERROR_VALIDATION, "Name the table at which the path starts.", "\"%s\" needs a table",
+    if (job_argument(job, "joinTo") && named.count != 1)
+        return call_fail(call, ERROR_VALIDATION, "Name the one table at which the path starts.", "\"%s\" needs a table",
                          call_argument_name(call, "joinTo"));
     return true;
 }
 
 static bool schema_run(Job *job) {
-    const char *table = job_string(job, "table"), *goal = job_string(job, "joinTo");
+    const char *goal = job_string(job, "joinTo");
     int64_t max_bytes = job_integer(job, "maxBytes", SCHEMA_DEFAULT_BYTES);
     SchemaRequest request = { .job = job,
-                              .table = table ? table : job_string(job, "collection"),
+                              .named = schema_named_tables(job),
                               .search = job_string(job, "search"),
                               .max_bytes = (size_t)job_ceiling(max_bytes, 0, caps_byte_ceiling(job)) };
-    return schema_check_arguments(job) && catalog_list(&job->session, &request.catalog) &&
-           (goal ? schema_give_join(&request, goal) : schema_give_tables(&request));
+    return schema_check_arguments(job, request.named) && catalog_list(&job->session, &request.catalog) &&
+           (goal ? schema_give_join(job, &request.catalog, request.named.items[0], goal, request.max_bytes)
+                 : schema_give_tables(&request));
 }
 
 const Tool *schema_tool(void) {
     static const Argument arguments[] = {
         CONNECTION_ARGUMENTS,
-        { "table", ARGUMENT_STRING, ON_ALL, .help = "One table or view, or a Redis key or pattern." },
-        { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: one collection." },
-        { "detail", ARGUMENT_CHOICE, ON_ALL, .help = "Default: full for one table, else summary.",
+        { "table", ARGUMENT_NAMES, ON_ALL, .help = "A table, routine or key pattern; or several, with commas." },
+        { "collection", ARGUMENT_NAMES, ON_DOCUMENTS, .help = "MongoDB: as table." },
+        { "detail", ARGUMENT_CHOICE, ON_ALL, .help = "Default: full with table, else summary.",
           .choices = schema_details },
-        { "search", ARGUMENT_STRING, ON_ALL, .help = "Only tables whose name, or a column's, holds this text." },
-        { "joinTo", ARGUMENT_STRING, ON_SQL, .help = "Give the JOIN clauses that lead from the table to this one." },
+        { "search", ARGUMENT_STRING, ON_ALL, .help = "Part of a table's, column's or routine's name." },
+        { "joinTo", ARGUMENT_STRING, ON_SQL, .help = "Give the JOINs from table to this one." },
         { "maxBytes", ARGUMENT_INTEGER, ON_ALL, .help = "Past this, less detail is given (default 32768).", .min = 1,
           .max = CAPS_MAX_BYTES },
         { 0 },
@@ -274,8 +376,8 @@ const Tool *schema_tool(void) {
     static const Tool tool = {
         .name = "db_schema",
         .title = "Show the schema",
-        .description = "Shows tables with columns, types and keys; one table in full; or the shortest join path "
-                       "between two. For MongoDB, indexes and sampled fields; for Redis, key patterns.",
+        .description = "Shows tables, columns and keys; named ones in full, with triggers and policies; sampled values "
+                       "(detail: values); or a join path. Also MongoDB's fields and Redis's key patterns.",
         .arguments = arguments,
         .fields = fields,
         .connects = true,

@@ -6,25 +6,30 @@
 #include "front/cli/tool.h"
 #include "tool/schema/preview.h"
 
-/* The command's tool, with the word, if there is one, for its table. */
+/* The command's tool, with the words, if there are any, for its table. */
 static int table_command_run(Cli *cli) {
     Buffer arguments = cli_arguments(cli);
-    json_add_string_member(&arguments, "table", cli->word_count ? cli->words[0] : NULL);
+    if (cli->word_count == 1)
+        json_add_string_member(&arguments, "table", cli->words[0]);
+    else
+        names_add_json(&arguments, "table", (Names){ cli->words, cli->word_count });
     return cli_run_tool(cli, cli->command->tool(), &arguments);
 }
 
 const Command *schema_command(void) {
     static const Command command = {
         .name = "schema",
-        .words = "[TABLE]",
-        .summary = "Show the tables with their columns and keys, one table in full, or a join path",
+        .words = "[TABLE...]",
+        .summary = "Show the tables with their columns and keys, named ones in full, or a join path",
         .details = "In the summary, PK marks the primary key and -> a foreign key. What would pass --max-bytes is "
-                   "given in less detail, with a notice. MongoDB's fields and Redis's key patterns come from a sample.",
+                   "given in less detail, with a notice. MongoDB's fields and Redis's key patterns come from a sample. "
+                   "TABLE may also be a function or procedure. --detail values adds what the columns hold.",
         .examples = "agentdb schema\n"
                     "agentdb schema -c shop.db orders\n"
                     "agentdb schema --search email\n"
+                    "agentdb schema orders customers --detail values\n"
                     "agentdb schema customers --join-to products",
-        .max_words = 1,
+        .max_words = SIZE_MAX,
         .tool = schema_tool,
         .implied = "table collection",
         .run = table_command_run,
@@ -58,7 +63,8 @@ const Command *describe_command(void) {
         .name = "describe",
         .words = "TABLE",
         .summary = "Show one table in full",
-        .details = "Its columns, defaults, indexes, constraints, comments, estimated rows, and foreign keys in both "
+        .details = "Its columns, defaults, indexes, constraints, triggers, policies, comments, estimated rows, and "
+                   "foreign keys in both "
                    "directions. TABLE may have a schema before it, and needs no SQL quotes.",
         .examples = "agentdb describe orders\nagentdb describe -c shop.db 'order items' --search price",
         .min_words = 1,
