@@ -7,6 +7,7 @@
 
 struct CatalogSource;
 struct ChangeDialect;
+struct Checks;
 struct Impact;
 struct MaskMethods;
 struct QueryPlan;
@@ -34,6 +35,7 @@ typedef struct {
 
     bool (*ping)(struct Session *); /* the least that makes a round trip */
     bool (*role)(struct Role *);
+    const struct Checks *(*checks)(void);
 
     bool (*impact)(struct Impact *);
     const struct ChangeDialect *(*changes)(struct Session *); /* a SQL engine's, once connected */

@@ -30,10 +30,10 @@ static const char *suggest_table(Catalog *catalog, const char *unknown) {
 /* The nearest column so far, and the table of the statement that has it. */
 typedef struct {
     Nearest nearest;
-    const NamedTable *owner;
+    const OutlineRelation *owner;
 } SuggestColumn;
 
-static void suggest_offer_columns(const Catalog *catalog, const NamedTable *named, SuggestColumn *found) {
+static void suggest_offer_columns(const Catalog *catalog, const OutlineRelation *named, SuggestColumn *found) {
     const CatalogTable *table = catalog_match(catalog, named->schema, named->name);
     const char *before = found->nearest.best.ptr;
     for (size_t i = 0; table && i < table->column_count; i++)
@@ -49,7 +49,7 @@ static const char *suggest_spell_column(const Catalog *catalog, const SuggestCol
                         sql_name(catalog->arena, catalog->engine, found->nearest.best.ptr));
 }
 
-static const char *suggest_list_columns(const Catalog *catalog, const NamedTable *named) {
+static const char *suggest_list_columns(const Catalog *catalog, const OutlineRelation *named) {
     const CatalogTable *table = named ? catalog_match(catalog, named->schema, named->name) : NULL;
     if (!table || !table->column_count || table->column_count > SUGGEST_MOST_LISTED)
         return NULL;
@@ -64,26 +64,50 @@ static const char *suggest_list_columns(const Catalog *catalog, const NamedTable
  * of reach for another reason, such as a subquery around its table. */
 static const char *suggest_column(Catalog *catalog, const Statement *statement, const char *unknown) {
     SuggestName wanted = suggest_split(catalog->engine, unknown);
-    NamedTables tables = sql_named_tables(catalog->arena, statement);
-    if (!tables.items || !catalog_read_columns(catalog))
+    const Outline *outline = statement->outline;
+    if (!outline->relation_count || !catalog_read_columns(catalog))
         return NULL;
-    const NamedTable *meant = wanted.qualifier.len ? sql_table_called(tables, wanted.qualifier)
-                              : tables.count == 1  ? tables.items
-                                                   : NULL;
+    const OutlineRelation *meant = wanted.qualifier.len           ? outline_relation_called(outline, wanted.qualifier)
+                                   : outline->relation_count == 1 ? outline->relations
+                                                                  : NULL;
     SuggestColumn found = { .nearest.wanted = wanted.name };
     if (meant)
         suggest_offer_columns(catalog, meant, &found);
-    for (size_t i = 0; i < tables.count; i++)
-        suggest_offer_columns(catalog, &tables.items[i], &found);
+    for (size_t i = 0; i < outline->relation_count; i++)
+        suggest_offer_columns(catalog, &outline->relations[i], &found);
     if (!found.owner)
         return suggest_list_columns(catalog, meant);
     if (str_equal(found.nearest.best, wanted.name) && (found.owner == meant || !wanted.qualifier.len))
         return NULL;
-    return suggest_spell_column(catalog, &found, wanted.qualifier.len || tables.count > 1);
+    return suggest_spell_column(catalog, &found, wanted.qualifier.len || outline->relation_count > 1);
+}
+
+/* What people and models type to look at a schema, from whichever client they know. */
+static bool suggest_asks_for_schema(const Statement *statement) {
+    Str rest = str_trim(statement->text), first, second;
+    rest.len -= str_ends_with(rest, ";");
+    str_cut(rest, ' ', &first, &rest);
+    str_cut(str_trim(rest), ' ', &second, &rest);
+    if (str_is_nocase(first, "show"))
+        return words_contain("tables databases dbs schemas collections columns index* keys create full triggers",
+                             second);
+    return words_contain("\\d* \\l* .tables .schema .indexes .databases describe desc", first) ||
+           (str_is_nocase(first, "pragma") && str_take_nocase(&second, "table_") &&
+            !engine_in(statement->engine, ON_FILES));
+}
+
+static void suggest_schema_tool(Call *call, const Statement *statement) {
+    const char *tool = call->speaks_flags ? "\"agentdb schema\"" : "db_schema";
+    if (call->error.kind <= ERROR_POLICY && !call->error.unknown && suggest_asks_for_schema(statement) &&
+        !str_contains(str_of(call->error.hint), tool))
+        call->error.hint = arena_printf(
+            &call->arena, "On every engine, %s shows the tables, their columns and the other databases.", tool);
 }
 
 void suggest_after(Job *job, const Statement *statement) {
     Call *call = &job->call;
+    if (call->error.kind)
+        suggest_schema_tool(call, statement);
     Error error = call->error;
     if (!error.unknown || !error.unknown_name)
         return;

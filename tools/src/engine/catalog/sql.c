@@ -192,7 +192,7 @@ static void catalog_take_link_column(Catalog *catalog, CatalogTable *table, Cata
     const char *column = catalog_take_name(cells), *to_home = catalog_take_name(cells);
     const char *to_name = catalog_take_name(cells), *to_column = catalog_take_text(cells);
     CatalogLink *link = is_first ? catalog_add_link(catalog, table, to_home, to_name) : table->links_out;
-    if (!link)
+    if (!link || link->to != catalog_get(catalog, to_home, to_name)) /* it leads to a hidden table */
         return;
     link->name = name;
     link->on_delete = catalog_take_action(catalog, cells);

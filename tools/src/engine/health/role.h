@@ -17,8 +17,9 @@ typedef struct Role {
     Arena *arena;
     const char *version, *name;
     RolePower power;
-    const char *reason; /* for the power, in lower case: "it is a superuser" */
-    Names remedy;       /* statements that would make a role which only reads */
+    const char *reason;      /* for the power, in lower case: "it is a superuser" */
+    bool needs_strict_guard; /* a read can reach code, through a view for one, that lifts the engine's own guard */
+    Names remedy;            /* statements that would make a role which only reads */
 } Role;
 
 /* What is known of the role's power, and why. Always true. */

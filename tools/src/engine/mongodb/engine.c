@@ -16,6 +16,7 @@ const Engine *mongodb_engine(void) {
         .impact = impact_in_mongodb,
         .undo = undo_in_mongodb,
         .role = role_in_mongodb,
+        .checks = checks_of_mongodb,
         .masks = masks_of_mongodb,
     };
     return &engine;

@@ -15,6 +15,7 @@ INTERNAL bool impact_in_mongodb(struct Impact *);
 INTERNAL const struct UndoMethods *undo_in_mongodb(void);
 INTERNAL bool ping_mongodb(struct Session *);
 INTERNAL bool role_in_mongodb(struct Role *);
+INTERNAL const struct Checks *checks_of_mongodb(void);
 INTERNAL const struct MaskMethods *masks_of_mongodb(void);
 
 #endif

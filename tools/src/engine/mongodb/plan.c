@@ -1,4 +1,5 @@
 /* MongoDB's plan: the winning stages as a tree, without the rejected plans and the planner's bookkeeping. */
+#include "base/number.h"
 #include "engine/mongodb/engine.h"
 
 #ifndef AGENTDB_OMIT_MONGODB
@@ -11,10 +12,10 @@
 /* The members through which one stage leads to others. */
 #define PLAN_MONGO_BRANCHES                                                                                     \
     "stages $cursor queryplanner winningplan queryplan inputstage inputstages outerstage innerstage thenstage " \
-    "elsestage shards"
+    "elsestage shards executionstats executionstages"
 #define PLAN_MONGO_NOISE                                                                                    \
     "stage iscached plannodeid indexversion multikeypaths ismultikey isunique issparse ispartial memlimit " \
-    "slotbasedplan $willbemerged"
+    "slotbasedplan $willbemerged works advanced need* savestate restorestate iseof opens closes"
 
 /* The filter is judged as a read's would be. It alone decides a write's plan, so any change will do. */
 bool plan_admit_in_mongodb(Call *call, Statement *statement) {
@@ -58,14 +59,63 @@ static bool plan_mongo_is_pipeline_step(const Json *node) {
     return node->parent && str_is(node->parent->key, "stages") && !json_get(node, "$cursor");
 }
 
+/* The planner has rewritten the filter: {"v":{"$eq":1}}, or an $and of such. */
+static void plan_mongo_read_filter(Arena *arena, const Json *filter, PlanFilter *found) {
+    const Json *parts = json_get(filter, "$and");
+    JSON_EACH (part, parts)
+        plan_mongo_read_filter(arena, part, found);
+    JSON_EACH (field, filter) {
+        Str comparison = field->key.ptr[0] != '$' && field->first ? field->first->key : STR("");
+        if (words_contain("$eq $in", comparison))
+            names_add(arena, &found->equal, field->key.ptr);
+        else if (words_contain("$gt $gte $lt $lte", comparison) && !found->range)
+            found->range = field->key.ptr;
+    }
+}
+
+static void plan_mongo_add_scan(QueryPlan *plan, const Json *stage) {
+    CatalogTable *table = catalog_match(&plan->catalog, NULL, plan_mongo_collection(plan, stage));
+    PlanScan *scan = plan_measure_scan(plan, table);
+    PlanFilter filter = { 0 };
+    plan_mongo_read_filter(plan->arena, json_get(stage, "filter"), &filter);
+    if (scan && (filter.equal.count || filter.range) && plan_describe(plan, table))
+        plan_propose_index(plan, scan, table, filter);
+}
+
+static double plan_mongo_number(const Json *node, const char *key) {
+    const Json *value = json_get(node, key);
+    double number;
+    return value && number_to_double(value->text, &number) ? number : -1;
+}
+
+/* A stage's time includes that of the stage before it. In a pipeline that is the one above, so it is taken off here. */
+static void plan_mongo_add_step(QueryPlan *plan, const Json *node, const char *stage, int indent) {
+    PlanStep step = { .text = stage ? stage : node->first->key.ptr,
+                      .depth = (size_t)indent,
+                      .estimated_rows = -1,
+                      .loops = 1,
+                      .rows = plan_mongo_number(node, "nReturned"),
+                      .ms = plan_mongo_number(node, "executionTimeMillisEstimate") };
+    double total = step.ms;
+    for (const Json *before = stage ? node : node->parent->first; before != node; before = before->next)
+        step.ms = total - plan_mongo_number(before, "executionTimeMillisEstimate");
+    plan->timing.ms = total > plan->timing.ms ? total : plan->timing.ms;
+    if (total >= 0)
+        timing_add_step(plan->arena, &plan->timing, step);
+}
+
 /* The parser's limit on depth bounds the recursion. */
 static void plan_mongo_add_stages(QueryPlan *plan, const Json *node, int indent) {
     const char *stage = json_string(json_get(node, "stage"));
     bool has_line = stage || plan_mongo_is_pipeline_step(node);
-    if (has_line)
+    if (has_line && (!plan->is_timed || json_get(node, "nReturned")))
         names_add(plan->arena, &plan->lines, plan_mongo_line(plan->arena, node, indent));
+    if (has_line && node->first)
+        plan_mongo_add_step(plan, node, stage, indent);
+    if (plan_mongo_number(node, "executionTimeMillis") > plan->timing.ms)
+        plan->timing.ms = plan_mongo_number(node, "executionTimeMillis");
     if (str_is(str_of(stage), "COLLSCAN"))
-        plan_measure_scan(plan, catalog_match(&plan->catalog, NULL, plan_mongo_collection(plan, node)));
+        plan_mongo_add_scan(plan, node);
     bool holds_only_stages = node->type == JSON_ARRAY || str_is(node->key, "shards");
     JSON_EACH (child, node)
         if (holds_only_stages || words_contain(PLAN_MONGO_BRANCHES, child->key))
@@ -75,6 +125,7 @@ static void plan_mongo_add_stages(QueryPlan *plan, const Json *node, int indent)
 bool plan_of_mongodb(QueryPlan *plan) {
     Rows rows;
     Statement request = { .text = plan->statement->text, .mongo = plan->statement->mongo };
+    request.mongo.is_timed = plan->is_timed;
     if (!session_ask(plan->session, request, 1, &rows) || !catalog_list(plan->session, &plan->catalog))
         return false;
     Buffer reply = { .arena = plan->arena };

@@ -15,6 +15,7 @@ const Engine *mysql_engine(void) {
         .estimate = estimate_in_mysql,
         .ping = role_sql_ping,
         .role = role_in_mysql,
+        .checks = checks_of_mysql,
         .masks = masks_of_mysql,
     };
     return &engine;

@@ -11,6 +11,7 @@ INTERNAL const struct CatalogSource *catalog_of_mysql(struct Session *);
 INTERNAL bool plan_of_mysql(struct QueryPlan *);
 INTERNAL int64_t estimate_in_mysql(struct QueryPlan *);
 INTERNAL bool role_in_mysql(struct Role *);
+INTERNAL const struct Checks *checks_of_mysql(void);
 INTERNAL const struct MaskMethods *masks_of_mysql(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engine/plan/sql.h"
 
+#include "engine/plan/filter.h"
 #include "guard/classify.h"
 
 bool plan_sql_admit(Call *call, Statement *statement) {
@@ -17,7 +18,8 @@ bool plan_ask(QueryPlan *plan, const char *explain, Rows *rows) {
     const Statement *statement = plan->statement;
     Str body = statement->verdict.body, before = { statement->text.ptr, (size_t)(body.ptr - statement->text.ptr) };
     Str text = str_of(arena_printf(plan->arena, "%s%.*s", explain, STR_ARG(body)));
-    if (session_ask(plan->session, (Statement){ .text = text, .params = statement->params }, 0, rows))
+    if (session_ask(plan->session,
+                    (Statement){ .text = text, .params = statement->params, .server = statement->server }, 0, rows))
         return true;
     size_t *position = &plan->session->call->error.position;
     *position = *position > strlen(explain) ? *position - strlen(explain) + utf8_count(before) : 0;
@@ -33,8 +35,18 @@ bool plan_ask_for_lines(QueryPlan *plan, const char *explain) {
     return true;
 }
 
-CatalogTable *plan_find_table(const QueryPlan *plan, NamedTables tables, Str name) {
-    const NamedTable *named = sql_table_called(tables, name);
+CatalogTable *plan_find_table(const QueryPlan *plan, Str name) {
+    const OutlineRelation *named = outline_relation_called(plan->statement->outline, name);
     return named ? catalog_match(&plan->catalog, named->schema, named->name)
                  : catalog_match(&plan->catalog, NULL, arena_string(plan->arena, name));
+}
+
+void plan_propose_from_text(QueryPlan *plan, PlanScan *scan, Str name) {
+    const Statement *statement = plan->statement;
+    const OutlineRelation *named = outline_relation_called(statement->outline, name);
+    CatalogTable *table = scan && named ? plan_find_table(plan, name) : NULL;
+    if (plan_describe(plan, table))
+        plan_propose_index(
+            plan, scan, table,
+            filter_of_sql(plan->arena, sql_tokenizer_at(statement, statement->verdict.body.ptr), false, table, name));
 }

@@ -15,6 +15,7 @@ const Engine *postgres_engine(void) {
         .estimate = estimate_in_postgres,
         .ping = role_sql_ping,
         .role = role_in_postgres,
+        .checks = checks_of_postgres,
         .masks = masks_of_postgres,
     };
     return &engine;

@@ -11,6 +11,7 @@ INTERNAL const struct CatalogSource *catalog_of_postgres(struct Session *);
 INTERNAL bool plan_of_postgres(struct QueryPlan *);
 INTERNAL int64_t estimate_in_postgres(struct QueryPlan *);
 INTERNAL bool role_in_postgres(struct Role *);
+INTERNAL const struct Checks *checks_of_postgres(void);
 INTERNAL const struct MaskMethods *masks_of_postgres(void);
 
 #endif

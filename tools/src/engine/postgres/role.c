@@ -51,6 +51,7 @@ bool role_in_postgres(Role *role) {
     if (open_schemas.len)
         ROLE_ADVISE(role, "REVOKE CREATE ON SCHEMA %s FROM PUBLIC; -- affects every role that has no grant of its own",
                     open_schemas.ptr);
+    role->needs_strict_guard = way.len || definer.len;
     if (way.len || !definer.len)
         return role_conclude_from(role, way);
     return role_conclude(role, ROLE_UNKNOWN,

@@ -19,6 +19,7 @@ const Engine *redis_engine(void) {
         .impact = impact_in_redis,
         .undo = undo_in_redis,
         .role = role_in_redis,
+        .checks = checks_of_redis,
         .masks = masks_of_redis,
     };
     return &engine;

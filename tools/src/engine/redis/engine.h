@@ -12,6 +12,7 @@ INTERNAL bool ping_redis(struct Session *);
 INTERNAL bool impact_in_redis(struct Impact *);
 INTERNAL const struct UndoMethods *undo_in_redis(void);
 INTERNAL bool role_in_redis(struct Role *);
+INTERNAL const struct Checks *checks_of_redis(void);
 INTERNAL const struct MaskMethods *masks_of_redis(void);
 
 #endif

@@ -10,6 +10,7 @@ INTERNAL const Driver *sqlite_driver(void);
 INTERNAL const struct CatalogSource *catalog_of_sqlite(struct Session *);
 INTERNAL bool plan_of_sqlite(struct QueryPlan *);
 INTERNAL bool role_in_sqlite(struct Role *);
+INTERNAL const struct Checks *checks_of_sqlite(void);
 INTERNAL const struct MaskMethods *masks_of_sqlite(void);
 
 #endif

@@ -24,21 +24,10 @@ INTERNAL const char *sql_name(Arena *, EngineId, const char *name);
 INTERNAL const char *sql_name_of_token(Arena *, EngineId, const Token *);
 
 typedef struct {
-    const char *schema, *name, *alias; /* the first and the last may be NULL */
+    const char *schema, *name; /* the first may be NULL */
 } NamedTable;
 
 /* Reads text that is exactly name or schema.name, each part quoted or not. */
 INTERNAL bool sql_parse_table(Arena *, EngineId, const char *text, NamedTable *);
-
-typedef struct {
-    NamedTable *items;
-    size_t count;
-} NamedTables;
-
-/* What stands where a table can in a statement. Good enough for hints, and no ground for a decision. */
-INTERNAL NamedTables sql_named_tables(Arena *, const Statement *);
-
-/* The first that goes by this alias or name, or NULL. */
-INTERNAL const NamedTable *sql_table_called(NamedTables, Str alias);
 
 #endif

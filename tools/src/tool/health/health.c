@@ -1,8 +1,10 @@
-/* db_health: whether a connection works, and whether the database itself would stop it from writing. */
+/* db_health: whether a connection works, and whether the database itself would stop it from writing; or a check. */
 #include "base/clock.h"
 #include "engine/health/role.h"
 #include "engine/mask/mask.h"
 #include "render/terminal.h"
+#include "tool/caps.h"
+#include "tool/health/findings.h"
 #include "tool/job.h"
 
 /* In milliseconds, without the time to connect. NULL if the call has failed. */
@@ -43,6 +45,10 @@ static void health_add_power(HealthReport *report, const Role *role) {
     json_add_string_member(report->fields, "reason", role->reason);
     health_add_line(report, "can write", arena_printf(report->arena, "%s: %s", words[role->power][1], role->reason));
     health_add_fact(report, "writes", writes_name(report->job->profile.settings.writes));
+    if (role->needs_strict_guard && report->job->profile.settings.guard != GUARD_STRICT)
+        job_add_notice(report->job,
+                       "With this role, a read of a view could reach a function that writes. A read-only role "
+                       "closes that, and so does the setting guard=strict (agentdb set NAME guard=strict).");
     if (role->power == ROLE_ONLY_READS || !role->remedy.count)
         return;
     report->job->answer.hint = "Only a role without the privilege is sure not to write. The user can make one with the "
@@ -53,7 +59,7 @@ static void health_add_power(HealthReport *report, const Role *role) {
         names_add(report->arena, &report->lines, arena_printf(report->arena, "  %s", role->remedy.items[i]));
 }
 
-static bool health_run(Job *job) {
+static bool health_give_facts(Job *job) {
     static const char *const tls_levels[] = { [TLS_VERIFIED] = "verified",
                                               [TLS_AUTHORITY] = "verified but for the name",
                                               [TLS_UNVERIFIED] = "unverified",
@@ -81,8 +87,18 @@ static bool health_run(Job *job) {
     return call_ok(&job->call);
 }
 
+static bool health_run(Job *job) {
+    return job_argument(job, "check") ? findings_give(job) : health_give_facts(job);
+}
+
 const Tool *health_tool(void) {
-    static const Argument arguments[] = { CONNECTION_ARGUMENTS, { 0 } };
+    static const Argument arguments[] = {
+        CONNECTION_ARGUMENTS,
+        { "check", ARGUMENT_CHOICE, ON_ALL, .help = "What to look into.", .choices = findings_check_names },
+        { "maxBytes", ARGUMENT_INTEGER, ON_ALL, .help = "Of findings (default 3500).", .min = 1,
+          .max = CAPS_MAX_BYTES },
+        { 0 },
+    };
     static const AnswerField fields[] = {
         { "reachable", "{\"type\":\"boolean\"}" },
         { "latencyMs", "{\"type\":\"number\"}" },
@@ -93,8 +109,8 @@ const Tool *health_tool(void) {
     static const Tool tool = {
         .name = "db_health",
         .title = "Check a connection",
-        .description =
-            "Checks a connection: reachable, version, latency, TLS, role, and whether that role could write.",
+        .description = "Checks a connection, and whether its role could write. With check, finds what is slow, blocked "
+                       "or running out, with fixes that it never runs.",
         .arguments = arguments,
         .fields = fields,
         .connects = true,

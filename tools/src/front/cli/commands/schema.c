@@ -103,7 +103,8 @@ const Command *explain_command(void) {
         .name = "explain",
         .words = "STATEMENT",
         .summary = "Show a statement's plan without running it",
-        .details = "A write is planned too, and needs no --write. A notice points out full scans of large tables. A "
+        .details = "A write is planned too, and needs no --write. A notice points out full scans of large tables, "
+                   "with an index where one would help. --analyze runs a read, for its real rows and times. A "
                    "statement of - is read from standard input.",
         .examples = "agentdb explain \"SELECT * FROM orders WHERE customer_id = 7\"\n"
                     "agentdb explain -c shop.db \"DELETE FROM orders WHERE id = ?\" --param 3\n"
@@ -119,10 +120,14 @@ const Command *health_command(void) {
     static const Command command = {
         .name = "health",
         .words = "",
-        .summary = "Check a connection, and whether its role could write",
-        .details = "Shows the server's version, the latency, TLS and the role. If that role can write, the statements "
-                   "that would make a read-only one follow. Nothing is written to find out.",
-        .examples = "agentdb health\nagentdb health -c postgres://app@localhost/shop --envelope",
+        .summary = "Check a connection and its role, or find out what is slow",
+        .details =
+            "Shows the server's version, the latency, TLS and the role. If that role can write, the statements "
+            "that would make a read-only one follow. Nothing is written to find out.\n"
+            "With --check it looks for faults instead: activity (what runs now), locks (who blocks whom), slow (the "
+            "costliest statements), indexes or storage. A fix is shown and never run.",
+        .examples =
+            "agentdb health\nagentdb health --check locks\nagentdb health -c postgres://app@localhost/shop --envelope",
         .tool = health_tool,
         .run = table_command_run,
     };
