@@ -55,7 +55,9 @@ static const struct {
     { "xdel xtrim xack", WRITES_FIRST, KEY_IS_TOUCHED, 0, "stream" },
     { "sdiffstore sinterstore sunionstore zdiffstore zinterstore zunionstore zrangestore geosearchstore", WRITES_FIRST,
       KEY_MAY_CHANGE, 0, NULL },
-    { "bitop copy", WRITES_SECOND, KEY_MAY_CHANGE, 0, NULL },
+    { "lmove rpoplpush", WRITES_BOTH, KEY_GIVES_ITEM, 0, "list" },
+    { "copy", WRITES_SECOND, KEY_IS_COPIED, 0, NULL },
+    { "bitop", WRITES_SECOND, KEY_MAY_CHANGE, 0, NULL },
     { "sort georadius georadiusbymember", WRITES_LAST_KEY, KEY_MAY_CHANGE, 0, NULL },
 };
 
@@ -71,6 +73,7 @@ static const struct {
     { "set", 3, "exat pxat if*", KEY_MAY_CHANGE }, /* a time that is past deletes */
     { "expire pexpire", 3, "nx xx gt lt", KEY_MAY_CHANGE },
     { "zadd geoadd", 2, "xx", KEY_MAY_CHANGE },
+    { "copy", 3, "db", KEY_MAY_CHANGE },
     { "xadd", 2, "nomkstream", KEY_MAY_CHANGE },
 };
 

@@ -12,6 +12,8 @@ typedef enum {
     KEY_IS_TOUCHED, /* only if it is there */
     KEY_IS_REMOVED,
     KEY_IS_RENAMED,    /* the first key goes, and the second is written */
+    KEY_IS_COPIED,     /* from the word after the command */
+    KEY_GIVES_ITEM,    /* the first key loses one, which the second gets */
     KEY_EXPIRES,       /* the word after the key counts `operand` milliseconds */
     KEY_IS_RAISED,     /* by `operand` times the word after the key, or by `operand` alone */
     KEY_GETS_FIELDS,   /* the words after the key are fields and their values */

@@ -188,6 +188,13 @@ static ImpactChange study_shrinking(const KeyStudy *study) {
                            .basis = BASIS_COUNTED };
 }
 
+/* Of the key that the command takes from. */
+static int64_t study_source(const KeyStudy *study, const char *read) {
+    KeyStudy source = *study;
+    source.key = study->command->words[1];
+    return study_number(&source, read, NULL, 0);
+}
+
 static ImpactChange study_change(const KeyStudy *study, bool is_first) {
     bool exists = study->type.len > 0;
     int64_t number;
@@ -198,6 +205,15 @@ static ImpactChange study_change(const KeyStudy *study, bool is_first) {
         change.is_ceiling = true;
         return change;
     case KEY_IS_ADDED: return (ImpactChange){ .action = CHANGE_INSERT, .rows = !exists, .basis = BASIS_COUNTED };
+    case KEY_IS_COPIED:
+        change.rows = study_source(study, "EXISTS") && (!exists || redis_mentions(study->command, 3, "replace"));
+        return change;
+    case KEY_GIVES_ITEM:
+        number = study_source(study, "LLEN");
+        if (is_first)
+            change.action = number == 1 && study->effects->key_count > 1 ? CHANGE_DELETE : CHANGE_UPDATE;
+        change.rows = number > 0;
+        return change;
     case KEY_LOSES_MEMBERS:
     case KEY_LOSES_ITEMS: return study_shrinking(study);
     case KEY_IS_TOUCHED: change.action = CHANGE_UPDATE; break;
