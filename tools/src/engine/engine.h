@@ -37,6 +37,10 @@ typedef struct {
     bool (*role)(struct Role *);
     const struct Checks *(*checks)(void);
 
+    /* Sets *doubt to why the catalog does not vouch for the code that a statement calls (or, strictly, can reach at
+     * all), in lower case; or to NULL. */
+    bool (*witness)(struct Session *, const Statement *, bool is_strict, const char **doubt);
+
     bool (*impact)(struct Impact *);
     const struct ChangeDialect *(*changes)(struct Session *); /* a SQL engine's, once connected */
     const struct UndoMethods *(*undo)(void);

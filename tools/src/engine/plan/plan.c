@@ -3,6 +3,7 @@
 #include "engine/catalog/keys.h"
 #include "engine/health/checkup.h"
 #include "engine/mask/mask.h"
+#include "engine/witness.h"
 
 enum { PLAN_LARGE_TABLE_ROWS = 10000, PLAN_MOST_MEASURED = 32, PLAN_MOST_INDEXED = 3, PLAN_ESTIMATE_TIMEOUT_MS = 2000 };
 
@@ -10,7 +11,8 @@ bool plan_admit(Session *session, Statement *statement) {
     const Verdict *verdict = &statement->verdict;
     if (verdict->class == CLASS_INVALID && session->engine->plan)
         return call_fail(session->call, ERROR_VALIDATION, verdict->hint, "%s", verdict->reason);
-    return session->engine->admit_to_plan(session->call, statement);
+    return witness_settle(session, statement) && session->engine->admit_to_plan(session->call, statement) &&
+           witness_admit_own(session, statement);
 }
 
 bool plan_refuse_doubt(Call *call, const Verdict *verdict) {

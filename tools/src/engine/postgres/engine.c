@@ -14,6 +14,7 @@ const Engine *postgres_engine(void) {
         .plan = plan_of_postgres,
         .estimate = estimate_in_postgres,
         .ping = role_sql_ping,
+        .witness = witness_in_postgres,
         .role = role_in_postgres,
         .checks = checks_of_postgres,
         .masks = masks_of_postgres,

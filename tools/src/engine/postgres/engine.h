@@ -10,6 +10,7 @@ INTERNAL const Driver *postgres_driver(void);
 INTERNAL const struct CatalogSource *catalog_of_postgres(struct Session *);
 INTERNAL bool plan_of_postgres(struct QueryPlan *);
 INTERNAL int64_t estimate_in_postgres(struct QueryPlan *);
+INTERNAL bool witness_in_postgres(struct Session *, const Statement *, bool is_strict, const char **doubt);
 INTERNAL bool role_in_postgres(struct Role *);
 INTERNAL const struct Checks *checks_of_postgres(void);
 INTERNAL const struct MaskMethods *masks_of_postgres(void);
