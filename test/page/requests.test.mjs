@@ -13,7 +13,7 @@ import { waitUntil } from '../support/system.mjs';
 
 const SUITE = { ...NEEDS_BROWSER, concurrency: 3 };
 const STEADY_MS = 1000; // enough for a button to come alive
-const GONE = 'No longer waiting: answered elsewhere, expired or withdrawn.';
+const ABANDONED = 'Abandoned: its asker ended. Nothing ran.';
 
 const insert = (n) => ({ query: `INSERT INTO t VALUES (${n})` });
 
@@ -81,12 +81,12 @@ describe('answering on the page', SUITE, () => {
         await cardOf(1).waitFor();
         killed.kill('SIGKILL');
         await box.run(['query', '--write', '--wait', '2', insert(3).query]);
-        await tab.shows('.answered .outcome', [GONE, GONE]);
+        await tab.shows('.outcome', [ABANDONED, 'Expired. Nothing ran.']);
 
         fs.writeFileSync(altered.file, fs.readFileSync(altered.file, 'utf8').replace('VALUES (2)', 'VALUES (4)'));
         await tab.goto(ui.url);
         await tab.press('Execute', cardOf(4));
-        await tab.shows('.outcome', /^Failed: the request was altered/);
+        await tab.shows('.outcome', /^Failed: the request was altered/m);
         assert.deepEqual(await values(), []);
     });
 
@@ -123,6 +123,7 @@ describe('answering on the page', SUITE, () => {
         await db.exec('CREATE TABLE runs (n)');
         const numbers = Array.from({ length: 20 }, (_, n) => String(n));
         const askers = numbers.map((n) => box.start(['query', '--write', `INSERT INTO runs VALUES (${n})`], { input: '' }));
+        await tab.setViewportSize({ width: 500, height: 14_000 }); // Execute works only in view
         await waitUntil(async () => await tab.locator('.request [aria-disabled=false]').count() === 40, 'twenty requests');
         const screen = box.approver();
         await screen.question();
@@ -173,9 +174,9 @@ describe('a click goes only where it was meant', SUITE, () => {
         await tab.clock.runFor(STEADY_MS);
         const place = await placeOf(1);
         first.kill();
-        await tab.shows('.outcome', [GONE]);
-        await tab.mouse.click(...place);
-        while (await cardOf(1).count()) await tab.clock.runFor(200);
+        await tab.shows('.outcome', ['Withdrawn by its asker. Nothing ran.']);
+        await tab.mouse.click(place[0] - 60, place[1]);
+        await tab.press('Put away');
         assert.deepEqual(await placeOf(2), place);
         await tab.mouse.click(...place);
         await tab.clock.runFor(STEADY_MS);
@@ -214,7 +215,7 @@ describe('a click goes only where it was meant', SUITE, () => {
         while (await tab.evaluate('document.activeElement.textContent') !== 'Execute') await tab.keyboard.press('Tab');
         for (let presses = 0; presses < 3; presses++) await tab.keyboard.press('Enter');
         await first.done;
-        while (await cardOf(1).count()) await tab.clock.runFor(STEADY_MS);
+        await tab.press('Put away');
         await tab.clock.runFor(STEADY_MS);
         for (const key of ['Enter', 'Tab', 'Enter']) await tab.keyboard.press(key);
         assert.match((await second.answer()).error.message, /declined/);

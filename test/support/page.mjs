@@ -11,6 +11,8 @@ export const NEEDS_BROWSER = needsRecentNode('chromium', 'script');
 export const MARKUP = '</pre><img src=x onerror=alert(1)><b>&amp;';
 export const TRACES_OF_MARKUP = 'img[src=x], b';
 
+const PATIENCE_MS = Number(process.env.PAGE_PATIENCE_MS ?? 30_000);
+
 function parseResponse(text) {
     const end = text.indexOf('\r\n\r\n');
     const [statusLine, ...lines] = text.slice(0, end).split('\r\n');
@@ -73,7 +75,7 @@ async function untilItReads(locator, expected) {
     await waitUntil(async () => {
         texts = await locator.allTextContents();
         return expected instanceof RegExp ? expected.test(texts.join('\n')) : isDeepStrictEqual(texts, expected);
-    }, () => `${locator} to read ${inspect(expected)}, not ${inspect(texts)}`, 30_000);
+    }, () => `${locator} to read ${inspect(expected)}, not ${inspect(texts)}`, PATIENCE_MS);
 }
 
 let launching;
@@ -86,6 +88,7 @@ after(async () => (await launching)?.close());
 export async function openTab(t, url, options = {}) {
     launching ??= import('playwright-core').then(({ chromium }) => chromium.launch({ executablePath: which('chromium') }));
     const context = await (await launching).newContext({ viewport: { width: 1100, height: 800 }, ...options });
+    context.setDefaultTimeout(PATIENCE_MS);
     const tab = await context.newPage();
     tab.problems = [];
     tab.on('pageerror', (error) => tab.problems.push(error.stack));

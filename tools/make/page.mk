@@ -1,6 +1,7 @@
 # make screenshots   pictures of every view of the page, in build/screenshots
+# make page-in-full  the browser tests at both widths, each by mouse and by keyboard
 
-.PHONY: screenshots
+.PHONY: page-in-full screenshots
 
 # The page's server answers each request on a thread of its own.
 THREADED_TESTS += test/page/http.test.mjs
@@ -8,3 +9,7 @@ THREADED_TESTS += test/page/http.test.mjs
 screenshots:
 	@tools/setup build test
 	@test/run test/page/screenshots.mjs
+
+page-in-full:
+	@tools/setup build test
+	@PAGE_IN_FULL=1 test/run test/page/*.test.mjs

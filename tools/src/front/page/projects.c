@@ -39,6 +39,7 @@ static Context ui_new_context(const Ui *ui, const char *root) {
     Context context = *ui->first;
     context.folder = root;
     context.only_follows = true;
+    context.lists_hidden = true;
     if (strcmp(root, ui->first_root) != 0)
         context.database_url = NULL; /* it was set for the project that the command ran in */
     return context;

@@ -33,6 +33,7 @@ bool ui_run_tool(UiExchange *exchange, const Tool *tool) {
                     .front = exchange,
                     .wants_rows = !is_download,
                     .lifts_caps = is_download,
+                    .reveals = gives_rows && ui_is_set(exchange, "reveals"),
                     .wants_text = gives_rows,
                     .default_format = gives_rows ? "csv" : NULL,
                     .default_max_rows = gives_rows ? UI_DEFAULT_ROWS : CAPS_MAX_ROWS,

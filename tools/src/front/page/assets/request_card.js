@@ -97,7 +97,7 @@ export function requestCard(entry, request, dismiss) {
     const card = el('article', { class: 'card request', 'data-class': request.class, tabindex: -1, 'aria-label': request.summary },
         el('div', { class: 'body' },
             el('header', {}, classBadge(request.class), el('h2', {}, visible(request.connection)),
-                request.project && el('span', { class: 'project', title: request.project }, visible(projectName(request.project))),
+                request.project && el('span', { class: 'project', title: request.project }, 'in ', visible(projectName(request.project))),
                 request.expiresAt && countdown(request.expiresAt, waiting.signal)),
             request.impactText && impactPanel(request.impactText),
             ...request.warnings.map((warning) => notice('warning', warning)),

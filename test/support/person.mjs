@@ -1,0 +1,98 @@
+// A person at the page: in a narrow or a wide window, with a mouse or with the keyboard alone.
+import assert from 'node:assert/strict';
+import { after, before, describe } from 'node:test';
+import { NEEDS_BROWSER, openTab, servePage } from './page.mjs';
+
+const NARROW = { width: 380, height: 700 }, WIDE = { width: 1400, height: 860 };
+const MOST_TABS = 120;
+
+/** Two cover each width and each device; `make page-in-full` tries all four. */
+const MANNERS = [[NARROW, 'keyboard'], [WIDE, 'mouse'], [NARROW, 'mouse'], [WIDE, 'keyboard']].slice(0, process.env.PAGE_IN_FULL ? 4 : 2);
+
+/** Tabs to an element. Within a list that is one stop for Tab, the arrows do the rest. */
+async function reach(tab, locator) {
+    await locator.waitFor();
+    for (let presses = 0; presses < MOST_TABS; presses++) {
+        const key = await locator.evaluate((target) => {
+            const active = target.ownerDocument.activeElement;
+            const isBehind = active.compareDocumentPosition(target) & target.DOCUMENT_POSITION_PRECEDING;
+            if (active === target) return '';
+            if (target.tabIndex < 0 && active.parentElement === target.parentElement) return isBehind ? 'ArrowUp' : 'ArrowDown';
+            return isBehind ? 'Shift+Tab' : 'Tab';
+        });
+        if (!key) return;
+        await tab.keyboard.press(key);
+    }
+    assert.fail(`the keyboard cannot reach ${locator}`);
+}
+
+const isAlive = (locator) => locator.and(locator.page().locator(':not([aria-disabled=true])')).waitFor();
+
+const DEVICES = {
+    mouse: (tab) => ({
+        async use(locator) {
+            if (await locator.textContent() === 'Execute') await locator.hover();
+            while (await locator.evaluate((element) => element.textContent === 'Execute' && element.parentElement.textContent.includes('out of view'))) {
+                await tab.mouse.wheel(0, await locator.evaluate((element) => element.closest('.request').querySelector('.subject').getBoundingClientRect().top - 200));
+                await tab.waitForTimeout(200);
+            }
+            await locator.click();
+        },
+        type: (locator, text) => locator.fill(text),
+        choose: (locator, label) => locator.selectOption({ label }),
+    }),
+    keyboard: (tab) => ({
+        async use(locator) {
+            await reach(tab, locator);
+            await isAlive(locator);
+            await tab.keyboard.press(await locator.getAttribute('type') === 'checkbox' ? 'Space' : 'Enter');
+        },
+        async type(locator, text) {
+            await reach(tab, locator);
+            await tab.keyboard.press('Control+A');
+            await (text ? tab.keyboard.insertText(text) : tab.keyboard.press('Delete'));
+        },
+        async choose(locator, label) {
+            await locator.getByRole('option', { name: label, exact: true }).waitFor({ state: 'attached' });
+            await reach(tab, locator);
+            const stepsLeft = () => locator.evaluate((select, wanted) => [...select.options].findIndex(({ text }) => text === wanted) - select.selectedIndex, label);
+            for (let steps; (steps = await stepsLeft());) await tab.keyboard.press(steps > 0 ? 'ArrowDown' : 'ArrowUp');
+        },
+    }),
+};
+
+async function sitDown(t, url, viewport, device) {
+    const tab = await openTab(t, url, { viewport, permissions: ['clipboard-read', 'clipboard-write'] });
+    const { use, type, choose } = DEVICES[device](tab);
+    const labelled = (label) => tab.getByLabel(label, { exact: true }).and(tab.locator('input, select, textarea'));
+    return Object.assign(tab, {
+        device, use,
+        press: (name, scope = tab) => use(scope.getByRole('button', { name, exact: true })),
+        go: (name) => use(tab.locator('#views').getByRole('link', { name })),
+        enter: (label, text) => type(typeof label === 'string' ? labelled(label) : label, text),
+        choose: (label, option) => choose(labelled(label), option),
+        chosen: (label) => labelled(label).locator('option:checked').textContent(),
+        async fitsItsWindow() {
+            assert.equal(await tab.locator('#main').evaluate((main) => main.scrollWidth - main.clientWidth), 0);
+        },
+    });
+}
+
+/**
+ * Declares a suite for each manner. They share one `agentdb ui`, in the sandbox that `makeBox` gives, and so run one at a time.
+ * `declare` gets { open(t, view), box, ui }, of which the last two are there once the tests run.
+ */
+export function eachManner(title, { skip }, makeBox, declare) {
+    describe(title, { skip: NEEDS_BROWSER.skip || skip }, () => {
+        const shared = {}, endings = [];
+        before(async () => {
+            shared.box = await makeBox();
+            shared.ui = await servePage({ after: (ending) => endings.push(ending) }, shared.box);
+        });
+        after(() => Promise.all(endings.map((ending) => ending())));
+        for (const [viewport, device] of MANNERS) {
+            const open = (t, view = 'requests', url = shared.ui.url) => sitDown(t, `${url}#${view}`, viewport, device);
+            describe(`at ${viewport.width} pixels, by ${device}`, () => declare(Object.assign(Object.create(shared), { open })));
+        }
+    });
+}
