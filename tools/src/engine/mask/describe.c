@@ -103,6 +103,8 @@ static MaskTable *describe_from_rows(Session *session, Arena *arena, const Rows 
         table->has_masks |= columns[i].is_masked;
     }
     describe_mask_generated(session, table, rows);
+    for (size_t i = 0; i < rows->count; i++)
+        table->has_masked_index |= columns[i].is_masked && columns[i].indexes;
     return table;
 }
 

@@ -40,6 +40,7 @@ typedef struct MaskDialect {
     const char *text_type;       /* as CAST takes it */
     const MaskListing *listings; /* ending in a row without a name */
     bool has_whole_rows;         /* a table's name is a value too */
+    bool indexes_hold_keys;      /* any index gives the primary key too, in its own order */
     bool loses_keys;             /* GROUP BY a primary key does not reach through a CTE */
 
     /* The pseudonym of a column, which is given as an expression. */

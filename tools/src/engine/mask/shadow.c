@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as the views that source.c has followed */
-#define SHADOW_ALIAS "agentdb_real"
 
 typedef struct {
     Veil *veil;
@@ -44,7 +43,7 @@ static Buffer *shadow_open_cte(Shadowing *shadowing, const char *name, const cha
 static void shadow_add_column(Shadowing *shadowing, const MaskSource *source, const MaskColumn *column) {
     Buffer *out = &shadowing->ctes;
     const char *name = shadow_quote(shadowing, column->name),
-               *value = arena_printf(shadowing->arena, SHADOW_ALIAS ".%s", name);
+               *value = arena_printf(shadowing->arena, "%s.%s", shadow_quote(shadowing, source->table->name), name);
     const char *text = arena_printf(shadowing->arena, "CAST(%s AS %s)", value, shadowing->dialect->text_type);
     if (column->is_masked && source->view)
         buffer_printf(out, "CASE WHEN %s LIKE '" MASK_PREFIX "%%' THEN %s ELSE ", text, text);
@@ -134,10 +133,11 @@ static void shadow_add_cte(Shadowing *shadowing, const Usage *usage, const MaskS
     if (!table->has_masks)
         return;
     Buffer *out = shadow_open_cte(shadowing, name, "");
+    const char *alias = shadow_quote(shadowing, table->name);
     shadow_add_columns(shadowing, usage, source);
-    buffer_printf(out, " FROM %s%s " SHADOW_ALIAS, source->relation->is_only && !source->view ? "ONLY " : "", from);
-    if (table->kind == MASK_TABLE_PLAIN)
-        shadowing->dialect->add_index_guard(out, table, SHADOW_ALIAS);
+    buffer_printf(out, " FROM %s%s %s", source->relation->is_only && !source->view ? "ONLY " : "", from, alias);
+    if (table->has_masked_index)
+        shadowing->dialect->add_index_guard(out, table, alias);
     buffer_add_char(out, ')');
 }
 

@@ -12,6 +12,7 @@ enum { SOURCE_MOST_VIEWS = 100 };
 
 typedef struct {
     Veil *veil;
+    const Statement *statement; /* the outermost */
     size_t view_count;
 } SourceWalk;
 
@@ -46,6 +47,14 @@ static void source_check_code(Veil *veil, const MaskSources *sources) {
     Reach reach = { .session = veil->session };
     if (reach_through_operators(&reach, sources->statement->text))
         veil_object(veil, "Leave that operator out.", "one of its operators %s", reach.way);
+}
+
+/* A view's text has its stored functions in quotes. The role may have no right to see them. */
+static void source_check_seen(Veil *veil, const Outline *outline) {
+    for (const OutlineFunction *f = outline->functions; f && f < outline->functions + outline->function_count; f++)
+        if (f->text.ptr[0] == '`' && !(survey_name(veil->session, f->schema, f->name) & NAME_IS_ROUTINE))
+            veil_object(veil, SOURCE_ADVICE, "a view calls \"%s\", which the catalog does not show to this role",
+                        f->name);
 }
 
 /* ---- Views */
@@ -91,7 +100,7 @@ static void source_follow(SourceWalk *walk, MaskSource *source) {
             veil_object(veil, SOURCE_ADVICE, "view \"%s\" cannot be rewritten, and %s", table->name, reach.way);
     } else {
         MaskSources *inner = sources_walk(walk, query, NULL, 0);
-        source->view = inner && inner->uses_masks ? inner : NULL;
+        source->view = inner && (inner->uses_masks || (inner->may_follow_masks && veil->is_read)) ? inner : NULL;
         if (source->view && table->kind == MASK_TABLE_STORED)
             veil_object(veil, SOURCE_ADVICE, "materialized view \"%s\" holds values made from masked columns",
                         table->name);
@@ -153,6 +162,10 @@ static void source_examine(SourceWalk *walk, MaskSources *sources, MaskSource *s
     const char *schema = relation->schema ? relation->schema : str_of(session->target->database).ptr;
     if (table ? table->is_hidden : mask_rules_match_table(veil->hide, schema, relation->name))
         veil_forbid(veil, "table", relation->name);
+    /* A view runs with its owner's rights, so it can read what this role cannot even see. */
+    if (!table && sources->statement != walk->statement)
+        veil_object(veil, SOURCE_ADVICE, "a view reads \"%s\", which the catalog does not show to this role",
+                    relation->name);
     if (!table || table->is_hidden)
         return;
     if (table->kind != MASK_TABLE_PLAIN)
@@ -161,6 +174,7 @@ static void source_examine(SourceWalk *walk, MaskSources *sources, MaskSource *s
         source->used = usage_of_masks(&sources->usage, relation, table, mask_dialect(session)->row_ids);
     veil->touches_masks |= table->has_masks;
     sources->uses_masks |= source->used.count || source->view;
+    sources->may_follow_masks |= table->has_masked_index && mask_dialect(session)->indexes_hold_keys;
 }
 
 static MaskSources *sources_walk(SourceWalk *walk, const Statement *statement, const Str *skipped,
@@ -181,11 +195,13 @@ static MaskSources *sources_walk(SourceWalk *walk, const Statement *statement, c
     }
     if (!veil->is_forbidden)
         source_check_code(veil, sources);
+    if (statement != walk->statement && mask_dialect(veil->session)->surveys_one_schema)
+        source_check_seen(veil, outline);
     return call_ok(veil->session->call) ? sources : NULL;
 }
 
 MaskSources *sources_of(Veil *veil, const Statement *statement, const Str *skipped, size_t skipped_count) {
-    return sources_walk(&(SourceWalk){ .veil = veil }, statement, skipped, skipped_count);
+    return sources_walk(&(SourceWalk){ .veil = veil, .statement = statement }, statement, skipped, skipped_count);
 }
 
 void sources_touch(Veil *veil, const MaskSources *sources) {

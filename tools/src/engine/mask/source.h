@@ -20,6 +20,7 @@ struct MaskSources {
     MaskSource *items; /* one for each relation of its outline */
     size_t count;
     bool uses_masks;
+    bool may_follow_masks; /* an index could give its rows in the order of a masked column */
 };
 
 /* Looks at each table and function of a statement with a whole outline. The veil gets an objection to whatever cannot

@@ -61,6 +61,7 @@ typedef struct MaskTable {
     MaskColumn *columns;
     size_t column_count;
     bool is_hidden, has_masks;
+    bool has_masked_index; /* one that a masked column leads */
     int64_t described_ms;
 } MaskTable;
 

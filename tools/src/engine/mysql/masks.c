@@ -64,7 +64,7 @@ static const char masks_my_describe[] =
     " c.EXTRA LIKE '%INVISIBLE%' OR c.PRIVILEGES NOT LIKE '%select%',"
     " (SELECT GROUP_CONCAT(CONCAT('`', REPLACE(s.INDEX_NAME, '`', '``'), '`')) FROM information_schema.STATISTICS "
     "s" MASKS_MY_OF_TABLE " AND s.SEQ_IN_INDEX = 1 AND s.COLUMN_NAME = c.COLUMN_NAME AND s.INDEX_NAME <> 'PRIMARY' AND "
-                          "s.INDEX_TYPE = 'BTREE')"
+    "s.INDEX_TYPE = 'BTREE')"
     " FROM information_schema.COLUMNS c" MASKS_MY_OF_TABLE " ORDER BY c.ORDINAL_POSITION";
 
 static const char masks_my_routines[] =
@@ -133,6 +133,7 @@ const MaskMethods *masks_of_mysql(void) {
         .row_ids = "_rowid",
         .text_type = "CHAR",
         .listings = listings,
+        .indexes_hold_keys = true,
         .add_pseudonym = masks_my_add_pseudonym,
         .add_index_guard = masks_my_add_index_guard,
         .inlining = masks_my_inlining,

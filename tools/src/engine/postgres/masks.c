@@ -115,11 +115,8 @@ static void masks_pg_add_pseudonym(Buffer *out, const char *secret, const char *
 
 /* No index holds a system column, so none can answer by itself. */
 static void masks_pg_add_index_guard(Buffer *out, const MaskTable *table, const char *alias) {
-    for (const MaskColumn *column = table->columns; column < table->columns + table->column_count; column++)
-        if (column->is_masked && column->indexes) {
-            buffer_printf(out, " WHERE pg_catalog.oidne(%s.tableoid, 0) IS NOT FALSE", alias);
-            return;
-        }
+    (void)table;
+    buffer_printf(out, " WHERE %s.tableoid::pg_catalog.int8 IS NOT NULL", alias);
 }
 
 static const char *masks_pg_inlining(const Session *session) {

@@ -73,11 +73,6 @@ static void masks_lite_add_pseudonym(Buffer *out, const char *secret, const char
 
 /* An index is read by itself only if it has every column that is used, so this uses them all, and reads none. */
 static void masks_lite_add_index_guard(Buffer *out, const MaskTable *table, const char *alias) {
-    bool is_indexed = false;
-    for (size_t i = 0; i < table->column_count; i++)
-        is_indexed |= table->columns[i].is_masked && table->columns[i].indexes;
-    if (!is_indexed)
-        return;
     buffer_add(out, STR(" WHERE CASE 1 WHEN 1 THEN 1"));
     for (size_t i = 0; i < table->column_count; i++)
         buffer_printf(out, " WHEN %s.%s THEN 1", alias, sql_quoted(out->arena, '"', table->columns[i].name));
@@ -120,6 +115,7 @@ const MaskMethods *masks_of_sqlite(void) {
         .row_ids = "rowid oid _rowid_",
         .text_type = "TEXT",
         .listings = listings,
+        .indexes_hold_keys = true,
         .add_pseudonym = masks_lite_add_pseudonym,
         .add_index_guard = masks_lite_add_index_guard,
         .inlining = masks_lite_inlining,
