@@ -190,7 +190,7 @@ eachManner('browsing', { skip: ENGINES.map((engine) => needsServer(engine).skip)
 
     test('a refused login is told from a silent server, which holds up no other check', async (t) => {
         const wrong = ['postgres', 'mysql', 'mongodb', 'redis'].map((engine) => `WRONG_${engine.toUpperCase()}_DATABASE_URL=${
-            dbs[engine].uri.replace(/\/\/[^@]*@/, `//${engine === 'redis' ? '' : 'nobody'}:not-the-password@`)}\n`);
+            dbs[engine].uri.replace(/\/\/[^@]*@/, '//nobody:not-the-password@')}\n`);
         page.box.write({ 'a/.env': `DATABASE_URL=postgres://u:p@127.0.0.1:${silent.address().port}/aaa\n${wrong.join('')}` });
         t.after(() => fs.rmSync(`${page.box.cwd}/a`, { recursive: true }));
         const tab = await page.open(t, 'connections');

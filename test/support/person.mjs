@@ -4,24 +4,29 @@ import { after, before, describe } from 'node:test';
 import { NEEDS_BROWSER, openTab, servePage } from './page.mjs';
 
 const NARROW = { width: 380, height: 700 }, WIDE = { width: 1400, height: 860 };
-const MOST_TABS = 120;
+const MOST_LOOKS = 40;
 
 /** Two cover each width and each device; `make page-in-full` tries all four. */
 const MANNERS = [[NARROW, 'keyboard'], [WIDE, 'mouse'], [NARROW, 'mouse'], [WIDE, 'keyboard']].slice(0, process.env.PAGE_IN_FULL ? 4 : 2);
 
-/** Tabs to an element. Within a list that is one stop for Tab, the arrows do the rest. */
+/** The key that leads to an element, and about how often it is needed. Within a list that is one stop for Tab, the arrows do. */
+function wayTo(target) {
+    const document = target.ownerDocument, active = document.activeElement;
+    if (active === target) return [];
+    const precedes = (a, b) => Boolean(a.compareDocumentPosition(b) & a.DOCUMENT_POSITION_FOLLOWING), isBehind = precedes(target, active);
+    if (target.tabIndex < 0 && active.parentElement === target.parentElement) return [isBehind ? 'ArrowUp' : 'ArrowDown', 1];
+    const [from, to] = isBehind ? [target, active] : [active, target];
+    const between = [...(document.querySelector('dialog[open]:last-of-type') ?? document).querySelectorAll('a, button, input, select, textarea')]
+        .filter((stop) => stop.tabIndex >= 0 && !stop.disabled && stop.offsetWidth && precedes(from, stop) && precedes(stop, to));
+    return [isBehind ? 'Shift+Tab' : 'Tab', active === document.body ? 1 : Math.max(1, between.length)];
+}
+
 async function reach(tab, locator) {
     await locator.waitFor();
-    for (let presses = 0; presses < MOST_TABS; presses++) {
-        const key = await locator.evaluate((target) => {
-            const active = target.ownerDocument.activeElement;
-            const isBehind = active.compareDocumentPosition(target) & target.DOCUMENT_POSITION_PRECEDING;
-            if (active === target) return '';
-            if (target.tabIndex < 0 && active.parentElement === target.parentElement) return isBehind ? 'ArrowUp' : 'ArrowDown';
-            return isBehind ? 'Shift+Tab' : 'Tab';
-        });
+    for (let looks = 0; looks < MOST_LOOKS; looks++) {
+        const [key, times] = await locator.evaluate(wayTo);
         if (!key) return;
-        await tab.keyboard.press(key);
+        for (let pressed = 0; pressed < times; pressed++) await tab.keyboard.press(key);
     }
     assert.fail(`the keyboard cannot reach ${locator}`);
 }

@@ -116,11 +116,14 @@ bool target_fail(Call *call, const Target *target, const char *cause, const char
 }
 
 bool target_refused_login(const Error *error) {
-    static const char *const codes[] = { "28P01", "28000", "1045", "1698", "ORA-01005", "ORA-01017" };
+    static const char *const codes[] = { "28P01",     "28000",     "1045",   "1698",
+                                         "ORA-01005", "ORA-01017", "NOAUTH", "WRONGPASS" };
     for (size_t i = 0; i < COUNT_OF(codes); i++)
         if (str_is(str_of(error->code), codes[i]))
             return true;
-    return str_contains(str_of(error->message), "no password supplied"); /* libpq gives up by itself */
+    /* libpq gives up by itself, and libmongoc keeps the code. */
+    return str_contains(str_of(error->message), "no password supplied") ||
+           str_contains(str_of(error->message), "Authentication failed");
 }
 
 bool target_was_not_reached(const Error *error) {

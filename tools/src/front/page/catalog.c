@@ -3,6 +3,8 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
+#include "tool/schema/forms.h"
+
 static void ui_open_array(Buffer *out, const char *key) {
     json_add_key(out, key);
     buffer_add_char(out, '[');
@@ -114,7 +116,7 @@ const CatalogTable *ui_find_table(Job *job, Catalog *catalog) {
 static bool ui_describe_table(Job *job) {
     Catalog catalog;
     const CatalogTable *table = ui_find_table(job, &catalog);
-    if (!table)
+    if (!table || !catalog_read_triggers(&catalog) || !catalog_read_policies(&catalog))
         return false;
     Buffer *out = &job->answer.fields;
     ui_add_heading(out, table);
@@ -125,8 +127,18 @@ static bool ui_describe_table(Job *job) {
     ui_add_columns(out, table);
     ui_add_indexes(out, table);
     ui_add_constraints(out, table);
+    schema_add_triggers(out, table);
+    schema_add_policies(out, table);
+    json_add_string_member(out, "rowSecurity", table->row_security);
     ui_add_links(out, table, true);
     ui_add_links(out, table, false);
+    return call_ok(&job->call);
+}
+
+static bool ui_list_databases(Job *job) {
+    Catalog catalog;
+    if (catalog_open(&job->session, &catalog))
+        ui_add_names(&job->answer.fields, "databases", catalog_other_databases(&catalog));
     return call_ok(&job->call);
 }
 
@@ -139,6 +151,10 @@ bool ui_run_on_catalog(UiExchange *exchange, bool (*run)(Job *), bool needs_tabl
     const AnswerField fields[] = { { 0 } };
     const Tool tool = { .name = "catalog", .arguments = arguments, .fields = fields, .connects = true, .run = run };
     return ui_run_tool(exchange, &tool);
+}
+
+bool ui_databases(UiExchange *exchange) {
+    return ui_run_on_catalog(exchange, ui_list_databases, false);
 }
 
 bool ui_tables(UiExchange *exchange) {

@@ -99,6 +99,7 @@ INTERNAL bool ui_run_on_catalog(UiExchange *, bool (*run)(Job *), bool needs_tab
 INTERNAL const CatalogTable *ui_find_table(Job *, Catalog *);
 /* Adds "references" or "referencedBy". */
 INTERNAL void ui_add_links(Buffer *, const CatalogTable *, bool is_outward);
+INTERNAL bool ui_databases(UiExchange *);
 INTERNAL bool ui_tables(UiExchange *);
 INTERNAL bool ui_table(UiExchange *);
 INTERNAL bool ui_preview(UiExchange *);

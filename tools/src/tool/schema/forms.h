@@ -13,6 +13,10 @@ INTERNAL void schema_add_text(Buffer *, const Catalog *, const CatalogTable *, D
 /* One element of an array: an object or, at DETAIL_NAMES, the same string as in the text. */
 INTERNAL void schema_add_json(Buffer *, const Catalog *, const CatalogTable *, Detail);
 
+/* Two of its members, each left out where it would be empty. */
+INTERNAL void schema_add_triggers(Buffer *, const CatalogTable *);
+INTERNAL void schema_add_policies(Buffer *, const CatalogTable *);
+
 /* The same for a routine, whose definition is given only in full. */
 INTERNAL void schema_add_routine_text(Buffer *, const CatalogRoutine *, Detail);
 INTERNAL void schema_add_routine_json(Buffer *, const CatalogRoutine *, Detail);

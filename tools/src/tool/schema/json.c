@@ -112,7 +112,7 @@ static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
     schema_close_array(out, start);
 }
 
-static void schema_add_triggers(Buffer *out, const CatalogTable *table) {
+void schema_add_triggers(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
     schema_open(out, "triggers", '[');
     for (size_t i = 0; i < table->trigger_count; i++) {
@@ -129,7 +129,7 @@ static void schema_add_triggers(Buffer *out, const CatalogTable *table) {
     schema_close_array(out, start);
 }
 
-static void schema_add_policies(Buffer *out, const CatalogTable *table) {
+void schema_add_policies(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
     schema_open(out, "policies", '[');
     for (size_t i = 0; i < table->policy_count; i++) {
