@@ -141,10 +141,10 @@ eachEngine(['postgres'], 'reads', (db) => {
         await untilIdle(db);
     });
 
-    test('notices are not printed', async () => {
+    test('notices are printed once, and not by libpq', async () => {
         const { status, stderr } = await run(['query', '-c', db.uri, '--write', 'SELECT litter()']);
         assert.equal(status, 0);
-        assert.doesNotMatch(stderr, /littering/);
+        assert.equal(stderr, 'server (warning 01000): littering\n');
     });
 }, (db) => db.exec(SCHEMA));
 

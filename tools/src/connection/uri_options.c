@@ -2,6 +2,7 @@
  * for TLS and settings see it, or is on the list of harmless ones, or is ignored. */
 #include "base/file.h"
 #include "base/json.h"
+#include "connection/startup.h"
 #include "connection/uri_parts.h"
 
 #include "connection/tls.h"
@@ -18,7 +19,12 @@ typedef enum {
     URI_USER,
     URI_PASSWORD,
     URI_SEARCH_PATH,
-    URI_STARTUP, /* PostgreSQL's options=-c search_path=... */
+    URI_STARTUP,   /* PostgreSQL's options=-c name=value */
+    URI_SETTING,   /* one of those, given by its own name */
+    URI_VARIABLES, /* MySQL's sessionVariables= */
+    URI_VARIABLE,
+    URI_STATEMENT, /* for a client to run when it connects */
+    URI_IMMUTABLE,
     URI_SSLMODE,
     URI_SSL_SWITCH,
     URI_SSL_LEGACY, /* Connector/J's switches, which never verified */
@@ -60,6 +66,16 @@ static const UriOption uri_options[] = {
     { "currentSchema", ON_POSTGRES | ON_ORACLE, URI_SEARCH_PATH },
     { "search_path", ON_POSTGRES, URI_SEARCH_PATH },
     { "options", ON_POSTGRES, URI_STARTUP },
+    { "role", ON_POSTGRES, URI_SETTING },
+    { "timezone", ON_POSTGRES, URI_SETTING },
+    { "default_transaction_read_only", ON_POSTGRES, URI_SETTING },
+    { "statement_timeout", ON_POSTGRES, URI_SETTING },
+    { "lock_timeout", ON_POSTGRES, URI_SETTING },
+    { "sessionVariables", ON_MYSQL, URI_VARIABLES },
+    { "sql_mode", ON_MYSQL, URI_VARIABLE },
+    { "init_command", ON_MYSQL, URI_STATEMENT },
+    { "initSql", ON_MYSQL, URI_STATEMENT },
+    { "immutable", ON_SQLITE, URI_IMMUTABLE },
     { "service", ON_POSTGRES, URI_ELSEWHERE },
     { "mode", ON_SQLITE, URI_FILE_MODE },
 
@@ -173,12 +189,50 @@ static bool uri_option_set_tls(UriReader *reader, const UriOption *option, Str v
     return true;
 }
 
-static void uri_option_set_startup(UriReader *reader, Str value) {
-    for (Str word; str_next_field(&value, ' ', &word);) {
-        (void)(str_take(&word, "+") || str_take(&word, "-c+") || str_take(&word, "-c") || str_take(&word, "--"));
-        if (str_take(&word, "search_path="))
-            reader->target->search_path = arena_string(&reader->call->arena, word);
+/* The option that the target has under this name, to add to and hand back. */
+static Buffer uri_option_so_far(UriReader *reader, const char *name) {
+    Buffer text = { .arena = &reader->call->arena };
+    buffer_add_string(&text, target_option(reader->target, name));
+    return text;
+}
+
+static bool uri_option_replace(UriReader *reader, const char *name, Buffer *text) {
+    Target *target = reader->target;
+    for (size_t i = 0; i < target->option_count; i++)
+        if (strcmp(target->options[i].name, name) == 0) {
+            target->options[i].value = buffer_text(text).ptr;
+            return true;
+        }
+    return !text->len || uri_option_keep(reader, &(UriOption){ .name = name }, buffer_text(text).ptr);
+}
+
+static bool uri_option_add_setting(UriReader *reader, TargetOption setting) {
+    if (str_is_nocase(str_of(setting.name), "search_path")) {
+        reader->target->search_path = setting.value;
+        return true;
     }
+    if (str_is_nocase(str_of(setting.name), "transaction_read_only"))
+        return uri_refuse(reader, "the option \"transaction_read_only\" is not for a session",
+                          "Use default_transaction_read_only.");
+    Buffer options = uri_option_so_far(reader, "options");
+    startup_add_option(&options, setting);
+    return uri_option_replace(reader, "options", &options);
+}
+
+static bool uri_option_set_startup(UriReader *reader, Str value) {
+    for (TargetOption setting; startup_next_option(&reader->call->arena, &value, &setting);)
+        if (!uri_option_add_setting(reader, setting))
+            return false;
+    return true;
+}
+
+static bool uri_option_set_variables(UriReader *reader, Str list) {
+    Buffer variables = uri_option_so_far(reader, "sessionVariables");
+    const char *refused = startup_add_variables(&variables, list);
+    if (!refused)
+        return uri_option_replace(reader, "sessionVariables", &variables);
+    return uri_refuse(reader, arena_printf(variables.arena, "cannot set \"%s\" through sessionVariables", refused),
+                      "Give session variables only, each with a number, a word or a plain string.");
 }
 
 /* Prisma's paths start in its own folder. */
@@ -249,7 +303,19 @@ static bool uri_option_apply(UriReader *reader, const UriOption *option, const c
     case URI_USER: target->user = text; break;
     case URI_PASSWORD: target->password = text; break;
     case URI_SEARCH_PATH: target->search_path = text; break;
-    case URI_STARTUP: uri_option_set_startup(reader, value); break;
+    case URI_STARTUP: return uri_option_set_startup(reader, value);
+    case URI_SETTING: return uri_option_add_setting(reader, (TargetOption){ option->name, text });
+    case URI_VARIABLES: return uri_option_set_variables(reader, value);
+    case URI_VARIABLE:
+        return uri_option_set_variables(
+            reader,
+            str_of(arena_printf(&reader->call->arena, strchr("'\"", *text) ? "%s=%s" : "%s='%s'", option->name, text)));
+    case URI_STATEMENT:
+        return uri_refuse(
+            reader, arena_printf(&reader->call->arena, "option \"%s\" would run a statement unchecked", option->name),
+            "Give the settings as sessionVariables=name=value instead.");
+    case URI_IMMUTABLE:
+        return str_is(value, "0") || str_is_nocase(value, "false") || uri_option_keep(reader, option, "1");
     }
     return true;
 }

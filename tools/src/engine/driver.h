@@ -21,6 +21,8 @@ typedef struct {
 typedef struct Transaction Transaction;
 typedef struct TransactionSteps TransactionSteps;
 typedef struct Observer Observer;
+typedef struct FileReport FileReport;
+typedef struct BlockerSource BlockerSource;
 
 typedef enum {
     ENDING_ROLLED_BACK, /* nothing stays, or nothing was begun */
@@ -36,6 +38,8 @@ typedef struct {
     RowSink *sink;
     bool is_last;              /* the connection is closed afterwards, so what closing clears needs no reset */
     int64_t max_affected_rows; /* a write that changes more is rolled back; negative for no limit */
+    int64_t lock_timeout_ms;   /* bounds each wait for a lock; 0 for no bound */
+    FileReport *file;          /* where the statement is one; see engine/file/run.h */
     Observer *observers;       /* of a write; see engine/transaction.h */
     struct Capture *capture;   /* for an engine that takes its own images as it writes, or NULL */
 
@@ -61,6 +65,10 @@ typedef struct {
      * write, which runs it once and for good. A full sink cuts the output, never the write. */
     const TransactionSteps *(*steps)(void);
     bool (*write)(Call *, Conn *, Run *);
+
+    /* Optional: how the session reads text before any setting of ours, and how to find who holds a lock. */
+    ServerReading (*reading)(const Conn *);
+    const BlockerSource *(*blockers)(void);
 
     /* Whether an idle connection still seems usable, without a round trip. */
     bool (*is_alive)(Conn *);

@@ -1,5 +1,6 @@
 #include "engine/session.h"
 
+#include "engine/lookout.h"
 #include "engine/mask/mask.h"
 #include "engine/transaction.h"
 #include "guard/classify.h"
@@ -65,23 +66,30 @@ bool session_connect(Session *session) {
 }
 
 bool session_prepare(Session *session, Run *run) {
+    bool is_connected = session_connect(session);
     *run = (Run){ .target = session->target,
                   .statement = run->statement,
                   .sink = run->sink,
                   .is_last = run->is_last && !session->pool,
                   .max_affected_rows = run->max_affected_rows,
+                  .lock_timeout_ms = run->lock_timeout_ms,
+                  .file = run->file,
                   .observers = run->observers,
                   .capture = run->capture,
                   .affected_rows = -1 };
-    return session_connect(session);
+    return is_connected;
 }
 
 static bool session_read_as_it_stands(Session *session, Run *run) {
     Call *call = session->call;
     if (session->transaction && session->transaction->steps)
         return session_prepare(session, run) && transaction_try(session->transaction, *run->statement, run->sink, NULL);
+    if (run->statement->is_file)
+        return transaction_read_file(session, run);
     while (session_prepare(session, run)) {
+        Lookout *lookout = run->lock_timeout_ms ? lookout_begin(session, run) : NULL;
         bool done = session->engine->driver()->read(call, session->conn, run);
+        lookout_end(lookout);
         bool was_warm = session->is_warm;
         session->is_warm = false;
         if (done || !was_warm || !session->conn->is_spent || call->error.kind != ERROR_CONNECTION ||
@@ -94,6 +102,22 @@ static bool session_read_as_it_stands(Session *session, Run *run) {
 
 bool session_read(Session *session, Run *run) {
     return mask_read(session, run, session_read_as_it_stands);
+}
+
+ServerReading session_reading(const Session *session) {
+    const Driver *driver = session->engine->driver();
+    return driver->reading ? driver->reading(session->conn) : (ServerReading){ 0 };
+}
+
+bool session_settle(Session *session, Statement *statement) {
+    Call *call = session->call;
+    const Engine *engine = engine_for(call, session->target->engine);
+    if (!engine || (engine->driver()->reading && !session_connect(session)))
+        return false;
+    session->engine = engine;
+    classify_settle(&call->arena, statement, session_reading(session),
+                    session->settings ? session->settings->trusted_functions : NULL);
+    return call_ok(call);
 }
 
 bool session_classify(Session *session, Statement *statement) {

@@ -39,6 +39,13 @@ INTERNAL bool session_read(Session *, Run *);
  * Without rows of its own it gives one row of counts and new ids. After a failure, the error says what remains. */
 INTERNAL bool session_write(Session *, Run *);
 
+/* For a connected session. */
+INTERNAL ServerReading session_reading(const Session *);
+
+/* Makes a statement of the caller's mean, and be classed as, what it would in the engine's own client. It connects
+ * where servers differ in that. A statement that is not settled runs under its dialect's defaults. */
+INTERNAL bool session_settle(Session *, Statement *);
+
 /* Classifies a statement of agentdb's own making, and fails the call unless it is one that can run. */
 INTERNAL bool session_classify(Session *, Statement *);
 

@@ -1,6 +1,8 @@
 #include "engine/transaction.h"
 
 #include "base/text.h"
+#include "engine/file/run.h"
+#include "engine/lookout.h"
 #include "engine/mask/mask.h"
 #include "engine/steps.h"
 #include "engine/writes.h"
@@ -49,8 +51,10 @@ static bool transaction_tell_after(Transaction *transaction, const Statement *st
     return true;
 }
 
-static bool transaction_ask_last_word(Transaction *transaction) {
-    for (Observer *at = transaction->run->observers; at; at = at->next)
+bool transaction_ask_last_word(Transaction *transaction) {
+    Observer *first = transaction->has_last_word ? NULL : transaction->run->observers;
+    transaction->has_last_word = true;
+    for (Observer *at = first; at; at = at->next)
         if (at->before_commit && !transaction_goes_on(transaction, at->before_commit(at, transaction)))
             return false;
     return transaction_goes_on(transaction, true);
@@ -95,7 +99,7 @@ bool transaction_ask_sql(Transaction *transaction, const char *sql, const char *
 
 /* ---- The caller's statements */
 
-static bool transaction_can_limit(Transaction *transaction, const Statement *statement) {
+bool transaction_can_limit(Transaction *transaction, const Statement *statement) {
     const TransactionSteps *steps = transaction->steps;
     if (transaction->run->max_affected_rows < 0 || statement->verdict.class == CLASS_READ)
         return true;
@@ -112,30 +116,41 @@ static bool transaction_can_limit(Transaction *transaction, const Statement *sta
 static bool transaction_may_stop_halfway(const Statement *statement) {
     if (statement_verb_in(statement, "do begin declare"))
         return str_contains_nocase(statement->text, STR("commit")) || str_contains_nocase(statement->text, STR("call"));
-    return statement_verb_in(statement, "call execute") ||
-           (statement->outline && statement->outline->ddl.is_concurrent);
+    return statement_verb_in(statement, "call execute") || (statement_verb_in(statement, "create reindex") &&
+                                                            str_contains_nocase(statement->text, STR("concurrently")));
 }
 
 /* Works out what a statement that was sent has done to the transaction, whether it failed or not. */
-static void transaction_account_for(Transaction *transaction, const Execution *execution, bool was_open) {
+static void transaction_account_for(Transaction *transaction, Execution *execution, bool was_open) {
     const Statement *statement = execution->statement;
-    bool is_done = call_ok(transaction->call);
-    if (was_open && transaction->steps->enclosure(statement) != ENCLOSURE_BREAKS) {
-        transaction->has_pending = true;
+    ScriptRole role = execution_role(execution);
+    bool is_done = call_ok(transaction->call), writes = statement->verdict.class != CLASS_READ;
+    bool may_commit =
+        was_open ? role == ROLE_COMMIT || transaction->steps->enclosure(statement) == ENCLOSURE_BREAKS : writes;
+    if (is_done && role == ROLE_ROLLBACK) {
+        transaction->has_committed |= execution->commits;
+        transaction->has_pending = false;
         return;
     }
-    transaction->has_committed |= is_done || transaction->has_pending || transaction_may_stop_halfway(statement);
-    transaction->has_pending = was_open;
-    transaction->is_in_doubt = !is_done && transaction->steps->got_no_answer(transaction);
+    execution->commits |= is_done && (role == ROLE_COMMIT || !transaction->is_open);
+    if (execution->commits)
+        transaction->has_committed |= transaction->has_pending || (is_done && writes);
+    transaction->has_pending = !execution->commits && (transaction->has_pending || (was_open && writes));
+    if (!is_done && may_commit) {
+        transaction->has_committed |= transaction_may_stop_halfway(statement) && role == ROLE_STATEMENT;
+        transaction->is_in_doubt = transaction->steps->got_no_answer(transaction);
+    }
 }
 
-static bool transaction_perform(Transaction *transaction, Execution *execution) {
+bool transaction_perform(Transaction *transaction, Execution *execution) {
     Call *call = transaction->call;
     Run *run = transaction->run;
     execution->affected_rows = -1;
-    if (!transaction_tell_before(transaction, execution->statement) || !call_continues(call))
+    if (!transaction_tell_before(transaction, execution->statement) ||
+        !(execution->is_sent_ahead || call_continues(call)))
         return false;
     bool was_open = transaction->is_open;
+    lookout_note_progress(transaction->lookout);
     transaction->steps->execute(transaction, execution);
     if (execution->was_sent)
         transaction_account_for(transaction, execution, was_open);
@@ -160,8 +175,11 @@ bool transaction_execute(Transaction *transaction, Statement statement, int64_t 
 
 /* ---- From beginning to end */
 
-static bool transaction_attach(Transaction *transaction, Session *session, Run *run) {
-    *transaction = (Transaction){ .call = session->call, .session = session, .run = run };
+/* Starts as { .session, .run }. */
+static bool transaction_attach(Transaction *transaction) {
+    Session *session = transaction->session;
+    Run *run = transaction->run;
+    transaction->call = session->call;
     if (!session_prepare(session, run))
         return false;
     const Driver *driver = session->engine->driver();
@@ -169,10 +187,14 @@ static bool transaction_attach(Transaction *transaction, Session *session, Run *
     session->transaction = transaction;
     transaction->conn = session->conn;
     transaction->steps = driver->steps ? driver->steps() : NULL;
-    return !transaction->steps || transaction->steps->attach(transaction);
+    transaction->is_file = run->statement && run->statement->is_file;
+    if (transaction->steps && !transaction->steps->attach(transaction))
+        return false;
+    transaction->lookout = lookout_begin(session, run);
+    return true;
 }
 
-static bool transaction_begin(Transaction *transaction) {
+bool transaction_begin(Transaction *transaction) {
     transaction->is_open = transaction->steps->begin(transaction);
     return transaction->is_open;
 }
@@ -191,12 +213,11 @@ static bool transaction_commit(Transaction *transaction) {
 
 static void transaction_roll_back(Transaction *transaction) {
     if (transaction->is_open && !transaction->steps->roll_back(transaction))
-        transaction->has_committed = true;
+        transaction->has_committed = transaction->is_half_undone = true;
     transaction->is_open = transaction->has_pending = false;
 }
 
-/* Commits if the call is well, and otherwise rolls back and makes the error say what remains. */
-static Ending transaction_end(Transaction *transaction) {
+Ending transaction_end(Transaction *transaction) {
     Call *call = transaction->call;
     if (call_ok(call) && transaction_ask_last_word(transaction) &&
         (!transaction->is_open || transaction_commit(transaction)))
@@ -215,9 +236,11 @@ static bool transaction_finish(Transaction *transaction, Ending ending) {
     Call *call = transaction->call;
     Run *run = transaction->run;
     run->ending = ending;
-    call->effect = ending == ENDING_COMMITTED     ? EFFECT_COMMITTED
-                   : ending == ENDING_ROLLED_BACK ? EFFECT_NONE
-                                                  : EFFECT_POSSIBLE;
+    if (!transaction->is_read_only)
+        call->effect = ending == ENDING_COMMITTED     ? EFFECT_COMMITTED
+                       : ending == ENDING_ROLLED_BACK ? EFFECT_NONE
+                                                      : EFFECT_POSSIBLE;
+    lookout_end(transaction->lookout);
     for (Observer *at = run->observers; at; at = at->next)
         if (at->after_ending)
             at->after_ending(at, transaction, ending);
@@ -230,8 +253,8 @@ static bool transaction_finish(Transaction *transaction, Ending ending) {
 }
 
 bool transaction_run(Session *session, Run *run, bool (*body)(Transaction *, void *subject), void *subject) {
-    Transaction transaction;
-    if (transaction_attach(&transaction, session, run) && transaction_begin(&transaction)) {
+    Transaction transaction = { .session = session, .run = run };
+    if (transaction_attach(&transaction) && transaction_begin(&transaction)) {
         transaction.is_atomic = true;
         transaction_goes_on(&transaction, body(&transaction, subject));
     }
@@ -277,6 +300,8 @@ static size_t transaction_write_parts(Transaction *transaction, const Statement 
 static Ending transaction_write_in_steps(Transaction *transaction, const Statement *statement) {
     Call *call = transaction->call;
     size_t count = statement->part_count, failed = count;
+    if (statement->is_file)
+        return file_run(transaction);
     if (count)
         failed = transaction_write_parts(transaction, statement->parts, count);
     else
@@ -307,9 +332,9 @@ static Ending transaction_write_at_once(Transaction *transaction, const Statemen
 }
 
 static bool transaction_write(Session *session, Run *run) {
-    Transaction transaction;
+    Transaction transaction = { .session = session, .run = run };
     Ending ending = ENDING_ROLLED_BACK;
-    if (transaction_attach(&transaction, session, run))
+    if (transaction_attach(&transaction))
         ending =
             (transaction.steps ? transaction_write_in_steps : transaction_write_at_once)(&transaction, run->statement);
     return transaction_finish(&transaction, ending);
@@ -317,4 +342,10 @@ static bool transaction_write(Session *session, Run *run) {
 
 bool session_write(Session *session, Run *run) {
     return mask_write(session, run, transaction_write);
+}
+
+bool transaction_read_file(Session *session, Run *run) {
+    Transaction transaction = { .session = session, .run = run, .is_read_only = true };
+    return transaction_finish(&transaction,
+                              transaction_attach(&transaction) ? file_run(&transaction) : ENDING_ROLLED_BACK);
 }

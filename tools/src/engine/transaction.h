@@ -16,6 +16,9 @@ struct Transaction {
      * itself (MySQL's DDL, CALL, VACUUM) or a file has its own COMMIT: an observer that needs this must look. */
     bool is_atomic;
 
+    bool is_file;
+    bool is_read_only; /* a file of reads */
+
     void *link; /* the driver's own state */
 
     const TransactionSteps *steps; /* NULL for an engine that has none */
@@ -23,9 +26,12 @@ struct Transaction {
     bool has_pending;              /* a statement of the caller's has reached the server since then */
     bool has_committed;            /* some of the caller's work stays, or may, whatever follows */
     bool is_in_doubt;              /* what may have committed got no answer */
+    bool is_half_undone;           /* the rollback left something of what was pending */
+    bool has_last_word;            /* the observers have had it */
     Error fatal;                   /* the failure of an own statement that the transaction cannot survive */
     bool has_rows;                 /* the sink was given a statement's own */
     const char *new_id;
+    struct Lookout *lookout;
 };
 
 /* Embed one as the first member of a larger struct, and put it on a run with run_add_observer. Observers are called
@@ -61,6 +67,9 @@ INTERNAL bool transaction_try(Transaction *, Statement, RowSink *, int64_t *affe
 /* transaction_ask for plain text, keeping all rows in rows (which may be NULL). params is NULL or a JSON array's text.
  */
 INTERNAL bool transaction_ask_sql(Transaction *, const char *sql, const char *params, Rows *rows);
+
+/* session_read's way for a file of reads, which needs a session of its own as a write does. */
+INTERNAL bool transaction_read_file(Session *, Run *);
 
 /* A whole transaction of the caller's making: begins, calls body, and commits if that returns true with the call still
  * well. The run needs no statement, and may have no sink; with one, it gets the row of counts. */

@@ -223,13 +223,22 @@ static bool result_take_document(RowSink *sink, const Column *fields, const Valu
     return false;
 }
 
+static void result_take_message(RowSink *sink, const ServerMessage *message) {
+    Result *result = (Result *)sink;
+    messages_add(&result->call->arena, result->options.messages, message, 0);
+}
+
+size_t result_cell_bytes(const ResultOptions *options) {
+    return options->max_cell_chars ? RESULT_MAX_CHARACTER_BYTES * (options->max_cell_chars + 1)
+           : options->max_bytes    ? options->max_bytes + RESULT_MAX_CHARACTER_BYTES
+                                   : 0;
+}
+
 void result_start(Result *result, Call *call, ResultOptions options) {
-    size_t cell_bytes = options.max_cell_chars ? RESULT_MAX_CHARACTER_BYTES * (options.max_cell_chars + 1)
-                        : options.max_bytes    ? options.max_bytes + RESULT_MAX_CHARACTER_BYTES
-                                               : 0;
     *result = (Result){
         .sink = { result_take_columns, result_take_row, result_take_document,
-                  options.max_rows ? options.max_rows + 1 : 0, cell_bytes, false },
+                  options.max_rows ? options.max_rows + 1 : 0, result_cell_bytes(&options), false,
+                  options.messages ? result_take_message : NULL },
         .call = call,
         .options = options,
         .column_numbers.arena = &call->arena,

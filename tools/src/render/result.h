@@ -4,6 +4,7 @@
 
 #include "base/name_map.h"
 #include "render/grid.h"
+#include "render/messages.h"
 
 typedef struct {
     Format format;
@@ -14,6 +15,7 @@ typedef struct {
     bool (*write_text)(void *front, Str piece, size_t rows_so_far);
     bool (*take_row)(void *front, Str row);
     void *front;
+    Messages *messages; /* takes the server's; or NULL */
 } ResultOptions;
 
 typedef enum { CUT_NONE, CUT_MAX_ROWS, CUT_MAX_BYTES } Cut;
@@ -50,6 +52,9 @@ typedef struct {
     Grid grid;
     bool holds_rows; /* in the grid; otherwise each becomes text at once */
 } Result;
+
+/* As in RowSink. */
+INTERNAL size_t result_cell_bytes(const ResultOptions *);
 
 INTERNAL void result_start(Result *, Call *, ResultOptions);
 

@@ -48,7 +48,7 @@ static bool rows_take_document(RowSink *sink, const Column *fields, const Value 
 }
 
 void rows_start(Rows *rows, Arena *arena, size_t limit) {
-    RowSink sink = { rows_take_columns, rows_take_row, rows_take_document, limit ? limit + 1 : 0, 0, false };
+    RowSink sink = { rows_take_columns, rows_take_row, rows_take_document, limit ? limit + 1 : 0, 0, false, NULL };
     *rows = (Rows){ .sink = sink, .arena = arena };
 }
 

@@ -27,6 +27,13 @@ typedef struct {
     const char *type; /* the engine's name for it, or NULL */
 } Column;
 
+/* A notice or a warning, in the server's words. Any part may be empty. */
+typedef struct {
+    Str level, code, text, detail;
+    bool is_cut;         /* it says that a value, or the result, is incomplete */
+    size_t unseen_count; /* instead of all that: so many more that the server did not keep */
+} ServerMessage;
+
 /* A sink copies what it keeps, so a driver may reuse its memory after each call. A method returns false when
  * the sink wants no more, because it is full or has failed: a read then stops fetching, a write carries on. */
 typedef struct RowSink RowSink;
@@ -43,6 +50,14 @@ struct RowSink {
     size_t cell_bytes; /* more of a text or bytes value than this is never shown */
 
     bool has_begun; /* the sink has been given something, so the read cannot start again */
+
+    /* At any time. NULL where messages are not wanted, so that a driver need not fetch them. */
+    void (*message)(RowSink *, const ServerMessage *);
 };
+
+INLINE void sink_tell(RowSink *sink, ServerMessage message) {
+    if (sink && sink->message)
+        sink->message(sink, &message);
+}
 
 #endif

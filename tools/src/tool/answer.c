@@ -62,6 +62,8 @@ Str answer_add_json_up_to_rows(Buffer *out, Job *job) {
     json_add_string_member(out, "hint", answer_hint(job));
     if (answer->notice_count)
         answer_add_notices_json(out, answer);
+    if (!job->call.arena.exhausted)
+        messages_add_json(out, &answer->messages);
     json_add_string_member(out, "nextCursor", is_ok ? answer->next_cursor : NULL);
     json_add_string_member(out, "approval", answer->approval);
     if (job->is_resolved) {
@@ -135,6 +137,8 @@ void answer_add_error(Buffer *out, const Error *error) {
 
 void answer_add_notices(Buffer *out, Job *job) {
     const Answer *answer = &job->answer;
+    if (!job->call.arena.exhausted)
+        messages_add_lines(out, &answer->messages);
     if (!call_ok(&job->call)) {
         answer_add_error(out, &job->call.error);
         answer_add_line(out, "approval", job->call.error.kind == ERROR_PENDING ? answer->approval : NULL);

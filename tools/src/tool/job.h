@@ -2,6 +2,7 @@
 #ifndef AGENTDB_TOOL_JOB_H
 #define AGENTDB_TOOL_JOB_H
 
+#include "render/messages.h"
 #include "render/rows.h"
 #include "tool/context.h"
 #include "tool/tool.h"
@@ -33,6 +34,8 @@ typedef struct {
     bool (*take_row)(void *front, Str row);
     /* Holds the job back until the front has room for it. Its timeout is running by then. False fails the call. */
     bool (*await_turn)(Job *);
+    /* After each statement of a file. */
+    void (*show_progress)(void *front, size_t done, size_t count);
     Approver approver;
 } Caller;
 
@@ -50,6 +53,7 @@ typedef struct {
     const char *undoes;   /* db_undo: the id of the record that it uses */
     const char **notices; /* sentences for standard error, and "notices" in the answer */
     size_t notice_count;
+    Messages messages; /* the server's */
 } Answer;
 
 struct Job {

@@ -62,6 +62,7 @@ bool statement_from_arguments(Job *job, Statement *statement) {
     if (engine_in(engine, ON_DOCUMENTS) &&
         !(action_take_arguments(call, statement, job->arguments) && statement_check_action(job, statement)))
         return false;
+    statement->is_file = job_boolean(job, "script", false);
     classify(&call->arena, statement, job->profile.settings.trusted_functions);
     return call_ok(call);
 }

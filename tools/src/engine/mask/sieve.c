@@ -85,6 +85,10 @@ static bool sieve_take_document(RowSink *sink, const Column *fields, const Value
     return values && sieve->inner->document(sieve->inner, fields, values, count);
 }
 
+static void sieve_take_message(RowSink *sink, const ServerMessage *message) {
+    sink_tell(((Sieve *)sink)->inner, *message);
+}
+
 RowSink *sieve_start(Sieve *sieve, const Veil *veil, RowSink *inner) {
     *sieve = (Sieve){ .inner = inner, .veil = veil };
     if (!inner || !(sieve_changes_rows(veil) || veil->trusted.count))
@@ -96,7 +100,8 @@ RowSink *sieve_start(Sieve *sieve, const Veil *veil, RowSink *inner) {
                              .row = sieve_take_row,
                              .document = sieve_take_document,
                              .fetch_rows = veil->name_column ? 0 : inner->fetch_rows,
-                             .cell_bytes = sieve_changes_rows(veil) ? 0 : inner->cell_bytes };
+                             .cell_bytes = sieve_changes_rows(veil) ? 0 : inner->cell_bytes,
+                             .message = inner->message ? sieve_take_message : NULL };
     return &sieve->sink;
 }
 

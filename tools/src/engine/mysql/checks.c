@@ -7,14 +7,6 @@
 #include "guard/classify.h"
 #include "guard/sql/tokenizer.h"
 
-#define MYDB_WRITE_VERBS "insert update delete replace"
-
-static Token mydb_next_token(Tokenizer *tokenizer) {
-    Token token;
-    tokenizer_next(tokenizer, &token);
-    return token;
-}
-
 /* ---- Reads */
 
 static bool mydb_has_functions_of(Call *call, const Conn *conn, const Verdict *verdict) {
@@ -23,51 +15,51 @@ static bool mydb_has_functions_of(Call *call, const Conn *conn, const Verdict *v
            call_fail(call, ERROR_POLICY, read.hint, "cannot prove that the statement only reads: %s", read.reason);
 }
 
-/* After EXPLAIN. Only FORMAT may stand before the write, so never ANALYZE. */
-static MydbReading mydb_check_explain(Call *call, const Conn *conn, const Statement *statement, Tokenizer *tokenizer) {
-    Token token = mydb_next_token(tokenizer);
-    if (token_in(&token, "format"))
-        for (int skipped = 0; skipped < 3; skipped++)
-            token = mydb_next_token(tokenizer);
-    if (!token_in(&token, MYDB_WRITE_VERBS " with"))
-        return MYDB_REPORT;
-    size_t start = (size_t)(token.text.ptr - statement->text.ptr);
-    Statement inner = { .engine = ENGINE_MYSQL, .text = str_skip(statement->text, start) };
-    classify(&call->arena, &inner, NULL);
-    if (!inner.verdict.is_plannable || !words_contain(MYDB_WRITE_VERBS, str_of(inner.verdict.verb)))
-        return MYDB_REPORT;
-    return call_ok(call) && mydb_has_functions_of(call, conn, &inner.verdict) ? MYDB_PLAN_OF_WRITE : MYDB_NO_READ;
+static MydbReading mydb_check_explain(const Statement *statement) {
+    const Outline *outline = statement->outline;
+    bool plans_write = outline->write && !outline->unplaced && !outline->is_executed && !statement->verdict.has_doubt;
+    return plans_write ? MYDB_PLAN_OF_WRITE : MYDB_REPORT;
 }
 
 MydbReading mydb_check_reading(Call *call, const Conn *conn, const Statement *statement) {
     if (!mydb_has_functions_of(call, conn, &statement->verdict))
         return MYDB_NO_READ;
-    Tokenizer tokenizer = { .engine = ENGINE_MYSQL, .at = statement->text.ptr };
-    Token first = mydb_next_token(&tokenizer);
+    Token first;
+    tokenizer_next(&(Tokenizer){ .engine = ENGINE_MYSQL, .modes = statement->server.modes, .at = statement->text.ptr },
+                   &first);
     if (first.kind == TOKEN_OPEN || token_in(&first, "select with values table"))
         return MYDB_QUERY;
-    if (token_in(&first, "explain"))
-        return mydb_check_explain(call, conn, statement, &tokenizer);
-    if (token_in(&first, "show describe desc help"))
+    if (token_in(&first, "explain describe desc"))
+        return mydb_check_explain(statement);
+    /* MariaDB's ANALYZE runs what follows it, and read-only mode holds for that. */
+    if (token_in(&first, "show help") || (token_in(&first, "analyze") && statement->outline->explained.ptr))
         return MYDB_REPORT;
     /* These are left to the server, which refuses them all in read-only mode, and says so itself. */
-    if (token_in(&first, MYDB_WRITE_VERBS " create alter drop truncate rename"))
+    if (token_in(&first, "insert update delete replace create alter drop truncate rename"))
         return MYDB_REPORT;
     call_fail(call, ERROR_POLICY, NULL, "cannot run this as a read: it starts with \"%.*s\"",
               STR_ARG(utf8_prefix(first.text, 40)));
     return MYDB_NO_READ;
 }
 
-/* ---- Tables. Any name might be a table's or a database's, so a check can refuse too much, but never too little. */
+/* ---- Tables. Names are compared in any case and any schema that is named, so a check can refuse too much, but never
+ * too little. */
 
-static void mydb_add_name(Buffer *names, const Token *token) {
-    if (!token_is_name(token))
+static void mydb_add_name(Buffer *names, const char *name) {
+    if (!name)
         return;
-    Str name = token_name(token);
     buffer_add_string(names, ", LOWER(_utf8mb4 X'");
-    for (size_t i = 0; i < name.len; i += name.ptr[i] == '`' ? 2 : 1)
-        buffer_add_hex(names, (Str){ name.ptr + i, 1 });
+    buffer_add_hex(names, str_of(name));
     buffer_add_string(names, "')");
+}
+
+static Buffer mydb_names_of(Arena *arena, const OutlineRelation *relations, size_t count) {
+    Buffer names = { .arena = arena };
+    for (size_t i = 0; i < count; i++) {
+        mydb_add_name(&names, relations[i].schema);
+        mydb_add_name(&names, relations[i].name);
+    }
+    return names;
 }
 
 /* The first table among the names that meets the condition, as NAME and ENGINE; a view has no engine. */
@@ -90,10 +82,8 @@ static bool mydb_find_table(MydbSession *session, Buffer *names, const char *con
 }
 
 bool mydb_check_names_no_view(MydbSession *session, const Statement *statement) {
-    Buffer names = { .arena = &session->call->arena };
-    Tokenizer tokenizer = { .engine = ENGINE_MYSQL, .at = statement->text.ptr };
-    for (Token token = mydb_next_token(&tokenizer); token.kind != TOKEN_END; token = mydb_next_token(&tokenizer))
-        mydb_add_name(&names, &token);
+    Buffer names =
+        mydb_names_of(&session->call->arena, statement->outline->relations, statement->outline->relation_count);
     const char *found[2];
     if (!mydb_find_table(session, &names, "TABLE_TYPE = 'VIEW'", found))
         return call_ok(session->call);
@@ -101,30 +91,12 @@ bool mydb_check_names_no_view(MydbSession *session, const Statement *statement) 
                      "cannot plan a write that uses view \"%s\": planning may run the view's functions", found[0]);
 }
 
-/* A write's tables stand between its verb and the first of these, outside brackets. */
-static bool mydb_ends_targets(const Token *token, bool adds_rows) {
-    return token_in(token, "set where") ||
-           (adds_rows && (token->kind == TOKEN_OPEN || token_in(token, "values select")));
-}
-
 bool mydb_check_can_roll_back(MydbSession *session, const Statement *statement) {
     Call *call = session->call;
-    Buffer names = { .arena = &call->arena };
-    Tokenizer tokenizer = { .engine = ENGINE_MYSQL, .at = statement->text.ptr };
-    bool adds_rows = words_contain("insert replace", str_of(statement->verdict.verb));
-    bool is_past_verb = false, follows_dot = false;
-    size_t depth = 0;
-    for (Token token = mydb_next_token(&tokenizer); token.kind != TOKEN_END; token = mydb_next_token(&tokenizer)) {
-        if (token.kind == TOKEN_EXECUTABLE_COMMENT)
-            return write_cannot_be_limited(call, "an executable comment can hide a table");
-        if (is_past_verb && !depth && !follows_dot && mydb_ends_targets(&token, adds_rows))
-            break;
-        if (is_past_verb)
-            mydb_add_name(&names, &token);
-        is_past_verb |= !depth && token_in(&token, MYDB_WRITE_VERBS);
-        depth += (size_t)((token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE));
-        follows_dot = token.kind == TOKEN_DOT;
-    }
+    const Outline *outline = statement->outline;
+    if (outline->unplaced || !outline->write)
+        return write_cannot_be_limited(call, "the tables that it changes cannot be told from its text");
+    Buffer names = mydb_names_of(&call->arena, outline->write->targets, outline->write->target_count);
     const char *found[2];
     if (!mydb_find_table(session, &names,
                          "IFNULL(ENGINE, '') NOT IN "

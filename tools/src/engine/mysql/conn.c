@@ -227,7 +227,9 @@ static bool mydb_greet(Call *call, MydbConn *conn) {
     Watch watch;
     if (!watch_begin(call, &watch, mydb_hang_up, conn))
         return false;
-    bool knows_facts = mydb_ask_facts(conn);
+    const char *variables = target_option(&conn->target, "sessionVariables");
+    bool knows_facts = (!variables || !mysql_query(conn->mysql, arena_printf(&conn->arena, "SET %s", variables))) &&
+                       mydb_ask_facts(conn);
     watch_end(&watch);
     return conn->arena.exhausted ? call_out_of_memory(call) : call_continues(call) && knows_facts;
 }

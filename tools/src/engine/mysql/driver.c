@@ -1,10 +1,10 @@
 /* MySQL and MariaDB: the driver's table, and its read path. */
+#include "engine/mysql/blockers.h"
 #include "engine/mysql/engine.h"
 
 #ifndef AGENTDB_OMIT_MYSQL
 
 #include "engine/mysql/checks.h"
-#include "engine/mysql/limit.h"
 #include "engine/mysql/query.h"
 #include "engine/mysql/write.h"
 
@@ -43,22 +43,6 @@ static void mydb_deliver(MydbQuery *query, RowSink *sink) {
         mydb_abandon(query);
 }
 
-/* Where the server objects to a statement with our LIMIT, it gets the caller's own, to run or to complain about. */
-static bool mydb_prepare_capped(MydbQuery *query, size_t fetch_rows) {
-    Call *call = query->call;
-    const Statement *original = query->statement;
-    Statement *capped = fetch_rows ? mydb_with_limit(&call->arena, original, fetch_rows) : NULL;
-    if (capped) {
-        query->statement = capped;
-        if (mydb_query_prepare(query) || call->error.kind != ERROR_DATABASE)
-            return call_ok(call);
-        mydb_query_close(query);
-        call->error = (Error){ .kind = ERROR_NONE };
-        query->statement = original;
-    }
-    return call_ok(call) && mydb_query_prepare(query);
-}
-
 static bool mydb_read(Call *call, Conn *conn, Run *run) {
     MydbSession session = { .call = call, .conn = (MydbConn *)conn, .run = run };
     MydbQuery query = { .call = call, .conn = session.conn, .statement = run->statement };
@@ -67,13 +51,14 @@ static bool mydb_read(Call *call, Conn *conn, Run *run) {
         return false;
     if (mydb_session_begin(&session, reading != MYDB_PLAN_OF_WRITE) &&
         (reading != MYDB_PLAN_OF_WRITE || mydb_check_names_no_view(&session, run->statement)) &&
-        mydb_prepare_capped(&query, reading == MYDB_QUERY ? run->sink->fetch_rows : 0)) {
+        mydb_query_prepare_capped(&query, reading == MYDB_QUERY ? run->sink->fetch_rows : 0)) {
         if (reading == MYDB_QUERY && !(query.prepared && mydb_query_has_columns(&query)))
             call_fail(call, ERROR_POLICY, NULL, "cannot run this as a read: it gives no rows, so it may write");
         else if (mydb_query_execute(&query))
             mydb_deliver(&query, run->sink);
     }
     mydb_query_close(&query);
+    mydb_session_pass_warnings_on(&session, run->sink);
     mydb_session_end(&session);
     return call_ok(call);
 }
@@ -91,10 +76,21 @@ static void mydb_close(Conn *conn) {
     mydb_disconnect((MydbConn *)conn);
 }
 
+static ServerReading mydb_reading(const Conn *conn) {
+    const MydbFacts *facts = &((const MydbConn *)conn)->facts;
+    return (ServerReading){ .modes = server_modes_of_sql_mode(str_of(facts->sql_mode), conn->is_mariadb),
+                            .is_mariadb = conn->is_mariadb,
+                            .release = conn->mysql_release };
+}
+
 const Driver *mysql_driver(void) {
-    static const Driver driver = {
-        .open = mydb_open, .read = mydb_read, .steps = mydb_steps, .is_alive = mydb_is_alive, .close = mydb_close
-    };
+    static const Driver driver = { .open = mydb_open,
+                                   .read = mydb_read,
+                                   .steps = mydb_steps,
+                                   .reading = mydb_reading,
+                                   .blockers = mydb_blockers,
+                                   .is_alive = mydb_is_alive,
+                                   .close = mydb_close };
     return &driver;
 }
 

@@ -41,7 +41,7 @@ static const MydbMeaning mydb_meanings[] = {
     { 1146, ERROR_DATABASE, UNKNOWN_TABLE, NULL },
     { 1148, ERROR_DATABASE, UNKNOWN_NOTHING, MYDB_HINT_LOCAL_FILE },
     { 1153, ERROR_CONNECTION, UNKNOWN_NOTHING, MYDB_HINT_PACKET },
-    { 1205, ERROR_DATABASE, UNKNOWN_NOTHING, "Another session holds the lock. Try again later." },
+    { 1205, ERROR_DATABASE, UNKNOWN_NOTHING, "Another session holds the lock. Try again when it is done." },
     { 1213, ERROR_DATABASE, UNKNOWN_NOTHING, "The transaction was rolled back, so it is safe to try again." },
     { 1698, ERROR_DATABASE, UNKNOWN_NOTHING, MYDB_HINT_LOGIN },
     { 1927, ERROR_CONNECTION, UNKNOWN_NOTHING, MYDB_HINT_TRY_AGAIN }, /* connection killed */

@@ -3,6 +3,7 @@
 #ifndef AGENTDB_OMIT_MYSQL
 
 #include "engine/mysql/errors.h"
+#include "engine/mysql/limit.h"
 
 enum { MYDB_CANNOT_BE_PREPARED = 1295 };
 
@@ -35,6 +36,22 @@ bool mydb_query_prepare(MydbQuery *query) {
         return true;
     MYSQL_BIND *bindings = mydb_bind_parameters(query->call, params);
     return bindings && (!mysql_stmt_bind_param(query->prepared, bindings) || mydb_query_fail(query));
+}
+
+/* Where the server objects to a statement with our LIMIT, it gets the caller's own, to run or to complain about. */
+bool mydb_query_prepare_capped(MydbQuery *query, size_t fetch_rows) {
+    Call *call = query->call;
+    const Statement *original = query->statement;
+    Statement *capped = fetch_rows ? mydb_with_limit(&call->arena, original, fetch_rows) : NULL;
+    if (capped) {
+        query->statement = capped;
+        if (mydb_query_prepare(query) || call->error.kind != ERROR_DATABASE)
+            return call_ok(call);
+        mydb_query_close(query);
+        call->error = (Error){ .kind = ERROR_NONE };
+        query->statement = original;
+    }
+    return call_ok(call) && mydb_query_prepare(query);
 }
 
 bool mydb_query_execute(MydbQuery *query) {

@@ -18,8 +18,10 @@ typedef struct {
     MydbRow row;
 } MydbQuery;
 
-/* Runs nothing. */
+/* These run nothing. The second asks for no more than so many rows where it can; 0 is all. */
 INTERNAL bool mydb_query_prepare(MydbQuery *);
+INTERNAL bool mydb_query_prepare_capped(MydbQuery *, size_t fetch_rows);
+
 INTERNAL bool mydb_query_execute(MydbQuery *);
 
 /* About the current result. */

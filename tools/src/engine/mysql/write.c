@@ -63,7 +63,8 @@ static bool mydb_take_result(MydbResults *results) {
         return mydb_take_rows(results);
     if (execution->is_own || statement_verb_in(query->statement, MYDB_COUNTED_VERBS " load")) {
         mydb_count(execution, mydb_query_affected_rows(query));
-        if (!execution->is_own && mydb_query_new_id(query) && !statement_verb_in(query->statement, "update"))
+        if (!execution->is_own && !execution->step && mydb_query_new_id(query) &&
+            !statement_verb_in(query->statement, "update"))
             execution->new_id = arena_printf(&query->call->arena, "%" PRIu64, mydb_query_new_id(query));
     }
     return true;
@@ -75,15 +76,17 @@ static bool mydb_attach(Transaction *transaction) {
     MydbSession *session = transaction_new_link(transaction, sizeof *session);
     if (!session)
         return false;
-    *session =
-        (MydbSession){ .call = transaction->call, .conn = (MydbConn *)transaction->conn, .run = transaction->run };
-    return mydb_session_begin(session, false);
+    *session = (MydbSession){ .call = transaction->call,
+                              .conn = (MydbConn *)transaction->conn,
+                              .run = transaction->run,
+                              .autocommits = transaction->is_file };
+    return mydb_session_begin(session, transaction->is_read_only);
 }
 
 static void mydb_detach(Transaction *transaction) {
     const Statement *statement = transaction->run->statement;
     /* Such a statement can hide a USE or a SET ROLE, or drop the current database, and a reset mends none of that. */
-    transaction->conn->is_spent |= statement && statement->verdict.class > CLASS_WRITE;
+    transaction->conn->is_spent |= transaction->is_file || (statement && statement->verdict.class > CLASS_WRITE);
     mydb_session_end(transaction->link);
 }
 
@@ -98,25 +101,42 @@ static bool mydb_can_be_limited(Transaction *transaction, const Statement *state
     return mydb_check_can_roll_back(transaction->link, statement);
 }
 
-/* With autocommit off, the first statement begins one. */
+/* With autocommit off, the first statement begins one, and so does the first after DDL. */
 static bool mydb_begin(Transaction *transaction) {
-    return call_ok(transaction->call);
+    MydbSession *session = transaction->link;
+    return !session->autocommits || mydb_session_command(session, "SET autocommit = 0");
 }
 
-static bool mydb_execute(Transaction *transaction, Execution *execution) {
-    enum { DEADLOCK = 1213 };
+static bool mydb_got_no_answer(Transaction *transaction) {
+    const Error *error = &transaction->call->error;
+    return error->kind == ERROR_CONNECTION || (error->kind == ERROR_TIMEOUT && !error->code);
+}
+
+/* A file's statements go as text, as the engine's client sends them, which halves the round trips. Only rows need the
+ * binary protocol. */
+static bool mydb_needs_preparing(const Execution *execution) {
+    const Statement *statement = execution->statement;
+    return !execution->step ||
+           (execution->step->role == ROLE_STATEMENT &&
+            (statement->verdict.is_query || statement->verdict.class == CLASS_READ ||
+             statement_verb_in(statement, "call") || str_contains_nocase(statement->text, STR("returning"))));
+}
+
+static bool mydb_run(Transaction *transaction, Execution *execution) {
     MydbSession *session = transaction->link;
     Call *call = session->call;
     MydbResults results = { .query = { .call = call, .conn = session->conn, .statement = execution->statement },
                             .execution = execution };
     MydbQuery *query = &results.query;
-    if (mydb_query_prepare(query) && call_continues(call)) {
+    if (mydb_session_suit(session, execution->statement) &&
+        (!mydb_needs_preparing(execution) || mydb_query_prepare_capped(query, execution_row_cap(execution))) &&
+        call_continues(call)) {
         execution->was_sent = true;
-        for (bool more = mydb_query_execute(query); more && mydb_take_result(&results);)
+        if (transaction->is_read_only && execution->statement->verdict.is_query && !mydb_query_has_columns(query))
+            call_fail(call, ERROR_POLICY, NULL, "cannot run this as a read: it gives no rows, so it may write");
+        for (bool more = call_ok(call) && mydb_query_execute(query); more && mydb_take_result(&results);)
             more = mydb_query_next_result(query);
     }
-    if (execution->is_a_try && query->prepared && mysql_stmt_errno(query->prepared) == DEADLOCK)
-        transaction->fatal = call->error; /* the server has rolled back */
     mydb_query_close(query);
     execution->has_rows = results.columns != NULL;
     if (call_ok(call) && results.columns && !results.sink_has_begun)
@@ -124,13 +144,55 @@ static bool mydb_execute(Transaction *transaction, Execution *execution) {
     return call_ok(call);
 }
 
-static bool mydb_commit(Transaction *transaction) {
-    return mydb_session_command(transaction->link, "COMMIT");
+/* Whatever a file of reads begins or sets, the session stays read-only. */
+static bool mydb_run_read_only(Transaction *transaction, Execution *execution) {
+    MydbSession *session = transaction->link;
+    ScriptRole role = execution_role(execution);
+    if (role == ROLE_BEGIN)
+        return (execution->was_sent = mydb_session_command(session, MYDB_BEGIN_READ_ONLY));
+    if (role == ROLE_STATEMENT &&
+        mydb_check_reading(session->call, &session->conn->base, execution->statement) == MYDB_NO_READ)
+        return false;
+    return mydb_run(transaction, execution) &&
+           (role != ROLE_SETTING || mydb_session_command(session, MYDB_SET_READ_ONLY));
 }
 
-static bool mydb_got_no_answer(Transaction *transaction) {
-    const Error *error = &transaction->call->error;
-    return error->kind == ERROR_CONNECTION || (error->kind == ERROR_TIMEOUT && !error->code);
+/* Each answer says whether a transaction is under way, but an error does not. DDL that fails may or may not have
+ * committed what came before it, so there the server is asked. */
+static void mydb_follow_transaction(Transaction *transaction, Execution *execution) {
+    Call *call = transaction->call;
+    MYSQL *mysql = ((MydbConn *)transaction->conn)->mysql;
+    const ScriptStep *step = execution->step;
+    if (str_is(str_of(call->error.code), "1213")) { /* a deadlock, after which the server has rolled back */
+        transaction->fatal = call->error;
+        return;
+    }
+    bool breaks = mydb_enclosure(execution->statement) == ENCLOSURE_BREAKS;
+    if (execution->is_own ||
+        (!call_ok(call) && (!breaks || mydb_got_no_answer(transaction) || mysql_query(mysql, "DO 0"))))
+        return;
+    bool is_under_way = mysql->server_status & SERVER_STATUS_IN_TRANS;
+    transaction->is_open = is_under_way || !(mysql->server_status & SERVER_STATUS_AUTOCOMMIT);
+    if (step && step->role == ROLE_ROLLBACK)
+        execution->commits = mysql_warning_count(mysql) > 0;
+    else
+        execution->commits = (!is_under_way && (breaks || step)) ||
+                             (call_ok(call) && step && (step->commits_implicitly || step->role == ROLE_BEGIN));
+}
+
+static bool mydb_execute(Transaction *transaction, Execution *execution) {
+    (transaction->is_read_only ? mydb_run_read_only : mydb_run)(transaction, execution);
+    if (execution->was_sent)
+        mydb_follow_transaction(transaction, execution);
+    return mydb_session_pass_warnings_on(transaction->link, execution->is_own ? NULL : transaction->run->sink);
+}
+
+static bool mydb_find_modes(Transaction *transaction, unsigned *modes) {
+    return mydb_session_find_modes(transaction->link, modes);
+}
+
+static bool mydb_commit(Transaction *transaction) {
+    return mydb_session_command(transaction->link, "COMMIT");
 }
 
 static bool mydb_roll_back(Transaction *transaction) {
@@ -161,6 +223,7 @@ const TransactionSteps *mydb_steps(void) {
         .can_be_limited = mydb_can_be_limited,
         .begin = mydb_begin,
         .execute = mydb_execute,
+        .find_modes = mydb_find_modes,
         .commit = mydb_commit,
         .roll_back = mydb_roll_back,
         .got_no_answer = mydb_got_no_answer,

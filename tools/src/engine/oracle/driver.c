@@ -97,6 +97,7 @@ static bool oracle_read(Call *call, Conn *conn, Run *run) {
 static bool oracle_attach(Transaction *transaction) {
     OracleLink *link = transaction_new_link(transaction, sizeof *link);
     transaction->run->timezone = oracle_pinned_zone;
+    transaction->is_open = true;
     return link &&
            oracle_link_begin(link, transaction->call, transaction->run->target, (OracleConn *)transaction->conn);
 }
@@ -106,6 +107,8 @@ static void oracle_detach(Transaction *transaction) {
 }
 
 #define ORACLE_COUNTED_VERBS "insert update delete merge"
+#define ORACLE_COMMITTING_VERBS \
+    "alter analyze audit comment create drop flashback grant noaudit purge rename revoke truncate"
 
 /* DDL commits before it runs and after, and PL/SQL may. */
 static Enclosure oracle_enclosure(const Statement *statement) {
@@ -113,15 +116,31 @@ static Enclosure oracle_enclosure(const Statement *statement) {
                                                                                              : ENCLOSURE_BREAKS;
 }
 
-/* The first statement begins one. */
+/* One is always open, or opens with the next statement. */
 static bool oracle_begin(Transaction *transaction) {
     return call_ok(transaction->call);
+}
+
+/* Each query has a read-only transaction to itself, so a file's own add nothing. */
+static bool oracle_execute_read(Transaction *transaction, Execution *execution) {
+    OracleLink *link = transaction->link;
+    ScriptRole role = execution_role(execution);
+    execution->was_sent = true;
+    if (role == ROLE_SETTING)
+        return oracle_execute(link, arena_string(&link->call->arena, execution->statement->verdict.body));
+    if (role != ROLE_STATEMENT)
+        return true;
+    execution->has_rows = true;
+    oracle_read_query(link, &(Run){ .statement = execution->statement, .sink = execution->sink });
+    return call_ok(link->call) && oracle_execute(link, "ROLLBACK");
 }
 
 static bool oracle_execute_step(Transaction *transaction, Execution *execution) {
     OracleLink *link = transaction->link;
     OracleQuery query;
     uint64_t count = 0;
+    if (transaction->is_read_only)
+        return oracle_execute_read(transaction, execution);
     if (oracle_query_prepare_statement(&query, link, execution->statement) && oracle_query_execute(&query)) {
         execution->has_rows = execution->sink && query.gives_rows;
         if (query.gives_rows)
@@ -132,6 +151,8 @@ static bool oracle_execute_step(Transaction *transaction, Execution *execution) 
     }
     oracle_query_close(&query);
     execution->was_sent = query.was_sent;
+    execution->commits = query.was_sent && execution_role(execution) == ROLE_STATEMENT && !execution->is_own &&
+                         statement_verb_in(execution->statement, ORACLE_COMMITTING_VERBS);
     if (query.compiled_with_errors)
         transaction->run->notice = "The code was stored, but has compilation errors. Read them from USER_ERRORS.";
     return call_ok(link->call);

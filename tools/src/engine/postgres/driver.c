@@ -1,9 +1,11 @@
 /* The PostgreSQL driver: its table, and its read path. Nothing may rely on an earlier transaction or stay for a
  * later one, since behind a pooler each can meet another server process. */
+#include "engine/postgres/blockers.h"
 #include "engine/postgres/engine.h"
 
 #include "base/text.h"
 #include "engine/postgres/connect.h"
+#include "engine/postgres/leaving.h"
 #include "engine/postgres/params.h"
 #include "engine/postgres/pins.h"
 #include "engine/postgres/rows.h"
@@ -25,19 +27,15 @@ static PGresult *postgres_describe_for_read(PostgresLink *link, const char *sql)
     return description;
 }
 
-#define POSTGRES_CAP_OPENING "SELECT * FROM ("
-
-/* Unlike a cursor, a LIMIT keeps parallel plans, and lets a sort keep only its top rows. */
-static const char *postgres_capped(Arena *arena, Str body, size_t row_count) {
-    return arena_printf(arena, POSTGRES_CAP_OPENING "%.*s) agentdb LIMIT %zu", STR_ARG(body), row_count);
-}
-
 static bool postgres_read(Call *call, Conn *conn, Run *run) {
     const Statement *statement = run->statement;
-    PostgresLink link = { .call = call, .conn = (PostgresConn *)conn, .target = run->target };
+    PostgresLink link = { .call = call,
+                          .conn = (PostgresConn *)conn,
+                          .target = run->target,
+                          .modes = statement->server.modes,
+                          .lock_timeout_ms = run->lock_timeout_ms };
     PostgresParams params = { 0 };
-    Str body = statement->verdict.is_query && run->sink->fetch_rows ? statement->verdict.body : STR("");
-    const char *capped = body.len ? postgres_capped(&call->arena, body, run->sink->fetch_rows) : NULL;
+    const char *capped = postgres_capped(&call->arena, statement, run->sink->fetch_rows);
     if (!postgres_bind(&link, statement, postgres_describe_for_read, &params) || !call_ok(call))
         return false;
 
@@ -46,24 +44,40 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
     if (capped)
         postgres_send_parse(&link, statement->text.ptr);
     postgres_send_bound(&link, capped ? capped : statement->text.ptr, params.count, params.values);
-    /* These two outlive a rollback. Before it, a failure in them still leaves a transaction to tidy up. */
-    postgres_send(&link, "SELECT pg_catalog.pg_advisory_unlock_all()");
-    postgres_send(&link, "DEALLOCATE ALL");
-    postgres_send(&link, "ROLLBACK");
+    postgres_send_end_of_read(&link);
     postgres_send_sync(&link);
 
     PostgresRows rows = { .link = &link, .sink = run->sink, .stops_when_full = true, .ends_at_cap = capped };
     if (postgres_await_begin(&link, opening) && postgres_skip(&link, capped ? 1 : 0)) {
+        link.listener = run->sink;
+        postgres_listen(link.conn, &link);
         postgres_rows_receive(&rows);
-        if (capped && call->error.position) {
-            Str before = { statement->text.ptr, (size_t)(body.ptr - statement->text.ptr) };
-            call->error.position += utf8_count(before) - strlen(POSTGRES_CAP_OPENING);
-        }
+        postgres_listen(link.conn, NULL);
+        if (capped)
+            postgres_uncap_position(&call->error, statement);
     }
     postgres_tidy(&link);
     postgres_rows_end(&rows);
     run->timezone = postgres_time_zone(&link);
+    run->notice = postgres_rows_notice(&rows);
     return call_ok(call);
+}
+
+static Conn *postgres_open_session(Call *call, const Target *target, const Tls *tls) {
+    Conn *conn = postgres_open(call, target, tls);
+    /* A pooler takes no options at login. There the pins carry their settings. */
+    if (!conn && target_option(target, "options") &&
+        str_contains(str_of(call->error.message), "unsupported startup parameter")) {
+        Target plain = target_copy(&call->arena, target);
+        for (size_t i = 0; i < plain.option_count; i++)
+            if (str_is(str_of(plain.options[i].name), "options"))
+                plain.options[i].value = "";
+        call->error = (Error){ .kind = ERROR_NONE };
+        conn = call_ok(call) ? postgres_open(call, &plain, tls) : NULL;
+    }
+    if (conn)
+        ((PostgresConn *)conn)->own_modes = postgres_modes((PostgresConn *)conn);
+    return conn;
 }
 
 /* An idle server says nothing, except goodbye. */
@@ -72,11 +86,17 @@ static bool postgres_is_alive(Conn *conn) {
     return PQstatus(pg) == CONNECTION_OK && poll(&(struct pollfd){ PQsocket(pg), POLLIN, 0 }, 1, 0) == 0;
 }
 
+static ServerReading postgres_reading(const Conn *conn) {
+    return (ServerReading){ .modes = ((const PostgresConn *)conn)->own_modes };
+}
+
 const Driver *postgres_driver(void) {
     static const Driver driver = {
-        .open = postgres_open,
+        .open = postgres_open_session,
         .read = postgres_read,
         .steps = postgres_steps,
+        .reading = postgres_reading,
+        .blockers = postgres_blockers,
         .is_alive = postgres_is_alive,
         .close = postgres_close,
     };

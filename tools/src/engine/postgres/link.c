@@ -116,6 +116,9 @@ static Error postgres_read_error(const PostgresLink *link, const PGresult *resul
     int64_t position;
     if (number_to_integer(str_of(PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION)), &position))
         error.position = (size_t)position;
+    /* Only this says which line of a COPY's data it is about. */
+    if (!error.detail && str_starts_with(str_of(PQresultErrorField(result, PG_DIAG_CONTEXT)), "COPY "))
+        error.detail = postgres_error_field(arena, result, PG_DIAG_CONTEXT);
     if (str_is(str_of(error.code), "57014") && str_contains(str_of(error.message), "timeout")) {
         error.kind = ERROR_TIMEOUT;
         error.hint = "The server's own statement_timeout ended it. Narrow the statement.";
@@ -137,9 +140,26 @@ static void postgres_note_error(PostgresLink *link, const PGresult *result) {
         call_fail_with(link->call, error);
 }
 
+/* ---- Notices */
+
+static void postgres_pass_notice_on(void *subject, const PGresult *notice) {
+    const PostgresLink *link = subject;
+    if (!link || !link->listener || link->is_tidying)
+        return;
+    const char *level = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    sink_tell(link->listener, (ServerMessage){ .level = str_of(level ? level : "notice"),
+                                               .code = str_of(PQresultErrorField(notice, PG_DIAG_SQLSTATE)),
+                                               .text = str_of(PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY)),
+                                               .detail = str_of(PQresultErrorField(notice, PG_DIAG_MESSAGE_DETAIL)) });
+}
+
+void postgres_listen(PostgresConn *conn, PostgresLink *link) {
+    PQsetNoticeReceiver(conn->pg, postgres_pass_notice_on, link);
+}
+
 /* ---- Sending */
 
-static void postgres_check(PostgresLink *link, bool has_worked) {
+void postgres_check(PostgresLink *link, bool has_worked) {
     if (!has_worked)
         postgres_lose(link, NULL, PQerrorMessage(link->conn->pg));
 }
@@ -239,7 +259,7 @@ PGresult *postgres_next(PostgresLink *link) {
         case PGRES_COPY_OUT:
         case PGRES_COPY_BOTH:
             call_fail(link->call, ERROR_VALIDATION,
-                      "Nothing was changed. Use SELECT to get rows and INSERT to add them.",
+                      "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
                       "cannot COPY to or from the client");
             postgres_abandon(link);
             break;
@@ -249,6 +269,27 @@ PGresult *postgres_next(PostgresLink *link) {
     }
     postgres_check(link, link->is_lost || PQstatus(link->conn->pg) == CONNECTION_OK);
     return NULL;
+}
+
+PGresult *postgres_next_unpiped(PostgresLink *link) {
+    for (PGresult *result; postgres_await(link) && (result = PQgetResult(link->conn->pg)); PQclear(result)) {
+        if (PQresultStatus(result) != PGRES_FATAL_ERROR && PQresultStatus(result) != PGRES_BAD_RESPONSE)
+            return result;
+        postgres_note_error(link, result);
+    }
+    return NULL;
+}
+
+/* The server may be writing too, and would stop reading if nobody listened. */
+bool postgres_flush(PostgresLink *link) {
+    PGconn *pg = link->conn->pg;
+    for (int unsent; !link->is_lost && (unsent = PQflush(pg)) != 0;) {
+        if (unsent > 0 && !call_wait(link->call, PQsocket(pg), POLLIN | POLLOUT))
+            postgres_abandon(link);
+        else
+            postgres_check(link, unsent > 0 && PQconsumeInput(pg));
+    }
+    return !link->is_lost;
 }
 
 bool postgres_skip(PostgresLink *link, int command_count) {

@@ -33,8 +33,12 @@ typedef struct {
     Conn base;
     PGconn *pg; /* non-blocking, and in pipeline mode for good */
     Tls tls;
-    bool is_direct; /* no pooler stands between, so the server process is ours alone */
-    bool is_pinned; /* the session has our settings, with this timeout */
+    bool is_direct;           /* no pooler stands between, so the server process is ours alone */
+    unsigned own_modes;       /* the session's, before any pin */
+    int process;              /* the server process that last answered, or 0 */
+    bool may_hold_statements; /* prepared ones, from a read that did not yet know whether it could release them */
+    bool pins_backslashes;    /* the pins have standard_conforming_strings off */
+    bool is_pinned;           /* the session has our settings, with this timeout */
     int64_t pinned_backstop_ms;
     Arena type_memory;
     PostgresType *types; /* those that had to be looked up */
@@ -46,11 +50,18 @@ typedef struct {
     Call *call;
     PostgresConn *conn;
     const Target *target;
-    int open_syncs;     /* sent, and not yet answered */
-    int64_t grace_end;  /* after a cancel, the time at which we stop listening; otherwise 0 */
-    bool is_lost;       /* nothing more will be heard */
-    bool is_committing; /* the server's answer counts even when it comes after a cancel */
-    bool is_tidying;    /* the call's outcome is settled: a failure only spends the connection */
+    RowSink *listener; /* takes the server's notices; NULL drops them */
+    unsigned modes;    /* those that the statement was classified for */
+    int64_t lock_timeout_ms;
+    PGresult *found;     /* behind a pooler, what the session held when we came */
+    bool has_only_read;  /* so that lists only what outlives a rollback */
+    bool keeps_encoding; /* a file has declared another than UTF-8 */
+    bool may_have_set;   /* settings that no inventory shows */
+    int open_syncs;      /* sent, and not yet answered */
+    int64_t grace_end;   /* after a cancel, the time at which we stop listening; otherwise 0 */
+    bool is_lost;        /* nothing more will be heard */
+    bool is_committing;  /* the server's answer counts even when it comes after a cancel */
+    bool is_tidying;     /* the call's outcome is settled: a failure only spends the connection */
 } PostgresLink;
 
 INLINE bool postgres_is_in_transaction(const PostgresLink *link) {
@@ -83,6 +94,17 @@ INTERNAL bool postgres_answers_by(PostgresLink *, int64_t until);
 
 /* Stops the server's work and gives the connection up. */
 INTERNAL void postgres_abandon(PostgresLink *);
+
+/* For COPY, which has no place in a pipeline: the next result of a command that was sent outside one, as postgres_next
+ * gives it; and a wait until all that is queued has been sent. */
+INTERNAL PGresult *postgres_next_unpiped(PostgresLink *);
+INTERNAL bool postgres_flush(PostgresLink *);
+
+/* Gives the link up, with libpq's reason, unless its function has worked. */
+INTERNAL void postgres_check(PostgresLink *, bool has_worked);
+
+/* From now on the connection's notices go to the link's listener. NULL ends that, before the link goes. */
+INTERNAL void postgres_listen(PostgresConn *, PostgresLink *);
 
 /* libpq's message as one line. */
 INTERNAL const char *postgres_first_line(Arena *, const char *message);

@@ -1,11 +1,17 @@
 #include "engine/postgres/pins.h"
 
+#include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "connection/startup.h"
+#include "engine/postgres/leaving.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
 /* The server's own timeout follows ours by this much, in case the cancel never arrives. */
 enum { POSTGRES_BACKSTOP_MS = 100 };
+
+/* Linux has no larger process number, and other systems stay far below it. */
+enum { POSTGRES_LARGEST_PROCESS = 1 << 22 };
 
 /* A name is tried as written and then folded, since frameworks disagree on which is meant. */
 static const char *postgres_search_path(Arena *arena, const char *names) {
@@ -35,8 +41,13 @@ static void postgres_add_pin(Buffer *sql, const char *name, const char *expressi
     buffer_printf(sql, ",pg_catalog.set_config('%s',%s,%s)", name, expression, is_local ? "true" : "false");
 }
 
-/* These the server reports, so a transaction need not set one that is right already. */
-static void postgres_add_reported_pins(Buffer *sql, PGconn *pg, bool is_local) {
+static bool postgres_wants_backslashes(const PostgresLink *link) {
+    return link->modes & MODE_BACKSLASH_ESCAPES;
+}
+
+/* These the server reports, so one that is right already need not be set. */
+static void postgres_add_reported_pins(Buffer *sql, const PostgresLink *link, bool is_local, bool sets_all) {
+    PGconn *pg = link->conn->pg;
     /* SQL_ASCII holds unchecked bytes, which the server would refuse to send as UTF-8. */
     bool is_unchecked = str_is(str_of(PQparameterStatus(pg, "server_encoding")), "SQL_ASCII");
     const char *const pins[][2] = {
@@ -44,99 +55,210 @@ static void postgres_add_reported_pins(Buffer *sql, PGconn *pg, bool is_local) {
         { "DateStyle", "ISO" },
         { "IntervalStyle", "postgres" },
     };
-    for (size_t i = 0; i < COUNT_OF(pins); i++) {
+    for (size_t i = link->keeps_encoding; i < COUNT_OF(pins); i++) {
         Str now, rest;
         str_cut(str_of(PQparameterStatus(pg, pins[i][0])), ',', &now, &rest);
-        if (!is_local || !str_is(now, pins[i][1]))
+        if (sets_all || !str_is(now, pins[i][1]))
             postgres_add_pin(sql, pins[i][0], arena_printf(sql->arena, "'%s'", pins[i][1]), is_local);
     }
 }
 
-/* The text has no backslash and no operator, and all is qualified: it runs under the settings that it mends. */
+static void postgres_add_quoting_pin(Buffer *sql, const PostgresLink *link, bool is_local) {
+    postgres_add_pin(sql, "standard_conforming_strings", postgres_wants_backslashes(link) ? "'off'" : "'on'", is_local);
+}
+
+/* pg_catalog is searched first, and never created in, exactly when the path does not name it. No schema can have the
+ * name that takes its place. */
+static void postgres_add_path_pin(Buffer *sql, const char *path, bool is_local) {
+    postgres_add_pin(sql, "search_path",
+                     arena_printf(sql->arena,
+                                  "pg_catalog.regexp_replace(COALESCE(%s,pg_catalog.current_setting('search_path')),"
+                                  "'[[:<:]]pg_catalog[[:>:]]','pg_none','gi')",
+                                  path),
+                     is_local);
+}
+
+/* A pin's text has no backslash and no operator, and all is qualified: it runs under the settings that it mends. */
+static Buffer postgres_start_pins(PostgresLink *link) {
+    Buffer sql = { .arena = &link->call->arena };
+    buffer_add(&sql, STR("SELECT pg_catalog.pg_backend_pid()"));
+    return sql;
+}
+
+static void postgres_finish_pins(PostgresLink *link, Buffer *sql, Names params) {
+    const char *text = buffer_text(sql).ptr;
+    if (!call_ok(link->call))
+        link->is_lost = link->conn->base.is_spent = true;
+    postgres_send_bound(link, text, (int)params.count, params.items);
+}
+
+static const char *postgres_add_pin_param(Buffer *sql, Names *params, const char *value) {
+    const char **slot = ARENA_PUSH(sql->arena, params->items, params->count);
+    if (slot)
+        *slot = value;
+    return arena_printf(sql->arena, "$%zu", params->count);
+}
+
+/* A pooler refuses the URI's options at login, or drops them. They come first, so that ours stand. */
+static void postgres_add_option_pins(Buffer *sql, Names *params, const Target *target, bool is_local) {
+    TargetOption option;
+    for (Str rest = str_of(target_option(target, "options")); startup_next_option(sql->arena, &rest, &option);) {
+        if (!option.name)
+            continue;
+        const char *name = postgres_add_pin_param(sql, params, option.name);
+        buffer_printf(sql, ",pg_catalog.set_config(%s,%s,%s)", name, postgres_add_pin_param(sql, params, option.value),
+                      is_local ? "true" : "false");
+    }
+}
+
 static void postgres_send_pins(PostgresLink *link, bool is_local) {
     Arena *arena = &link->call->arena;
-    Buffer sql = { .arena = arena };
-    buffer_add(&sql, STR("SELECT pg_catalog.pg_backend_pid()"));
-    postgres_add_pin(&sql, "standard_conforming_strings", "'on'", is_local);
+    Buffer sql = postgres_start_pins(link);
+    Names params = { 0 };
+    if (!link->conn->is_direct)
+        postgres_add_option_pins(&sql, &params, link->target, is_local);
+    postgres_add_quoting_pin(&sql, link, is_local);
     postgres_add_pin(&sql, "extra_float_digits", "'3'", is_local);
-    postgres_add_reported_pins(&sql, link->conn->pg, is_local);
-    /* pg_catalog is searched first, and never created in, exactly when the path does not name it. No schema
-     * can have the name that takes its place. */
-    postgres_add_pin(&sql, "search_path",
-                     "pg_catalog.regexp_replace(COALESCE($1,pg_catalog.current_setting('search_path')),"
-                     "'[[:<:]]pg_catalog[[:>:]]','pg_none','gi')",
-                     is_local);
+    postgres_add_reported_pins(&sql, link, is_local, !is_local || params.count);
+    postgres_add_path_pin(
+        &sql, postgres_add_pin_param(&sql, &params, postgres_search_path(arena, link->target->search_path)), is_local);
     /* A timeout that the server has of its own is its owner's decision, and stays. Setting NULL brings it back. */
     const char *own_timeout = link->conn->is_pinned ? "pg_catalog.set_config('statement_timeout',NULL,true)"
                                                     : "pg_catalog.current_setting('statement_timeout')";
+    const char *backstop = arena_printf(arena, "%lld", (long long)postgres_backstop_ms(link->call));
     postgres_add_pin(&sql, "statement_timeout",
-                     arena_printf(arena, "pg_catalog.regexp_replace(%s,'^0$',$2)", own_timeout), is_local);
-
-    NumberText backstop;
-    const char *params[] = { postgres_search_path(arena, link->target->search_path),
-                             number_from_integer(&backstop, postgres_backstop_ms(link->call)).ptr };
-    const char *text = buffer_text(&sql).ptr;
-    if (!call_ok(link->call))
-        link->is_lost = link->conn->base.is_spent = true;
-    postgres_send_bound(link, text, COUNT_OF(params), params);
+                     arena_printf(arena, "pg_catalog.regexp_replace(%s,'^0$',%s)", own_timeout,
+                                  postgres_add_pin_param(&sql, &params, backstop)),
+                     is_local);
+    postgres_finish_pins(link, &sql, params);
 }
 
-void postgres_send_pins_again(PostgresLink *link) {
+static void postgres_send_session_pins(PostgresLink *link) {
+    PostgresConn *conn = link->conn;
     postgres_send_pins(link, false);
+    conn->is_pinned = true;
+    conn->pinned_backstop_ms = postgres_backstop_ms(link->call);
+    conn->pins_backslashes = postgres_wants_backslashes(link);
 }
 
-int postgres_send_session_pins(PostgresLink *link) {
-    postgres_send(link, "BEGIN");
-    postgres_send_pins(link, false);
-    postgres_send(link, "END");
-    link->conn->is_pinned = true;
-    link->conn->pinned_backstop_ms = postgres_backstop_ms(link->call);
-    return 3;
-}
-
-void postgres_tidy(PostgresLink *link) {
-    link->is_tidying = true;
-    while (link->open_syncs && !link->is_lost)
-        postgres_skip_to_sync(link);
-    if (!link->is_lost && postgres_is_in_transaction(link)) {
-        postgres_send(link, "ROLLBACK");
-        postgres_send(link, "DISCARD ALL");
-        postgres_send_sync(link);
-        postgres_skip_to_sync(link);
-        link->conn->is_pinned = false;
+/* A pooler makes up the process number that it gives at login, to route cancels by. */
+static void postgres_take_pins(PostgresLink *link) {
+    PostgresConn *conn = link->conn;
+    for (PGresult *pins; (pins = postgres_next(link)); PQclear(pins)) {
+        int64_t process = 0;
+        number_to_integer(str_of(PQgetvalue(pins, 0, 0)), &process);
+        conn->process = (int)process;
+        conn->is_direct = process == PQbackendPID(conn->pg);
     }
-    link->conn->base.is_spent |= postgres_is_in_transaction(link);
-    link->is_tidying = false;
+}
+
+/* Before the first answer, a number that no process could have gives a pooler away. */
+static bool postgres_seems_pooled(const PostgresConn *conn) {
+    int given = PQbackendPID(conn->pg);
+    return !conn->is_direct && (conn->process || given <= 0 || given > POSTGRES_LARGEST_PROCESS);
+}
+
+static void postgres_send_set_lock_timeout(PostgresLink *link, const char *scope) {
+    postgres_send(
+        link, arena_printf(&link->call->arena, "SET %s lock_timeout = %lld", scope, (long long)link->lock_timeout_ms));
+}
+
+/* ---- Writes */
+
+bool postgres_pin_session(PostgresLink *link) {
+    bool may_be_pooled = !link->conn->is_direct;
+    postgres_send(link, "BEGIN");
+    if (may_be_pooled)
+        postgres_send_inventory(link, false);
+    postgres_send_session_pins(link);
+    if (link->lock_timeout_ms)
+        postgres_send_set_lock_timeout(link, "SESSION");
+    postgres_send(link, "END");
+    postgres_send(link, "BEGIN");
+    postgres_send_sync(link);
+    postgres_skip(link, 1);
+    if (may_be_pooled)
+        postgres_take_inventory(link);
+    postgres_take_pins(link);
+    return postgres_skip_to_sync(link);
+}
+
+int postgres_send_pins_again(PostgresLink *link, bool mends_path) {
+    Buffer sql = { .arena = &link->call->arena };
+    if (postgres_modes(link->conn) != (link->modes & MODE_BACKSLASH_ESCAPES))
+        postgres_add_quoting_pin(&sql, link, false);
+    postgres_add_reported_pins(&sql, link, false, false);
+    if (mends_path)
+        postgres_add_path_pin(&sql, "NULL", false);
+    if (!sql.len && call_ok(link->call))
+        return 0;
+    Buffer whole = postgres_start_pins(link);
+    buffer_add(&whole, buffer_text(&sql));
+    postgres_finish_pins(link, &whole, (Names){ 0 });
+    return 1;
+}
+
+int postgres_send_read_pins(PostgresLink *link) {
+    postgres_send(link, "SET TRANSACTION READ ONLY");
+    return 1 + postgres_send_pins_again(link, true);
+}
+
+void postgres_send_lock_timeout(PostgresLink *link) {
+    postgres_send(link, arena_printf(&link->call->arena,
+                                     "SELECT pg_catalog.set_config('lock_timeout','%lld',false)"
+                                     " WHERE pg_catalog.texteq(pg_catalog.current_setting('lock_timeout'),'0')",
+                                     (long long)link->lock_timeout_ms));
+}
+
+/* ---- Reads */
+
+/* The pins cost more than a small query does. A server process that is ours alone can keep them. */
+int postgres_send_begin_read(PostgresLink *link) {
+    PostgresConn *conn = link->conn;
+    bool are_kept = conn->is_pinned && conn->pinned_backstop_ms == postgres_backstop_ms(link->call) &&
+                    conn->pins_backslashes == postgres_wants_backslashes(link);
+    int count = 1;
+    if (conn->is_direct && !are_kept) {
+        postgres_send(link, "BEGIN");
+        postgres_send_session_pins(link);
+        postgres_send(link, "END");
+        count += 3;
+    }
+    if (conn->is_direct && conn->may_hold_statements) {
+        postgres_send(link, "DEALLOCATE ALL");
+        count++;
+    }
+    postgres_send(link, "BEGIN READ ONLY");
+    if (link->lock_timeout_ms) {
+        postgres_send_set_lock_timeout(link, "LOCAL");
+        count++;
+    }
+    link->has_only_read = postgres_seems_pooled(conn);
+    if (link->has_only_read)
+        postgres_send_inventory(link, true);
+    if (!conn->is_direct)
+        postgres_send_pins(link, true);
+    return count;
+}
+
+bool postgres_await_begin(PostgresLink *link, int command_count) {
+    postgres_skip(link, command_count);
+    if (link->has_only_read)
+        postgres_take_inventory(link);
+    if (!link->conn->is_direct)
+        postgres_take_pins(link);
+    return call_ok(link->call);
+}
+
+/* ---- What the server reports */
+
+unsigned postgres_modes(const PostgresConn *conn) {
+    return str_is(str_of(PQparameterStatus(conn->pg, "standard_conforming_strings")), "off") ? MODE_BACKSLASH_ESCAPES
+                                                                                             : 0;
 }
 
 const char *postgres_time_zone(PostgresLink *link) {
     const char *zone = PQparameterStatus(link->conn->pg, "TimeZone");
     return zone ? arena_string(&link->call->arena, str_of(zone)) : NULL;
-}
-
-/* The pins cost more than a small query does. A server process that is ours alone can keep them. */
-int postgres_send_begin_read(PostgresLink *link) {
-    const PostgresConn *conn = link->conn;
-    bool are_kept = conn->is_pinned && conn->pinned_backstop_ms == postgres_backstop_ms(link->call);
-    int count = conn->is_direct && !are_kept ? postgres_send_session_pins(link) : 0;
-    postgres_send(link, "BEGIN READ ONLY");
-    if (conn->is_direct)
-        return count + 1;
-    postgres_send_pins(link, true);
-    return count + 2;
-}
-
-bool postgres_await_begin(PostgresLink *link, int command_count) {
-    PostgresConn *conn = link->conn;
-    if (conn->is_direct)
-        return postgres_skip(link, command_count);
-    postgres_skip(link, command_count - 1);
-    /* A pooler makes up the process number that it gives at login, to route cancels by. */
-    for (PGresult *pins; (pins = postgres_next(link)); PQclear(pins)) {
-        int64_t process;
-        conn->is_direct =
-            number_to_integer(str_of(PQgetvalue(pins, 0, 0)), &process) && process == PQbackendPID(conn->pg);
-    }
-    return call_ok(link->call);
 }
 #endif

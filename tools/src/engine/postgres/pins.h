@@ -5,21 +5,29 @@
 #include "engine/postgres/link.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
-/* Both give the session our settings until postgres_tidy. The first makes a transaction of its own, and returns the
- * number of its commands. The second is one command, for a transaction that is open. */
-INTERNAL int postgres_send_session_pins(PostgresLink *);
-INTERNAL void postgres_send_pins_again(PostgresLink *);
+/* Readies the session for a write, with settings that last until postgres_tidy, and leaves an empty transaction open.
+ */
+INTERNAL bool postgres_pin_session(PostgresLink *);
 
-/* Reads what is outstanding. If that leaves a transaction open, ends it and clears the session of what the call left
- * there. Until it ends, a pooler keeps us on the same server process, so the right one is cleared. */
-INTERNAL void postgres_tidy(PostgresLink *);
+/* After statements that may have changed them, brings back the settings for the link's modes. A lasting search path
+ * is mended only if that is asked for. Returns the number of commands, which may be 0. */
+INTERNAL int postgres_send_pins_again(PostgresLink *, bool mends_path);
 
-/* The session's, or NULL. */
-INTERNAL const char *postgres_time_zone(PostgresLink *);
+/* The same for a read under a savepoint, which also makes it read-only. */
+INTERNAL int postgres_send_read_pins(PostgresLink *);
+
+/* Brings back the link's lock timeout, if the session has none. */
+INTERNAL void postgres_send_lock_timeout(PostgresLink *);
 
 /* Opens a read-only transaction with the settings in force. The number of commands goes to postgres_await_begin. */
 INTERNAL int postgres_send_begin_read(PostgresLink *);
 INTERNAL bool postgres_await_begin(PostgresLink *, int command_count);
+
+/* The modes that the session is in, as the server last reported them. */
+INTERNAL unsigned postgres_modes(const PostgresConn *);
+
+/* The session's, or NULL. */
+INTERNAL const char *postgres_time_zone(PostgresLink *);
 #endif
 
 #endif

@@ -9,11 +9,28 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 enum {
+    POSTGRES_REFCURSOR = 1790,
     POSTGRES_CHUNK_ROWS = 32,              /* few, since a chunk of huge rows is in memory at once */
     POSTGRES_HOLD_BYTES = 6 * 1024 * 1024, /* of results that wait for their types */
     POSTGRES_ASIDE_MS = 3000,              /* for a second connection to look those up */
     POSTGRES_DRAIN_MS = 3,                 /* for unwanted rows to end by themselves, which saves the connection */
 };
+
+#define POSTGRES_CAP_OPENING "SELECT * FROM ("
+
+/* Unlike a cursor, a LIMIT keeps parallel plans, and lets a sort keep only its top rows. */
+const char *postgres_capped(Arena *arena, const Statement *statement, size_t row_count) {
+    Str body = statement->verdict.body;
+    if (!statement->verdict.is_query || !body.len || !row_count)
+        return NULL;
+    return arena_printf(arena, POSTGRES_CAP_OPENING "%.*s) agentdb LIMIT %zu", STR_ARG(body), row_count);
+}
+
+void postgres_uncap_position(Error *error, const Statement *statement) {
+    Str before = { statement->text.ptr, (size_t)(statement->verdict.body.ptr - statement->text.ptr) };
+    if (error->position)
+        error->position += utf8_count(before) - strlen(POSTGRES_CAP_OPENING);
+}
 
 static void postgres_deliver_columns(PostgresRows *rows, const PGresult *result) {
     Column *columns = ARENA_ARRAY(&rows->link->call->arena, Column, rows->column_count + 1);
@@ -177,5 +194,17 @@ bool postgres_rows_end(PostgresRows *rows) {
     postgres_release_held(rows);
     arena_free(&rows->scratch);
     return call_ok(link->call);
+}
+
+const char *postgres_rows_notice(const PostgresRows *rows) {
+    Call *call = rows->link->call;
+    for (size_t i = 0; rows->types && i < rows->column_count; i++)
+        if (rows->types[i].oid == POSTGRES_REFCURSOR)
+            return arena_printf(
+                &call->arena,
+                "A refcursor is only the name of a cursor, and that was closed with the transaction. For "
+                "its rows, send the statement and then FETCH ALL FROM \"that name\" as one file, with %s.",
+                call->speaks_flags ? "agentdb run" : "script: true");
+    return NULL;
 }
 #endif

@@ -25,11 +25,19 @@ typedef struct {
     size_t held_count, held_bytes;
 } PostgresRows;
 
+/* The query's text with a LIMIT around it, or NULL if it is no query or row_count is 0; and what makes the position of
+ * an error in that text one in the query's own. */
+INTERNAL const char *postgres_capped(Arena *, const Statement *, size_t row_count);
+INTERNAL void postgres_uncap_position(Error *, const Statement *);
+
 /* Reads the results of the command that is next on the link. */
 INTERNAL void postgres_rows_receive(PostgresRows *);
 
 /* Once the link has nothing under way: delivers what was held back, and frees it. Returns whether the call is well. */
 INTERNAL bool postgres_rows_end(PostgresRows *);
+
+/* Sentences that must go with the rows of a statement that ran by itself, or NULL. */
+INTERNAL const char *postgres_rows_notice(const PostgresRows *);
 #endif
 
 #endif

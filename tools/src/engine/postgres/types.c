@@ -36,6 +36,7 @@ static const PostgresType postgres_common_types[] = {
     POSTGRES_TYPE(1186, 1187, "interval", POSTGRES_INTERVAL),
     POSTGRES_TYPE(1266, 1270, "time with time zone", POSTGRES_TIME),
     POSTGRES_TYPE(1700, 1231, "numeric", POSTGRES_DECIMAL),
+    POSTGRES_TYPE(1790, 2201, "refcursor", POSTGRES_TEXT),
     POSTGRES_TYPE(2205, 2210, "regclass", POSTGRES_TEXT),
     POSTGRES_TYPE(2249, 2287, "record", POSTGRES_TEXT),
     POSTGRES_TYPE(2950, 2951, "uuid", POSTGRES_TEXT),

@@ -11,13 +11,20 @@ typedef struct {
     Call *call;
     const Target *target;
     sqlite3 *db;
+    int64_t lock_timeout_ms; /* 0 for none */
+    int64_t waiting_since;
 } Lite;
 
 /* The caller closes lite->db, after a failure too. */
 INTERNAL bool lite_open_handle(Lite *, int mode);
+INTERNAL bool lite_open_reader(Lite *); /* read-only, and confined */
 
-/* Makes the handle heed a call's deadline and cancellation; NULL ends that. */
-INTERNAL void lite_serve(sqlite3 *, Call *);
+/* Between these two the handle heeds the call's deadline, cancellation and lock timeout. Opening one does the first. */
+INTERNAL void lite_serve(Lite *);
+INTERNAL void lite_rest(Lite *);
+
+/* Has a read-only handle refuse transactions and settings too, or ends that. */
+INTERNAL void lite_confine(Lite *, bool is_confined);
 
 /* Runs statements of our own that give no rows. */
 INTERNAL bool lite_execute(Lite *, const char *sql);

@@ -111,13 +111,7 @@ int cli_finish(Cli *cli) {
     return (int)cli->call.error.kind;
 }
 
-static bool cli_check_encoding(Call *call, const char *what, Str text) {
-    bool is_wide = str_starts_with(text, "\xff\xfe") || str_starts_with(text, "\xfe\xff");
-    return utf8_is_valid(text) || call_fail(call, ERROR_VALIDATION, "Save it as UTF-8.", "%s is %s", what,
-                                            is_wide ? "UTF-16, not UTF-8" : "not valid UTF-8");
-}
-
-bool cli_read_text(Cli *cli, const char *path, const char *what, size_t limit, Str *text) {
+bool cli_read_bytes(Cli *cli, const char *path, const char *what, size_t limit, Str *text) {
     Call *call = &cli->call;
     bool is_input = strcmp(path, "-") == 0;
     int fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
@@ -132,7 +126,14 @@ bool cli_read_text(Cli *cli, const char *path, const char *what, size_t limit, S
         return call_fail(call, ERROR_VALIDATION, "Check the path.", "could not read %s from \"%s\": %s", what,
                          text_to_quote(&call->arena, str_of(path)), error_system_text(&call->arena, cause));
     *text = utf8_without_bom(*text);
-    return cli_check_encoding(call, what, *text);
+    bool is_wide = str_starts_with(*text, "\xff\xfe") || str_starts_with(*text, "\xfe\xff");
+    return !is_wide || call_fail(call, ERROR_VALIDATION, "Save it as UTF-8.", "%s is UTF-16, not UTF-8", what);
+}
+
+bool cli_read_text(Cli *cli, const char *path, const char *what, size_t limit, Str *text) {
+    return cli_read_bytes(cli, path, what, limit, text) &&
+           (utf8_is_valid(*text) ||
+            call_fail(&cli->call, ERROR_VALIDATION, "Save it as UTF-8.", "%s is not valid UTF-8", what));
 }
 
 int cli_open_terminal(Cli *cli, const char *what) {

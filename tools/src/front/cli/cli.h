@@ -78,6 +78,9 @@ INTERNAL void cli_pass_signal_on(const Cli *);
 /* Reads a file of UTF-8 text, or standard input for "-". what names it in a failure (validation). */
 INTERNAL bool cli_read_text(Cli *, const char *path, const char *what, size_t limit, Str *text);
 
+/* The same for text that may hold other bytes, as a dump does. */
+INTERNAL bool cli_read_bytes(Cli *, const char *path, const char *what, size_t limit, Str *text);
+
 /* The controlling terminal, open for reading and writing. Without one: -1, and cli->call fails (policy) with a
  * message that `what` needs a terminal and a hint to ask the user. */
 INTERNAL int cli_open_terminal(Cli *, const char *what);

@@ -6,6 +6,7 @@
 /* clang-format off */
 static const Command *(*const commands[])(void) = {
     query_command,
+    run_command,
     list_command,
     schema_command,
     tables_command,

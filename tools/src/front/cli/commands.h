@@ -7,6 +7,7 @@
 #ifndef AGENTDB_OMIT_MAIN
 
 INTERNAL const Command *query_command(void);
+INTERNAL const Command *run_command(void);
 INTERNAL const Command *mongo_command(void);
 INTERNAL const Command *undo_command(void);
 INTERNAL const Command *call_command(void);

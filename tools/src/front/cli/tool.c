@@ -110,18 +110,26 @@ static void cli_on_queued(Job *job, const char *id, Str request) {
                                  id)));
 }
 
-static void cli_show_progress(Cli *cli, size_t rows) {
-    int64_t now = clock_steady_ms();
+static bool cli_progress_is_due(Cli *cli) {
+    int64_t now = cli->progress_due ? clock_steady_ms() : 0;
     if (!cli->progress_due || now < cli->progress_due)
-        return;
+        return false;
     cli->progress_due = now + CLI_PROGRESS_EVERY_MS;
-    cli->shows_progress = true;
-    (void)fprintf(stderr, "\r%zu rows", rows);
+    return (cli->shows_progress = true);
+}
+
+static void cli_show_statements(void *front, size_t done, size_t count) {
+    if (cli_progress_is_due(front))
+        (void)fprintf(stderr, "\r%zu of %zu statements", done, count);
 }
 
 static bool cli_write_piece(void *front, Str piece, size_t rows_so_far) {
-    cli_show_progress(front, rows_so_far);
-    return cli_print(front, piece);
+    Cli *cli = front;
+    if (cli->prints_to_terminal && cli->shows_progress)
+        cli->shows_progress = !file_write_all(STDERR_FILENO, STR("\r\033[K"));
+    else if (!cli->prints_to_terminal && cli_progress_is_due(cli))
+        (void)fprintf(stderr, "\r%zu rows", rows_so_far);
+    return cli_print(cli, piece);
 }
 
 Job cli_job(Cli *cli, const Tool *tool, const Json *arguments) {
@@ -176,11 +184,19 @@ int cli_end_job(Cli *cli, Job *job, bool as_envelope) {
 }
 
 int cli_run_tool(Cli *cli, const Tool *tool, Buffer *arguments) {
+    return cli_run_tool_on(cli, tool, arguments, (Str){ NULL, 0 });
+}
+
+int cli_run_tool_on(Cli *cli, const Tool *tool, Buffer *arguments, Str query) {
+    if (query.ptr)
+        json_add_string_member(arguments, "query", "");
     buffer_add_char(arguments, '}');
     JsonError error = { "out of memory", 0 };
     const Json *parsed = json_parse(arguments->arena, buffer_text(arguments), &error);
     if (!parsed)
         call_fail(&cli->call, ERROR_VALIDATION, NULL, "cannot read the arguments: %s", error.message);
+    else if (query.ptr)
+        ((Json *)json_get(parsed, "query"))->text = query;
     bool as_envelope = cli_flag(cli, "envelope") != NULL;
     Job job = cli_job(cli, tool, parsed);
     job.caller.wants_rows = as_envelope;
@@ -188,11 +204,10 @@ int cli_run_tool(Cli *cli, const Tool *tool, Buffer *arguments) {
     job.caller.default_max_rows = CLI_DEFAULT_MAX_ROWS;
     job.caller.lifts_caps = cli_flag(cli, "all") != NULL;
     job.caller.is_raw = cli_flag(cli, "raw") != NULL;
-    if (job.caller.lifts_caps && !as_envelope) {
-        job.caller.write_text = cli_write_piece;
-        if (!cli->prints_to_terminal && isatty(STDERR_FILENO))
-            cli->progress_due = clock_steady_ms() + CLI_PROGRESS_AFTER_MS;
-    }
+    job.caller.write_text = job.caller.lifts_caps && !as_envelope ? cli_write_piece : NULL;
+    job.caller.show_progress = cli_show_statements;
+    if ((job.caller.write_text || json_get(parsed, "script")) && isatty(STDERR_FILENO))
+        cli->progress_due = clock_steady_ms() + CLI_PROGRESS_AFTER_MS;
     job_run(&job);
     return cli_end_job(cli, &job, as_envelope);
 }

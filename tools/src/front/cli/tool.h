@@ -16,6 +16,9 @@ INTERNAL void cli_add_statement(Cli *, Buffer *arguments, const char *word);
 /* Closes the arguments, runs the tool, prints its answer, and returns the exit status. */
 INTERNAL int cli_run_tool(Cli *, const Tool *, Buffer *arguments);
 
+/* The same with the member "query" given apart, so that a long text is never copied. It must end in NUL. */
+INTERNAL int cli_run_tool_on(Cli *, const Tool *, Buffer *arguments, Str query);
+
 /* For a command that runs a job itself: one with the command line's context, hints, Ctrl-C, --wait and word
  * to the user when a person must be asked. */
 INTERNAL Job cli_job(Cli *, const Tool *, const Json *arguments);

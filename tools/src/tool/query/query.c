@@ -5,29 +5,40 @@
 #include "guard/classify.h"
 #include "tool/caps.h"
 #include "tool/query/consent.h"
+#include "tool/query/file.h"
 #include "tool/query/journal.h"
+#include "tool/query/report.h"
 #include "tool/statement_arguments.h"
 #include "tool/suggest.h"
 #include "tool/undo/keep.h"
 
+enum { QUERY_FILE_LOCK_TIMEOUT_MS = 5000, QUERY_MAX_LOCK_TIMEOUT_MS = 86400000 };
+
 /* ---- Whether it may run */
 
-/* Only the server can tell whether a function that some releases lack is built in. */
-static bool query_settle_release(Job *job, Verdict *verdict) {
-    if (verdict->class != CLASS_READ || !verdict->varying_count)
-        return true;
-    if (!session_connect(&job->session))
-        return false;
-    const Conn *conn = job->session.conn;
-    classify_fits_release(&job->call.arena, verdict, conn->is_mariadb, conn->mysql_release);
-    return true;
+static bool query_check_params(Call *call, const Statement *statement) {
+    bool is_several = statement->verdict.class == CLASS_SCRIPT || statement->is_file;
+    if (is_several && statement->params)
+        return call_fail(call, ERROR_VALIDATION, "Send one statement a call.", "cannot bind parameters to a script");
+    return !engine_in(statement->engine, ON_SQL) || is_several || classify_check_placeholders(call, statement);
 }
 
-static bool query_check_params(Call *call, const Statement *statement) {
-    if (statement->verdict.class == CLASS_SCRIPT && statement->params)
-        return call_fail(call, ERROR_VALIDATION, "Send one statement a call.", "cannot bind parameters to a script");
-    return !engine_in(statement->engine, ON_SQL) || statement->verdict.class == CLASS_SCRIPT ||
-           classify_check_placeholders(call, statement);
+/* A server's modes decide where its quotes end, so the verdict must be its own. That is waited for only where it could
+ * change the answer: a refusal that stands either way needs no connection. */
+static Passage query_pass(Job *job, Statement *statement, Gates gates, JournalEntry *entry) {
+    Call *call = &job->call;
+    Writes writes = job->profile.settings.writes;
+    if (classify_may_ease(statement) && !session_settle(&job->session, statement))
+        return PASSAGE_REFUSED;
+    Passage passage = gates_pass(call, &statement->verdict, gates, writes);
+    if (passage == PASSAGE_REFUSED || (!classify_awaits_server(statement) && !query_check_params(call, statement)))
+        return PASSAGE_REFUSED;
+    entry->decision = passage == PASSAGE_ASK ? DECISION_REFUSED : DECISION_ALLOWED;
+    if (!session_settle(&job->session, statement))
+        return PASSAGE_REFUSED;
+    entry->decision = DECISION_REFUSED;
+    passage = gates_pass(call, &statement->verdict, gates, writes);
+    return passage != PASSAGE_REFUSED && query_check_params(call, statement) ? passage : PASSAGE_REFUSED;
 }
 
 static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Impact *shown) {
@@ -35,10 +46,8 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
                     .destructive = job_boolean(job, "allowDestructive", false),
                     .write_stages = job_boolean(job, "allowWriteStages", false) };
     Writes writes = job->profile.settings.writes;
-    if (!query_settle_release(job, &statement->verdict))
-        return false;
-    Passage passage = gates_pass(&job->call, &statement->verdict, gates, writes);
-    if (passage == PASSAGE_REFUSED || !query_check_params(&job->call, statement))
+    Passage passage = query_pass(job, statement, gates, entry);
+    if (passage == PASSAGE_REFUSED)
         return false;
     if (passage == PASSAGE_ASK) {
         bool is_approved = consent_obtain(job, statement, shown) && (job->grant || job_resolve_again(job));
@@ -56,36 +65,6 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
 
 /* ---- Running it */
 
-static void query_add_columns(Buffer *fields, const Result *result) {
-    json_add_key(fields, "columns");
-    buffer_add_char(fields, '[');
-    for (size_t i = 0; i < result->column_count; i++) {
-        const Column *column = &result->columns[i].column;
-        json_add_comma(fields);
-        buffer_add(fields, STR("{\"name\":"));
-        json_add_string(fields, column->name);
-        json_add_key(fields, "type");
-        json_add_string_or_null(fields, column->type);
-        buffer_add_char(fields, '}');
-    }
-    buffer_add_char(fields, ']');
-}
-
-static void query_report(Job *job, const Run *run, const Result *result) {
-    Answer *answer = &job->answer;
-    answer->text = result->text;
-    answer->rows = result->rows;
-    answer->bytes = result->bytes;
-    /* A scan's position lies behind its whole batch, so it would skip what a cap left out. */
-    answer->next_cursor = result->cut && !job->session.engine->cursor_follows_rows ? NULL : run->next_cursor;
-    json_add_string_member(&answer->fields, "timezone", run->timezone);
-    if (run->affected_rows >= 0)
-        json_add_integer_member(&answer->fields, "affectedRows", run->affected_rows);
-    query_add_columns(&answer->fields, result);
-    job_add_notice(job, run->notice);
-    caps_explain_cut(job, run->statement, result);
-}
-
 static void query_write(Job *job, Run *run, const Impact *shown) {
     Keeping keeping = { .job = job, .statement = run->statement };
     if (keeping_begin(&keeping, run, shown->statement ? shown : NULL))
@@ -93,33 +72,54 @@ static void query_write(Job *job, Run *run, const Impact *shown) {
     keeping_end(&keeping);
 }
 
-static void query_execute(Job *job, const Statement *statement, JournalEntry *entry, const Impact *shown) {
-    bool is_read = statement->verdict.class == CLASS_READ;
-    if ((!is_read && !journal_before(job, entry)) || !session_connect(&job->session))
-        return;
-    Result result;
-    result_start(&result, &job->call, caps_for(job, statement));
-    Run run = {
-        .statement = statement, .sink = &result.sink, .is_last = true, .max_affected_rows = job_max_affected_rows(job)
-    };
-    if (is_read)
-        session_read(&job->session, &run);
+static void query_dispatch(Job *job, Run *run, const Impact *shown) {
+    if (run->statement->verdict.class == CLASS_READ)
+        session_read(&job->session, run);
     else
-        query_write(job, &run, shown);
+        query_write(job, run, shown);
+}
+
+static void query_execute_file(Job *job, Run *run, const Impact *shown) {
+    FileAnswer answer;
+    file_answer_start(&answer, job, run);
+    query_dispatch(job, run, shown);
+    file_answer_finish(&answer, run);
+}
+
+static void query_execute_statement(Job *job, Run *run, const Impact *shown) {
+    ResultOptions options = caps_for(job, run->statement);
+    options.messages = &job->answer.messages;
+    Result result;
+    result_start(&result, &job->call, options);
+    run->sink = &result.sink;
+    query_dispatch(job, run, shown);
     if (result_finish(&result))
-        query_report(job, &run, &result);
+        report_result(job, run, &result);
     job->answer.row_count = result.row_count;
+    suggest_after_success(job, run);
+}
+
+static void query_execute(Job *job, const Statement *statement, JournalEntry *entry, const Impact *shown) {
+    if ((statement->verdict.class != CLASS_READ && !journal_before(job, entry)) || !session_connect(&job->session))
+        return;
+    Run run = { .statement = statement,
+                .is_last = true,
+                .max_affected_rows = job_max_affected_rows(job),
+                .lock_timeout_ms =
+                    job_integer(job, "lockTimeout", statement->is_file ? QUERY_FILE_LOCK_TIMEOUT_MS : 0) };
+    (statement->is_file ? query_execute_file : query_execute_statement)(job, &run, shown);
+    report_messages(job);
     entry->affected_rows = run.affected_rows;
-    suggest_after_success(job, &run);
 }
 
 /* It needs no gate, since it is made of reads; but what could never run has no impact. */
 static void query_run_dry(Job *job, Statement *statement, Impact *impact) {
     const Verdict *verdict = &statement->verdict;
+    if ((verdict->class != CLASS_INVALID || classify_may_ease(statement)) && !session_settle(&job->session, statement))
+        return;
     if (verdict->class == CLASS_UNKNOWN || verdict->class == CLASS_INVALID)
         gates_pass(&job->call, verdict, (Gates){ 0 }, WRITES_DENY);
-    else if (query_settle_release(job, &statement->verdict) && query_check_params(&job->call, statement) &&
-             preview_assess(job, statement, impact))
+    else if (query_check_params(&job->call, statement) && preview_assess(job, statement, impact))
         preview_answer(job, impact);
 }
 
@@ -160,6 +160,9 @@ static const Argument query_arguments[] = {
     { "dryRun", ARGUMENT_BOOLEAN, ON_ALL, .help = "Only show what a write would change. Needs no gate." },
     { "keepUndo", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a write only if it can be undone." },
     { "purpose", ARGUMENT_STRING, ON_ALL, .help = "Why, for the user." },
+    { "script", ARGUMENT_BOOLEAN, ON_SQL, .help = "query is a whole SQL file." },
+    { "lockTimeout", ARGUMENT_INTEGER, ON_SQL & ~ON_ORACLE, .help = "Milliseconds to wait for a lock (a file: 5000).",
+      .min = 1, .max = QUERY_MAX_LOCK_TIMEOUT_MS },
     { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
     { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
     { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: what to do (default find).", .choices = action_names },

@@ -1,4 +1,4 @@
-/* agentdb query, mongo and call: three ways to write down a tool's arguments. */
+/* agentdb query, run, mongo and call: four ways to write down a tool's arguments. */
 #include "front/cli/commands.h"
 
 #ifndef AGENTDB_OMIT_MAIN
@@ -32,6 +32,38 @@ const Command *query_command(void) {
         .tool = query_tool,
         .implied = "approval",
         .run = query_command_run,
+    };
+    return &command;
+}
+
+static int run_command_run(Cli *cli) {
+    Buffer arguments = cli_arguments(cli);
+    Str text = STR("");
+    json_add_boolean_member(&arguments, "script", true);
+    bool is_read = cli_read_bytes(cli, cli->words[0], "the file", STATEMENT_MAX_BYTES, &text);
+    return cli_run_tool_on(cli, query_tool(), &arguments, is_read ? text : STR(""));
+}
+
+const Command *run_command(void) {
+    static const Command command = {
+        .name = "run",
+        .words = "[-c NAME|URI] FILE",
+        .summary = "Run a file of SQL: a migration, a data fix or a dump",
+        .details =
+            "The file is read as psql, mysql or sqlite3 would read it, and needs what its strictest statement "
+            "needs. Without BEGIN and COMMIT of its own it is one transaction, where the engine allows. It stops "
+            "at the first failure, and the error says which statements stay applied. A FILE of - is standard "
+            "input.",
+        .examples = "agentdb run reports.sql\n"
+                    "agentdb run --dry-run fix-prices.sql\n"
+                    "agentdb run --write --allow-destructive --lock-timeout 2000 migration.sql\n"
+                    "pg_dump old | agentdb run -c new --write --allow-destructive --timeout 600000 -",
+        .min_words = 1,
+        .max_words = 1,
+        .tool = query_tool,
+        .implied = "approval query script params collection action sort projection limit offset cursor field update "
+                   "document upsert allowWriteStages",
+        .run = run_command_run,
     };
     return &command;
 }

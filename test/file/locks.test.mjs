@@ -1,0 +1,53 @@
+// A wait for a lock ends at lockTimeout, and the error names who is in the way.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
+import { holding, runFile, statusesOf } from '../support/files.mjs';
+
+const ROW_LOCK = {
+    postgres: "BEGIN; UPDATE t SET n = 1 WHERE n = 1 RETURNING 'held';",
+    mysql: "BEGIN; SELECT 'held' FROM t WHERE n = 1 FOR UPDATE;",
+    sqlite: "BEGIN IMMEDIATE; SELECT 'held';",
+};
+const BLOCKER = {
+    postgres: /blocked by session \d+ of user "agentdb" \(idle in transaction\), whose latest statement is: UPDATE t SET n = 1 WHERE/,
+    mysql: /blocked by session \d+ of user "agentdb" \(idle, with its locks held\)/,
+    sqlite: process.platform === 'linux' ? /blocked by process \d+ \(sqlite3\)/ : /locked/,
+};
+
+eachEngine(SQL_ENGINES, 'a lock', (db) => {
+    const dialect = db.engine === 'mariadb' ? 'mysql' : db.engine;
+
+    function assertBlocked(answer) {
+        assert.equal(answer.error.kind, 'timeout');
+        assert.match(answer.error.message, BLOCKER[dialect]);
+        assert.doesNotMatch(answer.hint, /raise/);
+    }
+
+    test('on a row stops a file, and a statement that waits until its timeout', async (t) => {
+        await holding(t, db, ROW_LOCK[dialect]);
+        const [file, statement] = await Promise.all([
+            runFile(db, [dialect === 'postgres' ? 'SET lock_timeout = 0;' : '', 'UPDATE t SET n = 3 WHERE n = 1;'], { lockTimeout: 2000, timeout: 600_000 }),
+            runFile(db, 'DELETE FROM t WHERE n = 1', { script: false, timeout: 3000 }),
+        ]);
+        assertBlocked(file);
+        assert.equal(statement.error.kind, 'timeout');
+        assert.match(statement.error.message, /blocked by/);
+        if (dialect !== 'sqlite') assert.match(statusesOf(file), /failed$/);
+    });
+
+    test('on a table stops DDL', async (t) => {
+        await holding(t, db, ROW_LOCK[dialect]);
+        assertBlocked(await runFile(db, 'ALTER TABLE t ADD m int', { lockTimeout: 2000, timeout: 600_000 }));
+    });
+
+    if (db.engine === 'postgres') {
+        test('stops a read that asks for a bound, and a file has one of five seconds', async (t) => {
+            assert.deepEqual((await runFile(db, 'SHOW lock_timeout')).rows, [{ lock_timeout: '5s' }]);
+            await holding(t, db, "BEGIN; LOCK t; SELECT 'held';");
+            const { error } = await runFile(db, 'SELECT n FROM t', { script: false, lockTimeout: 1500 });
+            assert.deepEqual([error.kind, error.code], ['timeout', '55P03']);
+            assert.match(error.message, /blocked by session \d+/);
+        });
+    }
+}, (db) => db.exec('CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t VALUES (1), (2)'));
