@@ -20,6 +20,17 @@ all: agentdb
 
 # ---- Client libraries: each part's pkg-config name, and the Debian package that provides it.
 
+# Homebrew keeps several of them off pkg-config's path. Loading late needs an ELF system.
+FORMULAE := pkgconf sqlite libpq mariadb-connector-c mongo-c-driver hiredis openssl@3 libyaml
+ifeq ($(shell uname -s),Darwin)
+HOMEBREW_PREFIX := $(or $(HOMEBREW_PREFIX),$(shell brew --prefix 2>/dev/null))
+PKG_CONFIG += $(addprefix --with-path=,$(wildcard $(FORMULAE:%=$(HOMEBREW_PREFIX)/opt/%/lib/pkgconfig)))
+LINK := early
+INSTALL_THEM := brew install $(FORMULAE)
+else
+INSTALL_THEM := tools/setup build
+endif
+
 installed = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo $(1))
 either = $(or $(call installed,$(1)),$(call installed,$(2)),$(1))
 
@@ -43,7 +54,7 @@ LIBRARIES := $(sort $(foreach part,$(PARTS),$(library.$(part))))
 # The libraries' headers count as the system's, so that our warnings do not apply to them.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
-MISSING = $(strip $(if $(shell command -v $(firstword $(CC))),,gcc) $(if $(shell command -v $(PKG_CONFIG)),,pkg-config) \
+MISSING = $(strip $(if $(shell command -v $(firstword $(CC))),,gcc) $(if $(shell command -v $(firstword $(PKG_CONFIG))),,pkg-config) \
 	$(foreach name,$(LIBRARIES),$(if $(call installed,$(name)),,$(package.$(name)))))
 
 # Those that are loaded late, as PART=PACKAGE,PACKAGE. The others are too small to matter.
@@ -61,7 +72,7 @@ PROGRAM_LIBS = $(if $(shell cat build/late.h),$(LATE_FLAGS) $(EARLY_LIBS),$(LIBR
 libraries:
 	@missing='$(MISSING)'; [ -z "$$missing" ] || { \
 		echo "These packages are missing (by their Debian names): $$missing"; \
-		echo 'Install them with "tools/setup build", or leave parts out, as in: make OMIT="MONGODB REDIS"'; \
+		echo 'Install them with "$(INSTALL_THEM)", or leave parts out, as in: make OMIT="MONGODB REDIS"'; \
 		exit 1; } >&2
 
 # ---- The product

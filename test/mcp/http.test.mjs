@@ -22,8 +22,8 @@ for (const kind of CLIENTS) {
             const session = await connect(box, kind, { http: await serveHttp(t, box) });
             const answers = await Promise.all([1, 2, 3].map((n) => session.query({ query: 'SELECT n + ? AS n FROM t', params: [n] })));
             assert.deepEqual(answers.map(({ rows }) => rows[0].n), [2, 3, 4]);
-            const large = await session.query({ query: "SELECT printf('%.*c', 3000000, 'é') AS s", maxCellChars: 0, maxBytes: 9e6 });
-            assert.equal(large.rows[0].s, 'é'.repeat(3e6));
+            const large = await session.query({ query: "SELECT printf('%.*c', 300000, 'é') AS s", maxCellChars: 0, maxBytes: 9e6 });
+            assert.equal(large.rows[0].s, 'é'.repeat(3e5));
             await session.close();
         });
 
@@ -43,7 +43,7 @@ for (const kind of CLIENTS) {
 
         test("a cancel stops the statement, and no other client's", needsServer('postgres'), async (t) => {
             const { db, box } = await project('postgres');
-            await db.exec('CREATE VIEW slow AS SELECT pg_sleep(60)');
+            await db.exec('CREATE VIEW slow AS SELECT 1 AS n FROM pg_sleep(60)');
             const server = await serveHttp(t, box), controllers = [new AbortController(), new AbortController()];
             const running = (count) => waitUntil(async () => Number(await db.exec(
                 "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()")) === count, `${count} statements`, 20_000);

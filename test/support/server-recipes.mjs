@@ -38,7 +38,8 @@ const postgres = {
     initialise({ folder, data }) {
         const passwordFile = path.join(folder, 'password');
         fs.writeFileSync(passwordFile, PASSWORD);
-        return output(postgresProgram('initdb'), [
+        const [command, ...words] = [...this.wrapper ?? [], path.join(path.dirname(this.program), 'initdb')];
+        return output(command, [...words,
             '-D', data, '-U', USER, `--pwfile=${passwordFile}`, '--auth=scram-sha-256', '--encoding=UTF8',
             '--locale=C.UTF-8', '--no-sync', '--wal-segsize=1',
         ], { cwd: folder, ...this.owner });
@@ -137,7 +138,17 @@ const redis = {
     ],
 };
 
-export const RECIPES = { postgres, mariadb, mysql, mongodb, redis };
+const SYSTEM_RECIPES = { postgres, mariadb, mysql, mongodb, redis };
+
+/** For PostgreSQL and Redis, `prefix` may name a folder in the cache that has another build: newest, extensions, valkey. */
+export function recipeOf(engine, prefix = process.env[`AGENTDB_TEST_${engine.toUpperCase()}`]) {
+    if (!prefix) return SYSTEM_RECIPES[engine];
+    if (engine === 'redis') return { ...redis, program: condaProgram(prefix, 'valkey-server') ?? condaProgram(prefix, 'redis-server') };
+    // No other user can enter root's cache folder, so root goes by another id.
+    return { ...postgres, program: condaProgram(prefix, 'postgres'), owner: undefined, wrapper: AS_ROOT ? ['unshare', '--map-user=1000'] : [] };
+}
+
+export const RECIPES = Object.fromEntries(Object.keys(SYSTEM_RECIPES).map((engine) => [engine, recipeOf(engine)]));
 
 /** The npm driver, connected to a test server. The caller closes it. */
 export async function mongoClient({ host, port, user, password, tls }) {

@@ -3,15 +3,15 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { PASSWORD, RECIPES, USER, mongoClient } from './server-recipes.mjs';
+import { PASSWORD, RECIPES, USER, mongoClient, recipeOf } from './server-recipes.mjs';
 import { CACHE, IS_QUICK, LEFT_TO_FULL_RUN, freePort, needsRecentNode, output, removeFolder, scratchFolder, spawnOwned, waitUntil } from './system.mjs';
 
 export { mongoClient };
 
 /** Options for test() or describe() that skip, by name, when the engine's server is missing. */
-export function needsServer(engine) {
+export function needsServer(engine, prefix) {
     if (engine !== 'sqlite' && IS_QUICK) return LEFT_TO_FULL_RUN;
-    if (engine !== 'sqlite' && !RECIPES[engine].program) return { skip: `the ${engine} server is not installed` };
+    if (engine !== 'sqlite' && !recipeOf(engine, prefix).program) return { skip: `the ${engine} server is not installed` };
     return engine === 'mongodb' ? needsRecentNode() : { skip: false };
 }
 
@@ -33,8 +33,8 @@ function copyCertificate(tls, folder) {
 }
 
 /** A server that has a folder and a port, but no data and no process yet. */
-async function planServer(engine, { args = [], host = '127.0.0.1', tls, replicaSet, env } = {}) {
-    const recipe = RECIPES[engine];
+async function planServer(engine, { args = [], host = '127.0.0.1', tls, replicaSet, env, prefix } = {}) {
+    const recipe = recipeOf(engine, prefix);
     const folder = scratchFolder();
     const logFile = path.join(folder, 'log');
     let child;
@@ -50,7 +50,8 @@ async function planServer(engine, { args = [], host = '127.0.0.1', tls, replicaS
     async function start() {
         if (recipe.owner) await output('chown', ['-R', `${recipe.owner.uid}:${recipe.owner.gid}`, folder]);
         const log = fs.openSync(logFile, 'w');
-        child = spawnOwned(recipe.program, [...recipe.args(server), ...args].map(String), {
+        const [command, ...words] = [...recipe.wrapper ?? [], recipe.program];
+        child = spawnOwned(command, [...words, ...recipe.args(server), ...args].map(String), {
             cwd: folder,
             env: { PATH: process.env.PATH, TZ: 'UTC', ...env },
             stdio: ['ignore', log, log],
@@ -86,8 +87,8 @@ async function planServer(engine, { args = [], host = '127.0.0.1', tls, replicaS
 }
 
 /** Initialising takes seconds and copying does not, so an initialised data folder is kept for each build of a server. */
-async function initialisedData(engine) {
-    const recipe = RECIPES[engine];
+async function initialisedData(engine, prefix) {
+    const recipe = recipeOf(engine, prefix);
     const key = createHash('sha256')
         .update(`${recipe.program} ${fs.statSync(recipe.program).mtimeMs}`)
         .update(fs.readFileSync(new URL('server-recipes.mjs', import.meta.url)))
@@ -95,7 +96,7 @@ async function initialisedData(engine) {
     const kept = path.join(CACHE, 'data', `${engine}-${key}`);
     if (fs.existsSync(kept)) return kept;
 
-    const server = await planServer(engine);
+    const server = await planServer(engine, { prefix });
     if (recipe.owner) fs.chownSync(server.folder, recipe.owner.uid, recipe.owner.gid);
     await recipe.initialise(server);
     const partial = `${kept}.${path.basename(server.folder)}`;
@@ -121,7 +122,8 @@ async function electPrimary(server) {
 /**
  * Starts a private postgres, mariadb, mysql, mongodb or redis, with a user who may do everything.
  *
- * Options: `args` and `env` for the server; `host`, another loopback address; `replicaSet` (MongoDB); and `tls`, one of
+ * Options: `args` and `env` for the server; `host`, another loopback address; `replicaSet` (MongoDB); `prefix`, as
+ * recipeOf() takes it; and `tls`, one of
  * certificates(). With `tls`, MongoDB and Redis accept nothing else, while the SQL servers accept plain connections too.
  *
  * kill() is a crash and shutDown() an orderly end; restart() comes back after either, on the same port and data.
@@ -129,7 +131,7 @@ async function electPrimary(server) {
  */
 export async function startServer(engine, options = {}) {
     const server = await planServer(engine, options);
-    if (RECIPES[engine].initialise) await output('cp', ['-a', await initialisedData(engine), server.data]);
+    if (RECIPES[engine].initialise) await output('cp', ['-a', await initialisedData(engine, options.prefix), server.data]);
     await server.restart().catch(async (error) => {
         if (!/already in use/i.test(server.log())) throw error;
         server.port = await freePort(server.host);

@@ -341,7 +341,7 @@ int http_listen(Call *call, int *port) {
         *port = ntohs(address.sin_port);
         return listener;
     }
-    call_fail(call, ERROR_CONNECTION, *port ? "Name another port, or 0 for a free one." : NULL,
+    call_fail(call, ERROR_CONNECTION, *port ? "Name another with --port or --http; 0 is a free one." : NULL,
               "could not listen on 127.0.0.1:%d: %s", *port, error_system_text(&call->arena, errno));
     if (listener >= 0)
         close(listener);

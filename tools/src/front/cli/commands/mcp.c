@@ -25,8 +25,8 @@ static bool mcp_read_writes_flag(Cli *cli) {
 
 static void mcp_run_on_streams(Cli *cli, McpOptions options) {
     Project project;
-    options.follows_roots =
-        !cli->context.folder && project_find(&cli->call, NULL, &project) && !discover_is_project(&cli->call, &project);
+    options.follows_roots = !cli_flag(cli, "project") && project_find(&cli->call, NULL, &project) &&
+                            !discover_is_project(&cli->call, &project);
     if (isatty(STDIN_FILENO))
         cli_tell(cli,
                  STR("This server is for an MCP client to start; \"agentdb help mcp\" shows how. Ctrl-D ends it.\n"));
