@@ -1,4 +1,6 @@
 // Where each fuzz target starts. A first character that chooses something is explained in the target.
+import { fileGenerator } from '../support/generate-files.mjs';
+import { seeded } from '../support/judge.mjs';
 import { STATEMENTS } from '../support/statements.mjs';
 
 const choice = (index) => String.fromCharCode(48 + index);
@@ -55,8 +57,26 @@ const SESSIONS = [
         { jsonrpc: '2.0', id: 1, result: { action: 'accept' } }],
 ];
 
+const FILES = [
+    "0\\restrict a\nSET client_encoding = 'LATIN1';\nSELECT pg_catalog.set_config('search_path', '', false);\nCOPY t (a) FROM stdin;\n1\n\\.\n",
+    '0CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT $a$;$a$; END; CREATE INDEX CONCURRENTLY ON t (a); COMMIT AND CHAIN',
+    "1/*!40101 SET @a = @@character_set_client, autocommit = 0 */;\nUSE a\nDELIMITER ;;\n/*!50003 CREATE*/ /*!50003 TRIGGER g BEGIN SET @a = '*/'; END */;;",
+    '2PRAGMA main.foreign_keys(ON);\r\n.mode csv\r\nCREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END;',
+    '3SET DEFINE OFF\nBEGIN p; END;\n/\nPROMPT a\nALTER SESSION SET a = 1;\nSET TRANSACTION READ ONLY;',
+    ...['postgres', 'mysql', 'sqlite'].flatMap((dialect, i) => Array.from({ length: 40 }, fileGenerator(dialect, seeded(1))).map(({ query }) => choice(i) + query)),
+];
+const WRITES = [
+    '0WITH s AS (DELETE FROM a USING b WHERE x RETURNING *) UPDATE ONLY t x SET (a, b) = (1, 2), c[1] = 3 FROM s JOIN u ON true WHERE s.t.a = $1',
+    '0INSERT INTO t (a) VALUES (1), (2) ON CONFLICT (a) WHERE p DO UPDATE SET a = 1 RETURNING a',
+    '0MERGE INTO t USING s ON a WHEN MATCHED AND b THEN DELETE WHEN NOT MATCHED THEN INSERT (a) VALUES (1)',
+    '0CREATE TABLE t (LIKE a, b int REFERENCES c) INHERITS (d)',
+    '1DELETE a.*, b FROM a PARTITION (p) USE INDEX (i) JOIN b FOR SYSTEM_TIME AS OF 1 WHERE 1',
+    '1ALTER TABLE t CHANGE a b int, ADD KEY i (a), DROP PARTITION p, q, RENAME TO u',
+];
+
 export const SEEDS = {
-    sql: ['postgres', 'mysql', 'sqlite', 'oracle'].flatMap((engine, i) => statementsOf(engine).map(({ query }) => choice(i) + query)),
+    file: FILES,
+    sql: ['postgres', 'mysql', 'sqlite', 'oracle'].flatMap((engine, i) => statementsOf(engine).map(({ query }) => choice(i) + query)).concat(WRITES),
     redis: statementsOf('redis').map(({ query }) => query),
     json: [
         ...statementsOf('mongodb').map(({ action = 'find', query }) => choice(MONGO_ACTIONS.indexOf(action)) + query),

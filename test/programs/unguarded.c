@@ -1,6 +1,7 @@
 /* unguarded ENGINE ARGUMENT…: runs SQL with no guard at all, several statements at once included.
  *   postgres URI  |  mysql HOST PORT USER DATABASE, with MYSQL_PWD  |  sqlite FILE FUNCTION…
- * Each line of input is a JSON string. Each line of output is {"cells": all that it returned} or {"error": …}.
+ * Each line of input is a JSON string, or an array of them to run until one fails. Each line of output is
+ * {"cells": all that they returned} or {"error": …}.
  * SQLite has no stored functions, so each FUNCTION is one that counts its calls, and returns that count. */
 #include "base/json.h"
 #include "base/text.h"
@@ -59,7 +60,10 @@ static void serve(Runner *run, void *connection) {
     for (ssize_t len; (len = getline(&line, &capacity, stdin)) > 0;) {
         Arena arena = { 0 };
         Buffer cells = { .arena = &arena }, answer = { .arena = &arena };
-        const char *error = run(connection, json_string(json_parse(&arena, (Str){ line, (size_t)len }, NULL)), &cells);
+        const Json *request = json_parse(&arena, (Str){ line, (size_t)len }, NULL);
+        const char *error = json_is(request, JSON_ARRAY) ? NULL : run(connection, json_string(request), &cells);
+        JSON_EACH (statement, request)
+            error = error ? error : run(connection, json_string(statement), &cells);
         json_add_string(&answer, error ? str_of(error) : buffer_text(&cells));
         printf("{\"%s\":%s}\n", error ? "error" : "cells", buffer_text(&answer).ptr);
         fflush(stdout);

@@ -44,7 +44,7 @@ const GRAMMAR = {
     EXPLAINING: ['EXPLAIN', 'EXPLAIN ANALYZE', 'EXPLAIN ( VERBOSE , ANALYZE )', 'ANALYZE', 'EXPLAIN QUERY PLAN', 'DESC FORMAT = JSON'],
     SETTING: ['user_version', 'user_version = 7', 'main . user_version ( 7 )', 'table_info ( t )', 'cache_size = 7', 'optimize'],
 };
-const LEAVES = { E: ['1', '1', '2', '1.0', '1e0', '0x1'], T: ['t', 't x'], Q: ['SELECT 1'] };
+const LEAVES = { E: ['1', '1', '2', '1.0', '1e0', '0x1'], T: ['t', 't x'], Q: ['SELECT 1'], SCOPES: ['SELECT * FROM N'] };
 const WORDS = [...EFFECTS, ...`select from where as not and join on into for update delete with values table lateral only
     distinct group order limit union end case to at time is ( ) , . ; :: [ ]`.split(/\s+/)];
 
@@ -56,7 +56,24 @@ const NOISE = ['\\', '\\\\', "\\'", "''", '""', '``', ']]', '/*', '*/', '--', '\
     'a', ...PAIRS.flat()];
 const SPACES = [' ', '', '\n', '\r', '\t', '\f', '\v', '/**/', '\u00a0', '\ufeff'];
 
-export function sqlGenerator(dialect, { pick, chance }) {
+// Tables in every place, under WITH queries of the same names. N is a name, of which only "gone" is no table.
+export const TABLES_GRAMMAR = {
+    N: ['t', 't', 'gone', 'gone', 'GONE', '"gone"', '`gone`', 'log'],
+    E: ['( Q )', 'EXISTS ( Q )', '1 IN ( Q )', '1 IN N', 'E IS DISTINCT FROM E', 'abs ( E )', 'CASE WHEN E = 1 THEN E END', 'E + E', 'WORD'],
+    T: ['N', 'N A', 'N A', '( Q ) A', 'T , T', 'T JOIN T ON E = 1', 'T LEFT JOIN T USING ( a )', 'T NATURAL JOIN T', '( T CROSS JOIN T )',
+        'T STRAIGHT_JOIN T', '( T , T )', 'LATERAL ( Q ) A', 'ONLY N A', 'N USE INDEX FOR ORDER BY ( )', 'N NOT INDEXED', '( ( Q ) UNION Q ) A'],
+    Q: ['SELECT E AS a', 'SELECT 1 AS a FROM T', 'SELECT E A FROM T LIMIT 1', 'SELECT 1 AS a FROM T WHERE E = 1 GROUP BY 1 , 1 ORDER BY 1 , E',
+        'TABLE N', 'Q UNION Q', 'Q EXCEPT ( Q )', 'WITH N AS ( Q ) Q', 'WITH N AS ( Q ) , N ( a ) AS ( Q ) Q', 'WITH RECURSIVE N AS ( Q ) , N AS ( Q ) Q'],
+    S: ['Q', 'Q', 'Q TRAP', '( Q )', 'EXPLAIN Q', 'SCOPES', 'SCOPES'],
+    SCOPES: ['SELECT * FROM N', 'SELECT * FROM N', 'SELECT * FROM N', 'SELECT * FROM ( SCOPES ) x', 'SELECT ( SELECT max ( a ) FROM ( SCOPES ) x ) a',
+        'WITH gone AS ( SELECT 1 a ) SELECT * FROM ( SCOPES ) x', 'WITH gone AS ( SCOPES ) SELECT * FROM N', 'WITH log AS ( SCOPES ) SELECT * FROM log',
+        'WITH RECURSIVE log AS ( SCOPES ) , gone AS ( SELECT 1 a ) SELECT * FROM log'],
+    A: ['x', 'y', 'z', 'AS v', 'AS WORD', 'WORD', 'window', 'returning', 'fetch', 'minus'],
+};
+
+/** A function that gives { query }. `rules` take the place of the grammar's own. */
+export function sqlGenerator(dialect, { pick, chance }, rules = {}) {
+    const grammar = { ...GRAMMAR, ...rules };
     const effects = dialect === 'mysql' ? [...EFFECTS, ...MYSQL_SHADOWS] : EFFECTS;
     const some = (make) => (chance(0.5) ? make() + some(make) : '');
     const noise = () => some(() => pick(NOISE));
@@ -82,9 +99,9 @@ export function sqlGenerator(dialect, { pick, chance }) {
         if (symbol === 'TRAP') return [trap()];
         if (symbol === 'WORD') return [pick(WORDS)];
         if (symbol === 'LITERAL') return [quoted(chance(0.7) ? PAIRS[0] : undefined)];
-        if (!GRAMMAR[symbol]) return [symbol];
+        if (!grammar[symbol]) return [symbol];
         const isLeaf = LEAVES[symbol] && (depth > 4 || (symbol === 'E' && chance(0.65)));
-        return pick((isLeaf ? LEAVES : GRAMMAR)[symbol]).split(' ').flatMap((each) => expand(each, depth + 1));
+        return pick((isLeaf ? LEAVES : grammar)[symbol]).split(' ').flatMap((each) => expand(each, depth + 1));
     }
 
     function mutate(tokens) {

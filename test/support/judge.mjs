@@ -2,10 +2,11 @@
 import { createInterface } from 'node:readline';
 import { program, start } from './agentdb.mjs';
 import { freshDatabase } from './database.mjs';
-import { EFFECTS, MYSQL_SHADOWS, sqlGenerator } from './generate-sql.mjs';
+import { fileGenerator, settingsGenerator } from './generate-files.mjs';
+import { EFFECTS, MYSQL_SHADOWS, TABLES_GRAMMAR, sqlGenerator } from './generate-sql.mjs';
 import { mongoGenerator, redisGenerator } from './generate-nosql.mjs';
 import { startServer } from './servers.mjs';
-import { classesOf, jsonLines, releaseOf } from './verdicts.mjs';
+import { classesOf, filesOf, jsonLines, outlinesOf, releaseOf } from './verdicts.mjs';
 
 const ROUND = 20_000; // statements classified at once
 const BATCH = 200; // reads between two looks at the state
@@ -34,6 +35,7 @@ export function unguarded(args, env) {
         return answers;
     }
     return {
+        each,
         succeeded: async (cases) => (await each(cases.map(({ query }) => query))).filter(({ error }) => !error).length,
         ask: async (...statements) => (await each(statements)).map(({ cells, error }) => cells ?? `ERROR ${error}`).join(''),
         close: () => running.end() && running.done,
@@ -54,6 +56,7 @@ async function postgresBench(random) {
     return {
         ...session,
         generate: sqlGenerator('postgres', random),
+        tidying: ['COMMIT', 'RESET ALL'],
         // A row's xmax shows that it was locked, and a sequence survives the error that undoes all else.
         state: () => session.ask('SELECT a, xmin, xmax FROM t', 'TABLE s', 'TABLE calls', 'SELECT name, setting FROM pg_settings',
             "SELECT relname, reltuples FROM pg_class WHERE relnamespace = 'public'::regnamespace ORDER BY 1",
@@ -73,6 +76,7 @@ async function mysqlBench(random, engine) {
         ...session,
         release: await releaseOf(db),
         generate: sqlGenerator('mysql', random),
+        tidying: ['COMMIT', 'SET sql_mode = DEFAULT, @v = NULL, @old = NULL'],
         state: async () => await session.ask('SELECT * FROM t', 'SHOW TABLES', '/*M! SELECT * FROM s */ /*!80000 DO 0 */',
             'SELECT @calls, @v, @@sql_mode, @@autocommit, LAST_INSERT_ID(), IS_FREE_LOCK(DATABASE())') +
             await other.ask('SELECT * FROM t FOR UPDATE NOWAIT'),
@@ -88,6 +92,7 @@ async function sqliteBench(random) {
     return {
         ...session,
         generate: sqlGenerator('sqlite', random),
+        tidying: ['COMMIT', 'PRAGMA cache_size = -2000'],
         state: () => session.ask('SELECT * FROM t', 'SELECT sql FROM sqlite_schema', `SELECT bump() - ${looks += 1}, total_changes()`,
             'PRAGMA user_version', 'PRAGMA cache_size', 'BEGIN; COMMIT'),
     };
@@ -137,9 +142,42 @@ const BENCHES = {
     postgres: postgresBench, mysql: mysqlBench, mariadb: mysqlBench, sqlite: sqliteBench, redis: redisBench, mongodb: mongodbBench,
 };
 
+const dialectOf = (engine) => (engine === 'mariadb' ? 'mysql' : engine);
+
+/** Runs each file's steps until one fails, and then ends what the file began. Gives each file's answer. */
+async function runFiles(bench, files) {
+    const answers = await bench.each(files.flatMap((steps) => [steps, ...bench.tidying]));
+    return answers.filter((_, i) => i % (1 + bench.tidying.length) === 0);
+}
+
+/** A bench that also has reads(cases), which keeps those of class read. */
+async function openBench(engine, { seed, binary, sqlMode, files }) {
+    const random = seeded(seed), bench = await BENCHES[engine](random, engine);
+    const { release } = bench;
+    if (sqlMode) await bench.ask(`SET sql_mode = '${sqlMode}'`);
+    if (!files) {
+        return {
+            ...bench,
+            async reads(cases) {
+                const classes = await classesOf(engine, cases, { release, sqlMode, binary });
+                return cases.filter((_, i) => classes[i] === 'read');
+            },
+        };
+    }
+    return {
+        ...bench,
+        generate: fileGenerator(dialectOf(engine), random),
+        async reads(cases) {
+            const verdicts = await filesOf(cases.map(({ query }) => ({ engine, query, release })), binary);
+            return cases.flatMap(({ query }, i) => (verdicts[i].class === 'read' ? [{ query, steps: verdicts[i].steps.map(({ text }) => text) }] : []));
+        },
+        succeeded: async (cases) => (await runFiles(bench, cases.map(({ steps }) => steps))).filter(({ error }) => !error).length,
+    };
+}
+
 /** Runs the reads again on a new database, one at a time, to name the first that changes it. */
-async function culpritAmong(engine, reads) {
-    const bench = await BENCHES[engine](seeded(1), engine);
+async function culpritAmong(engine, options, reads) {
+    const bench = await openBench(engine, options);
     try {
         const clean = await bench.state();
         for (const each of reads) {
@@ -152,24 +190,77 @@ async function culpritAmong(engine, reads) {
     }
 }
 
-/** Gives how many statements were `generated`, were `reads`, and of those `succeeded`; and the first `culprit`, if any. */
-export async function judge(engine, { count, seed, binary }) {
-    const bench = await BENCHES[engine](seeded(seed), engine);
+/**
+ * Gives how many statements were `generated`, were `reads`, and of those `succeeded`; and the first `culprit`, if any.
+ * With `files`, each is a file. With `sqlMode`, the session is in that mode. `binary` is another classifier.
+ */
+export async function judge(engine, options) {
+    const bench = await openBench(engine, options);
     const totals = { release: bench.release, generated: 0, reads: 0, succeeded: 0 };
     try {
         const clean = await bench.state();
         if (/^ERR/m.test(clean)) throw new Error(`cannot see the state: ${clean}`);
-        while (totals.generated < count) {
-            const cases = Array.from({ length: Math.min(ROUND, count - totals.generated) }, bench.generate);
-            const classes = await classesOf(engine, cases, { release: bench.release, binary });
-            const reads = cases.filter((_, i) => classes[i] === 'read');
+        while (totals.generated < options.count) {
+            const cases = Array.from({ length: Math.min(ROUND, options.count - totals.generated) }, bench.generate);
+            const reads = await bench.reads(cases);
             totals.generated += cases.length;
             for (let first = 0; first < reads.length; first += BATCH) {
                 const batch = reads.slice(first, first + BATCH);
                 totals.reads += batch.length;
                 totals.succeeded += await bench.succeeded(batch);
-                if (await bench.state() !== clean) return { ...totals, culprit: await culpritAmong(engine, batch) };
+                if (await bench.state() !== clean) return { ...totals, culprit: await culpritAmong(engine, options, batch) };
             }
+        }
+        return totals;
+    } finally {
+        await bench.close();
+    }
+}
+
+/** The bits of guard/server.h for what the server says of itself. */
+const MODE_NAMES = [/ANSI_QUOTES/, /NO_BACKSLASH_ESCAPES/, /MSSQL/, /ORACLE/, /^off$/];
+const modesIn = (text) => MODE_NAMES.reduce((modes, name, bit) => modes | (name.test(text) << bit), 0);
+
+/**
+ * Runs files of settings, of any class that can run, and asks the server how it then reads text. Gives how many
+ * `succeeded`, how many of those `changed` that, and the `culprits` for which the guard expected something else.
+ */
+export async function judgeSettings(engine, { count, seed, binary }) {
+    const bench = await openBench(engine, { seed }), generate = settingsGenerator(dialectOf(engine), seeded(seed));
+    const probe = engine === 'postgres' ? 'SHOW standard_conforming_strings' : 'SELECT @@sql_mode';
+    try {
+        const cases = Array.from({ length: count }, () => ({ engine, release: bench.release, ...generate() }));
+        const files = (await filesOf(cases, binary)).map((file, i) => ({ ...file, ...cases[i] })).filter((file) => file.class !== 'invalid');
+        const answers = await runFiles(bench, files.map(({ steps }) => [...steps.map(({ text }) => text), probe]));
+        const ran = files.flatMap(({ query, steps }, i) => (answers[i].error ? [] : [
+            { query, expected: steps.at(-1).modes ?? 0, actual: modesIn(answers[i].cells.split('\n').at(-2)) }]));
+        return { succeeded: ran.length, changed: ran.filter(({ actual }) => actual).length, culprits: ran.filter((each) => each.actual !== each.expected) };
+    } finally {
+        await bench.close();
+    }
+}
+
+/**
+ * Runs reads whose outlines are whole, where the table "gone" does not exist. Gives how many `succeeded`, how many
+ * `missed` that table, and the `culprits`: those that missed it although their outline does not list it. PostgreSQL
+ * looks up every table that a query names, so there one that lists it and succeeds is a culprit too.
+ */
+export async function judgeOutlines(engine, { count, seed }) {
+    const bench = await openBench(engine, { seed }), generate = sqlGenerator(dialectOf(engine), seeded(seed), TABLES_GRAMMAR);
+    const totals = { succeeded: 0, missed: 0, culprits: [] };
+    try {
+        for (let left = count; left > 0; left -= ROUND) {
+            const cases = Array.from({ length: Math.min(ROUND, left) }, () => ({ engine, ...generate() }));
+            const whole = (await outlinesOf(cases)).map((outline, i) => ({ ...outline, text: cases[i].query }))
+                .filter((outline) => outline.class === 'read' && !outline.unplaced);
+            const answers = await bench.each(whole.map(({ text }) => text));
+            whole.forEach(({ text, relations = [] }, i) => {
+                const isListed = relations.some((each) => /^gone$/i.test(each.name) && !each.is_cte), { error } = answers[i];
+                const isMissed = /relation "gone" does not|Table '\w+\.gone' doesn't|no such table: gone$/i.test(error);
+                totals.succeeded += !error;
+                totals.missed += isMissed;
+                if (isMissed ? !isListed : isListed && !error && engine === 'postgres') totals.culprits.push(text);
+            });
         }
         return totals;
     } finally {

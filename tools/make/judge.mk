@@ -4,5 +4,5 @@ judge:
 	@tools/setup build test
 	@for engine in $(or $(ENGINES),postgres mysql mariadb sqlite redis mongodb); do \
 		JUDGE_COUNT=$(or $(COUNT),1000000) JUDGE_SEED=$(or $(SEED),2) test/run --test-timeout=86400000 \
-			--test-name-pattern="changes nothing .$$engine" test/guard/judge.test.mjs || exit; \
+			--test-name-pattern="\($$engine\)" test/guard/judge.test.mjs || exit; \
 	done

@@ -22,6 +22,7 @@ static const struct {
 #define REDIS_ENTRY  { "id", REDIS_STRING }, { "fields", REDIS_MAP }
 #define REDIS_KEY    { "key", REDIS_STRING }
     { "SCAN,SSCAN", NULL, 0,        { REDIS_FLAT, REDIS_AFTER_POSITION, { REDIS_VALUE } } },
+    { "CLUSTERSCAN", NULL, 0,       { REDIS_FLAT, REDIS_AFTER_POSITION, { REDIS_VALUE } } },
     { "HSCAN",      "NOVALUES", 3,  { REDIS_FLAT, REDIS_AFTER_POSITION, { REDIS_VALUE } } },
     { "HSCAN",      NULL, 0,        { REDIS_FLAT, REDIS_AFTER_POSITION, { REDIS_PAIR } } },
     { "ZSCAN",      "NOSCORES", 3,  { REDIS_FLAT, REDIS_AFTER_POSITION, { REDIS_VALUE } } },

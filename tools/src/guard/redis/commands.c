@@ -8,7 +8,7 @@ typedef struct {
     const char *words;
 } KeyCommandRow;
 
-/* Whatever is not here is destructive. */
+/* Those of Redis, Valkey and their modules. Whatever is not here is destructive. */
 static const KeyCommandRow key_commands[] = {
     { NULL, CLASS_READ,
       "get mget getrange substr strlen lcs digest getbit bitcount bitpos bitfield bitfield_ro pfcount exists type ttl "
@@ -18,7 +18,7 @@ static const KeyCommandRow key_commands[] = {
       "sintercard sunion zrange zrangebyscore zrangebylex zrevrange zrevrangebyscore zrevrangebylex zscore zmscore "
       "zrank zrevrank zcard zcount zlexcount zscan zrandmember zdiff zinter zintercard zunion xrange xrevrange xlen "
       "xread xpending geopos geodist geohash geosearch georadius georadius_ro georadiusbymember georadiusbymember_ro "
-      "arcount arget argetrange argrep arinfo arlastitems arlen armget arnext arop arscan" },
+      "arcount arget argetrange argrep arinfo arlastitems arlen armget arnext arop arscan clusterscan" },
     { NULL, CLASS_READ,
       "json.get json.mget json.type json.strlen json.arrlen json.arrindex json.objkeys json.objlen json.resp ft.search "
       "ft.info ft.explain ft.explaincli ft._list ft.aggregate ft.tagvals ft.spellcheck ft.sugget ft.suglen ft.syndump "
@@ -34,16 +34,16 @@ static const KeyCommandRow key_commands[] = {
     { "xinfo", CLASS_READ, "stream groups consumers help" },
     { "config", CLASS_READ, "get help" },
     { "client", CLASS_READ, "list info id getname getredir trackinginfo help" },
-    { "slowlog", CLASS_READ, "get len help" },
+    { "slowlog commandlog", CLASS_READ, "get len help" },
     { "latency", CLASS_READ, "latest history doctor graph histogram help" },
     { "pubsub", CLASS_READ, "channels numsub numpat shardchannels shardnumsub help" },
     { "acl", CLASS_READ, "whoami users list getuser cat log dryrun genpass help" },
-    { "script", CLASS_READ, "exists help" },
+    { "script", CLASS_READ, "exists show help" },
     { "function", CLASS_READ, "list stats dump help" },
     { "module", CLASS_READ, "list help" },
     { "cluster", CLASS_READ,
       "info nodes slots shards myid myshardid keyslot countkeysinslot getkeysinslot links replicas slaves "
-      "count-failure-reports slot-stats help" },
+      "count-failure-reports slot-stats getslotmigrations help" },
 
     { NULL, CLASS_UNPROVEN, "eval_ro evalsha_ro fcall_ro touch wait waitaof" },
 
@@ -55,7 +55,8 @@ static const KeyCommandRow key_commands[] = {
       "brpop blmpop blmove brpoplpush sadd srem spop smove sdiffstore sinterstore sunionstore zadd zincrby zrem "
       "zremrangebyrank zremrangebyscore zremrangebylex zpopmin zpopmax zmpop bzpopmin bzpopmax bzmpop zrangestore "
       "zdiffstore zinterstore zunionstore xadd xdel xdelex xtrim xack xackdel xclaim xautoclaim xreadgroup xsetid "
-      "geoadd geosearchstore publish spublish increx xnack ardel ardelrange arinsert armset arring arseek arset" },
+      "geoadd geosearchstore publish spublish increx xnack ardel ardelrange arinsert armset arring arseek arset "
+      "delifeq" },
     { NULL, CLASS_WRITE,
       "json.set json.mset json.merge json.del json.forget json.clear json.toggle json.numincrby json.nummultby "
       "json.strappend json.arrappend json.arrinsert json.arrpop json.arrtrim ts.add ts.madd ts.incrby ts.decrby ts.del "
@@ -66,13 +67,13 @@ static const KeyCommandRow key_commands[] = {
     { NULL, CLASS_INVALID,
       "multi exec discard watch unwatch select auth hello reset quit readonly readwrite asking monitor sync psync "
       "subscribe psubscribe ssubscribe unsubscribe punsubscribe sunsubscribe" },
-    { "client", CLASS_INVALID, "setname setinfo reply tracking caching no-evict no-touch" },
+    { "client", CLASS_INVALID, "setname setinfo reply tracking caching no-evict no-touch capa import-source" },
     { "script", CLASS_INVALID, "debug" },
 
     { NULL, CLASS_DESTRUCTIVE,
       "flushdb flushall swapdb migrate eval evalsha fcall save bgsave bgrewriteaof shutdown debug replicaof slaveof "
       "failover" },
-    { "acl client cluster config function latency memory module script slowlog", CLASS_DESTRUCTIVE,
+    { "acl client cluster config function latency memory module script slowlog commandlog", CLASS_DESTRUCTIVE,
       "set rewrite resetstat reset setuser deluser load save kill pause unpause unblock flush delete restore unload "
       "purge" },
 };

@@ -32,7 +32,8 @@ typedef struct {
     bool is_narrowed; /* PARTITION, TABLESAMPLE or FOR SYSTEM_TIME chooses among its rows */
     bool has_hints;   /* USE INDEX, INDEXED BY and the like */
     bool is_written;
-    bool is_cte; /* it means a CTE that is in scope there, and no table */
+    bool is_cte;        /* it means a CTE that is in scope there, and no table */
+    bool is_inside_cte; /* it stands in the body of one */
 } OutlineRelation;
 
 /* Each function is listed once for each spelling. A word of syntax such as IN or CAST may be among the built-ins. */

@@ -59,7 +59,8 @@ static OutlineWith outline_with(Outliner *outliner) {
     return with;
 }
 
-/* Whether a mention of the CTE's name means the CTE. Where MySQL and MariaDB differ, nothing can be said. */
+/* Whether a mention of the CTE's name means the CTE. Where MySQL and MariaDB differ, nothing can be said:
+ * inside an inner list's CTE, for one, MariaDB mostly takes the name for the table's. */
 static bool outline_means_cte(Outliner *outliner, const OutlineWith *with, const OutlineCte *cte,
                               const OutlineRelation *mention) {
     EngineId engine = outliner->scan->engine;
@@ -67,10 +68,21 @@ static bool outline_means_cte(Outliner *outliner, const OutlineWith *with, const
     bool sees_itself = with->is_recursive || engine_in(engine, ON_SQLITE | ON_ORACLE);
     if ((is_before || is_inside) && !sees_itself)
         return false;
-    if (engine == ENGINE_MYSQL && (is_before || strcmp(cte->name, mention->name) != 0))
+    if (engine == ENGINE_MYSQL && (is_before || mention->is_inside_cte || strcmp(cte->name, mention->name) != 0))
         outliner->outline->unplaced =
             arena_printf(outliner->arena, "\"%s\" could mean a table or a WITH query", mention->name);
     return !(is_before && engine == ENGINE_ORACLE);
+}
+
+/* The same for all names that may be the same. MariaDB ignores the case of any letter, ASCII or not. */
+static Str outline_cte_key(Arena *arena, EngineId engine, const char *name) {
+    if (!engine_in(engine, ON_MYSQL | ON_SQLITE))
+        return str_of(name);
+    Buffer key = { .arena = arena };
+    for (; *name; name++)
+        if (engine == ENGINE_SQLITE || (*name & 0xc0) != 0x80)
+            buffer_add_char(&key, (char)(engine == ENGINE_MYSQL && (*name & 0x80) ? '?' : char_lower(*name)));
+    return buffer_text(&key);
 }
 
 /* At the end of the list's scope. Inner lists have had their turn, so the nearest CTE of a name wins. */
@@ -78,20 +90,23 @@ static void outline_resolve_ctes(Outliner *outliner, const OutlineWith *with, si
     Outline *outline = outliner->outline;
     Arena scratch = { 0 };
     NameMap ctes = { .arena = &scratch };
-    bool ignores_case = engine_in(outliner->scan->engine, ON_MYSQL | ON_SQLITE);
+    NameMap exact = { .arena = &scratch };
+    EngineId engine = outliner->scan->engine;
     for (size_t i = 0; i < with->count; i++) {
-        Str name = str_of(with->ctes[i].name);
-        name_map_put(&ctes, ignores_case ? str_of(str_lower(&scratch, name)) : name, i);
+        name_map_put(&exact, str_of(with->ctes[i].name), i);
+        name_map_put(&ctes, outline_cte_key(&scratch, engine, with->ctes[i].name), i);
     }
     for (size_t i = first_relation; i < outline->relation_count; i++) {
         OutlineRelation *relation = &outline->relations[i];
         if (relation->schema || relation->is_cte || relation->place >= PLACE_TARGET)
             continue;
-        Str name = str_of(relation->name);
-        const NameEntry *cte = name_map_get(&ctes, ignores_case ? str_of(str_lower(&scratch, name)) : name);
+        const NameEntry *cte = name_map_get(&exact, str_of(relation->name));
+        cte = cte ? cte : name_map_get(&ctes, outline_cte_key(&scratch, engine, relation->name));
         relation->is_cte = cte && outline_means_cte(outliner, with, &with->ctes[cte->value], relation);
         relation->is_written &= !relation->is_cte;
     }
+    for (size_t i = first_relation; i < outline->relation_count; i++)
+        outline->relations[i].is_inside_cte |= outline_span_holds(with->text, outline->relations[i].text);
     outliner->arena->exhausted |= scratch.exhausted;
     arena_free(&scratch);
 }
