@@ -8,19 +8,20 @@
 /* Starts as { .shown, .most_rows }. */
 typedef struct {
     Observer observer;
-    const Impact *shown; /* each counted change may grow by a tenth; NULL if nothing was shown */
+    const Impact *shown; /* each counted change may grow by a tenth */
     int64_t most_rows;   /* in all tables together; negative for no such bound */
 
-    /* Once the write has been stopped for it: "orders would have 6,000 rows deleted, and 5,000 were shown". */
+    /* Once the write has been stopped for it: "it would delete 6,000 rows of orders, where 5,000 were shown". */
     const char *outgrowth;
 
-    struct BoundTally *tallies; /* what the server had counted before the statement */
-    size_t tally_count;
+    Impact recount;
+    int64_t *tallies; /* for each step of the recount's walk, what the server had counted before the statement */
+    size_t next_part; /* of a file: the first that has not run */
 } Bound;
 
-/* Before session_write. The statement is counted again, by Engine.impact, when its turn has come and inside its
- * transaction where it has one; then what it really changed is checked too. Past the bound, the call fails (policy)
+/* Before session_write. The statement is counted again when its turn has come, inside its transaction where it has
+ * one; a file is, before it starts. Then what it really changed is checked too. Past the bound, the call fails (policy)
  * and the write is rolled back or never sent. */
-INTERNAL void bound_watch(Bound *, Run *);
+INTERNAL bool bound_watch(Bound *, Session *, Run *);
 
 #endif
