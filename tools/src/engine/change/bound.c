@@ -14,7 +14,8 @@ static bool bound_holds(const ImpactChange *change) {
 
 static bool bound_stop(Bound *bound, Call *call, const char *outgrowth) {
     bound->outgrowth = outgrowth;
-    return call_fail(call, ERROR_POLICY, "Nothing was changed. Check with a dry run whether it is still what is wanted.",
+    return call_fail(call, ERROR_POLICY,
+                     "Nothing was changed. Check with a dry run whether it is still what is wanted.",
                      "the write was taken back, since the data has changed: %s", outgrowth);
 }
 
@@ -150,14 +151,16 @@ static bool bound_can_roll_back(const Bound *bound, const Transaction *transacti
 
 static bool bound_check_affected(Bound *bound, Call *call, const Impact *shown, int64_t affected_rows) {
     ImpactChange named = { .basis = BASIS_COUNTED };
-    for (const ImpactChange *change = shown->changes; change && change < shown->changes + shown->change_count; change++) {
+    for (const ImpactChange *change = shown->changes; change && change < shown->changes + shown->change_count;
+         change++) {
         if (change->via)
             continue;
         if (!bound_holds(change) || change->action > CHANGE_DELETE)
             return true;
         named = (ImpactChange){ .table = change->table, .action = change->action, .rows = named.rows + change->rows };
     }
-    return !named.table || affected_rows <= bound_allowance(named.rows) || bound_stop_at(bound, call, &named, affected_rows);
+    return !named.table || affected_rows <= bound_allowance(named.rows) ||
+           bound_stop_at(bound, call, &named, affected_rows);
 }
 
 /* An engine may count a row that meets a conflict twice, or once for each row that meets it. */

@@ -5,7 +5,7 @@
 #include "guard/script/script.h"
 
 /* Past these, only destructive statements are listed, and then none; and a statement is told from its text alone. */
-enum { FILE_MOST_LISTED = 200, FILE_MOST_ASSESSED = 400, FILE_ASSESSING_MS = 5000, FILE_START_CHARS = 300 };
+enum { FILE_MOST_LISTED = 200, FILE_MOST_ASSESSED = 400, FILE_ASSESSING_MS = 5000 };
 
 enum { EARLIER_ROWS = 1, EARLIER_SHAPE = 2, EARLIER_ANEW = 4 /* made, dropped or renamed */ };
 
@@ -213,7 +213,7 @@ static void file_list(FileImpact *file, const ScriptStep *step, Impact impact) {
     if (!kept || !statement || !ARENA_PUSH(file->arena, whole->parts, whole->part_count))
         return;
     const Verdict *verdict = &step->statement.verdict;
-    Str text = verdict->body.len ? verdict->body : step->statement.text, start = utf8_prefix(text, FILE_START_CHARS);
+    Str text = verdict->body.len ? verdict->body : step->statement.text, start = utf8_prefix(text, IMPACT_START_CHARS);
     *statement = (Statement){ .engine = step->statement.engine,
                               .text = str_of(
                                   arena_printf(file->arena, "%.*s%s", STR_ARG(start), start.len < text.len ? "…" : "")),

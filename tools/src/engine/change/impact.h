@@ -6,7 +6,7 @@
 #include "base/names.h"
 #include "engine/session.h"
 
-enum { IMPACT_COUNTING_MS = 2000, IMPACT_SAMPLE_ROWS = 5 };
+enum { IMPACT_COUNTING_MS = 2000, IMPACT_SAMPLE_ROWS = 5, IMPACT_START_CHARS = 300 };
 
 typedef enum {
     CHANGE_INSERT,

@@ -188,9 +188,10 @@ bool walk_plan(ChangeWalk *walk) {
     for (size_t i = 0; i < graph->count; i++)
         if (!graph->sets[i].column && walk_has_root(&graph->sets[i]))
             walk_add_step(walk, i);
-    for (size_t i = 0; i < graph->count; i++)
-        if (!graph->sets[graph->order[i]].column && !walk_has_root(&graph->sets[graph->order[i]]))
-            walk_add_step(walk, graph->order[i]);
+    for (ChangeAction action = CHANGE_DELETE; action >= CHANGE_UPDATE; action--)
+        for (const size_t *at = graph->order; at < graph->order + graph->count; at++)
+            if (graph->sets[*at].action == action && !graph->sets[*at].column && !walk_has_root(&graph->sets[*at]))
+                walk_add_step(walk, *at);
     if (call_ok(call))
         walk_find_doubts(walk);
     return call_ok(call);

@@ -33,7 +33,7 @@ typedef struct ChangeWalk {
     bool locks;                 /* inside a transaction: the reads lock what they read, where the engine needs that */
     bool is_brief;              /* the values that a plain INSERT lists are of no interest */
 
-    WalkStep *steps; /* those that the statement names come first, and otherwise a parent before its children */
+    WalkStep *steps; /* those that the statement names come first, then deletes, then updates; parents first */
     size_t step_count;
     const char *gap; /* in lower case, why there may be changes that no step stands for; or NULL */
 

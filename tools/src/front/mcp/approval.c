@@ -36,19 +36,19 @@ static void mcp_report_progress(const McpRequest *request) {
     pthread_mutex_lock(&server->lock);
 }
 
-/* Until the hold ends, or for as long as a call may wait; but the first call gives up early where nobody seems to
- * be looking. */
-static void mcp_wait_for_outcome(McpServer *server, const McpRequest *request, int64_t start) {
+/* Until the hold ends or is queued again, or for as long as a call may wait; but the first call gives up early where
+ * nobody seems to be looking. */
+static void mcp_wait_for_outcome(McpServer *server, const McpRequest *request, int64_t start, size_t round) {
     const McpHold *hold = request->hold;
     int64_t deadline = start + server->options.wait_ms, early = start + MCP_UNANNOUNCED_WAIT_MS;
     if (!hold->has_said_pending) {
-        while (mcp_must_wait(request) && !hold->prompt.was_dismissed &&
+        while (mcp_must_wait(request) && hold->ids.count == round && !hold->prompt.was_dismissed &&
                mcp_wait_until(server, hold->prompt.is_sent || deadline < early ? deadline : early)) {
         }
         if (mcp_hold_is_undecided(hold))
             return;
     }
-    while (mcp_must_wait(request) && mcp_wait_until(server, deadline)) {
+    while (mcp_must_wait(request) && hold->ids.count == round && mcp_wait_until(server, deadline)) {
     }
 }
 
@@ -72,11 +72,14 @@ static void mcp_attend(McpServer *server, McpRequest *request, McpHold *hold) {
     request->hold = hold;
     while (mcp_must_wait(request) && !hold->is_queued)
         pthread_cond_wait(&server->changed, &server->lock);
-    if (mcp_must_wait(request) && mcp_prompt(request))
-        return;
-    if (!request->is_cancelled && mcp_hold_is_undecided(hold))
-        mcp_report_progress(request);
-    mcp_wait_for_outcome(server, request, start);
+    for (size_t round = 0; mcp_must_wait(request) && round != hold->ids.count;) {
+        round = hold->ids.count;
+        if (mcp_prompt(request))
+            return;
+        if (!request->is_cancelled && mcp_hold_is_undecided(hold))
+            mcp_report_progress(request);
+        mcp_wait_for_outcome(server, request, start, round);
+    }
     if (request->is_cancelled)
         return;
 

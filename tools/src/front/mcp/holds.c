@@ -46,10 +46,11 @@ Sha256 mcp_key_of(const McpRequest *request) {
 }
 
 McpHold *mcp_hold_by_id(const McpServer *server, Str id) {
-    McpHold *hold = server->holds;
-    while (hold && !(hold->is_queued && str_is(id, hold->id.text)))
-        hold = hold->next;
-    return hold;
+    for (McpHold *hold = server->holds; hold; hold = hold->next)
+        for (size_t i = 0; i < hold->ids.count; i++)
+            if (str_is(id, hold->ids.items[i]))
+                return hold;
+    return NULL;
 }
 
 McpHold *mcp_uncollected_hold(const McpServer *server, const Sha256 *key) {
@@ -74,14 +75,29 @@ bool mcp_hold_is_undecided(const McpHold *hold) {
 
 /* ---- The hold's own thread */
 
+static void mcp_take_prompt_back(McpServer *server, const McpPrompt *prompt) {
+    Arena arena = { 0 };
+    const char *params =
+        arena_printf(&arena, "{\"requestId\":\"%s\",\"reason\":\"the request no longer waits\"}", prompt->token);
+    mcp_send(&server->peer, NULL, "notifications/cancelled", str_of(params));
+    arena_free(&arena);
+}
+
+/* A prompt for an earlier request must not answer this one. */
 static void mcp_on_queued(Job *job, const char *id, Str request) {
     McpHold *hold = job->caller.front;
     pthread_mutex_lock(&hold->server->lock);
     memcpy(hold->id.text, id, QUEUE_ID_LENGTH);
     hold->request = request;
     hold->is_queued = true;
+    names_add(&job->call.arena, &hold->ids, id);
+    McpPrompt prompt = hold->prompt;
+    hold->prompt = (McpPrompt){ 0 };
+    hold->has_said_pending = false;
     pthread_cond_broadcast(&hold->server->changed);
     pthread_mutex_unlock(&hold->server->lock);
+    if (prompt.is_sent)
+        mcp_take_prompt_back(hold->server, &prompt);
 }
 
 /* Whoever collects it may not know that the call was made before. */
@@ -91,14 +107,6 @@ static void mcp_note_outcome_is_kept(Job *job) {
     clock_add_iso(&notice, clock_wall_ms() / 1000 * 1000);
     buffer_add(&notice, STR("; nothing has run again."));
     job_add_notice(job, buffer_text(&notice).ptr);
-}
-
-static void mcp_take_prompt_back(McpServer *server, const McpPrompt *prompt) {
-    Arena arena = { 0 };
-    const char *params =
-        arena_printf(&arena, "{\"requestId\":\"%s\",\"reason\":\"the request no longer waits\"}", prompt->token);
-    mcp_send(&server->peer, NULL, "notifications/cancelled", str_of(params));
-    arena_free(&arena);
 }
 
 static void *mcp_keep_hold(void *subject) {

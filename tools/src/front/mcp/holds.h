@@ -24,9 +24,10 @@ struct McpHold {
     Cancel cancel;
     Job job; /* the thread's alone */
 
-    bool is_queued; /* from then on, these two do not change */
+    bool is_queued;
     RequestId id;
     Str request;
+    Names ids; /* one for each time that it was queued: a write that outgrows its request is asked about again */
 
     bool has_ended; /* nor these */
     McpResult result;

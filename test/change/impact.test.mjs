@@ -1,0 +1,186 @@
+// What a dry run says of a write on the SQL engines.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { sandbox } from '../support/agentdb.mjs';
+import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
+import { changesOf, dryRunner, shop } from '../support/impact.mjs';
+import { ownSession } from '../support/own-session.mjs';
+
+eachEngine(SQL_ENGINES, 'impact', (db) => {
+    const isPostgres = db.engine === 'postgres', isSqlite = db.engine === 'sqlite', isMysql = !isPostgres && !isSqlite;
+    const mark = (n) => (isPostgres ? `$${n}` : '?');
+    const dry = dryRunner(db);
+    const changes = async (query, params) => changesOf(await dry(query, { params }));
+    const warnings = async (query) => (await dry(query)).warnings.join('\n');
+
+    test('a delete is followed through every key, and told in a sentence', async () => {
+        const impact = await dry('DELETE FROM customers WHERE id = 1');
+        assert.deepEqual(changesOf(impact), ['delete customers 1', 'delete orders 1500 via', 'delete items 3 via', 'update notes 2 via']);
+        assert.match(impact.summary, /^Deletes 1 customer and, with it, 1,500 orders and 3 items, and updates 2 notes\. Can/);
+        assert.match(impact.changes[1].via, /customer/);
+        assert.deepEqual(impact.sample, [{ table: 'customers', key: { id: 1 }, before: { id: 1, name: 'ann', credit: 10 }, after: null }]);
+        assert.deepEqual(impact.warnings, []);
+    });
+
+    test('a sample has the changed columns only, as they will be stored', async () => {
+        const { sample } = await dry(`UPDATE customers SET name = name, credit = ${mark(1)} WHERE id = ${mark(2)}`, { params: ['12', 2] });
+        assert.deepEqual(sample, [{ table: 'customers', key: { id: 2 }, before: { credit: 20 }, after: { credit: 12 } }]);
+        const [inTurn] = (await dry('UPDATE orders SET total = total + 1, customer_id = total - 4 WHERE id = 5')).sample;
+        assert.deepEqual(inTurn.after, isMysql ? { total: 6, customer_id: 2 } : { total: 6 });
+        const random = isMysql ? 'rand()' : 'random()';
+        assert.deepEqual((await dry(`UPDATE customers SET credit = ${random} WHERE id = 1`)).sample[0].after, { credit: { $expression: random } });
+        assert.deepEqual((await dry("INSERT INTO customers VALUES (9, 'cy', 1 + 1)")).sample,
+            [{ table: 'customers', key: { id: 9 }, before: null, after: { id: 9, name: 'cy', credit: 2 } }]);
+        assert.equal((await dry('UPDATE orders SET total = 0')).sample.length, 5);
+    });
+
+    test('what may come out otherwise is never counted', async () => {
+        const [volatile] = (await dry(`DELETE FROM items WHERE ${isMysql ? 'rand()' : 'random()'} < 0.5`)).changes;
+        assert.equal(volatile.basis, 'estimated');
+        const unproven = await dry('DELETE FROM orders WHERE id <= 7 AND is_old(id)');
+        assert.deepEqual(unproven.changes[0], { table: 'orders', action: 'delete', rows: 7, basis: 'estimated', atMost: true });
+        assert.deepEqual(unproven.sample, []);
+        assert.deepEqual(await changes('DELETE FROM absent WHERE id = 1'), ['delete absent unknown']);
+        assert.match(await warnings('DELETE FROM orders WHERE nope = 1'), /may fail too.*nope/);
+        const loose = isPostgres ? 'DELETE FROM orders WHERE id IN (SELECT id FROM orders LIMIT 3)' : 'DELETE FROM orders LIMIT 3';
+        assert.match((await changes(loose)).join(), isPostgres ? /^delete orders about 3,delete items about/ : /^delete orders 3,delete items about/);
+    });
+
+    test('a count that takes too long is an estimate', async () => {
+        const impact = await dry('DELETE FROM notes WHERE id < (SELECT max(a.id + b.id + c.id) FROM orders a, orders b, orders c)', { timeout: 1500 });
+        assert.notEqual(impact.changes[0].basis, 'counted');
+        assert.match(impact.warnings.join(), /took too long/);
+    });
+
+    test('warnings name every row, and the constraint that will refuse', async () => {
+        assert.match(await warnings('UPDATE customers SET credit = 0'), /no WHERE/);
+        assert.match(await warnings('UPDATE customers SET credit = 0 WHERE id > 0'), /every row of customers/);
+        assert.match(await warnings('DELETE FROM customers WHERE id = 2'), /foreign key .* will refuse it: 1 row of invoices/);
+        assert.match(await warnings('UPDATE customers SET name = NULL WHERE id = 1'), /NOT NULL will refuse it: 1 row .* customers\.name/);
+        assert.match(await warnings("INSERT INTO customers VALUES (1, 'x', 0)"), /unique key will refuse it: 1 row/);
+        assert.match(await warnings('UPDATE orders SET customer_id = 77 WHERE id < 3'), /will refuse it: 2 rows would refer to nothing in customers/);
+    });
+
+    test('a dry run names triggers, fires none, moves no sequence and takes no row lock', async (t) => {
+        const body = 'INSERT INTO fired (n) VALUES (1);';
+        await db.exec(`CREATE TABLE fired (id ${isPostgres ? 'serial' : isMysql ? 'INT AUTO_INCREMENT' : 'INTEGER'} PRIMARY KEY, n INT);
+            ${isPostgres ? `CREATE FUNCTION fire() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ${body} RETURN NEW; END';` : ''}
+            CREATE TRIGGER on_invoice BEFORE UPDATE ON invoices FOR EACH ROW
+            ${isPostgres ? 'EXECUTE FUNCTION fire();' : isMysql ? body : `BEGIN ${body} END;`}`);
+        const other = ownSession(t, db);
+        await other.ask(isSqlite ? 'BEGIN IMMEDIATE;' : 'BEGIN; SELECT id FROM invoices FOR UPDATE;');
+        const impact = await dry('UPDATE invoices SET id = 5 WHERE id = 1');
+        assert.deepEqual([changesOf(impact), impact.triggers], [['update invoices 1'], ['on_invoice']]);
+        assert.deepEqual((await dry('DELETE FROM invoices WHERE id = 1')).triggers, []);
+        await other.ask('ROLLBACK;');
+        assert.deepEqual(await changes('INSERT INTO fired (n) VALUES (1), (2)'), ['insert fired 2']);
+        assert.deepEqual(await db.rows('INSERT INTO fired (n) VALUES (7); SELECT * FROM fired'), [['1', '7']]);
+    });
+
+    test('names that need quotes are followed', async () => {
+        const q = (name) => (isMysql ? `\`${name}\`` : `"${name}"`);
+        await db.exec(`CREATE TABLE ${q('Odd {} $1')} (${q('a?b')} INT PRIMARY KEY);
+            CREATE TABLE ${q('order')} (${q('x, y')} INT, FOREIGN KEY (${q('x, y')}) REFERENCES ${q('Odd {} $1')} (${q('a?b')}) ON DELETE CASCADE);
+            INSERT INTO ${q('Odd {} $1')} VALUES (1); INSERT INTO ${q('order')} VALUES (1), (1);`);
+        assert.deepEqual(await changes(`DELETE FROM ${q('Odd {} $1')} WHERE ${q('a?b')} = ${mark(1)} -- ?`, [1]),
+            [`delete ${q('Odd {} $1')} 1`, `delete ${q('order')} 2 via`]);
+    });
+
+    test('a change to the schema says what is lost', async () => {
+        const drop = await dry('DROP TABLE orders');
+        assert.match(drop.summary, /^Drops the table orders \(1,501 rows\)\. Cannot be undone/);
+        assert.match(drop.warnings.join('\n'), /foreign key .* of items depends on orders[^]*view big_orders depends on orders/);
+        const column = await dry('ALTER TABLE notes DROP COLUMN body');
+        assert.deepEqual(changesOf(column), ['alter notes 1']);
+        assert.match(column.summary, /dropping its column body with 1 value/);
+        assert.match(await warnings('ALTER TABLE orders DROP COLUMN total'), /view big_orders depends on orders\.total/);
+        assert.match(await warnings('CREATE UNIQUE INDEX one_each ON orders (customer_id)'), /will refuse it: orders has repeats of 1 /);
+        assert.deepEqual(await changes('CREATE TABLE copy AS SELECT * FROM orders WHERE id < 11'), ['create copy 10']);
+        assert.match((await dry('DROP TABLE IF EXISTS absent')).summary, /which does not exist/);
+        if (isSqlite) return;
+        assert.deepEqual(await changes('TRUNCATE TABLE items'), ['truncate items 3']);
+        assert.match(await warnings(`ALTER TABLE items ${isPostgres ? 'ALTER id TYPE' : 'MODIFY id'} bigint`), /rewrites the whole of items, and blocks/);
+        assert.match(await warnings(`ALTER TABLE notes ${isPostgres ? 'ALTER body SET' : 'MODIFY body VARCHAR(20)'} NOT NULL`), /NULL for body in 1 of/);
+        assert.ok((await changes(isPostgres ? 'DROP SCHEMA public CASCADE' : `DROP DATABASE ${db.database}`)).includes('drop orders 1501 via'));
+    });
+
+    test('in a file, what depends on an earlier statement is not counted', async () => {
+        const impact = await dry(`BEGIN;
+            DELETE FROM items WHERE id = 1;
+            UPDATE notes SET body = 'x' WHERE id = 1;
+            DELETE FROM orders WHERE id < 3;
+            INSERT INTO items VALUES (8, 9), (9, 9);
+            CREATE TABLE fresh (id INT);
+            DELETE FROM fresh WHERE id = 1;
+            COMMIT;`, { script: true });
+        assert.deepEqual(impact.statements.map((each) => [each.line, each.class, ...changesOf(each)]), [
+            [1, 'read'], [2, 'write', 'delete items 1'], [3, 'write', 'update notes 1'],
+            [4, 'write', 'delete orders about 2', 'delete items about 3 via'], [5, 'write', 'insert items 2'],
+            [6, 'destructive', 'create fresh 0'], [7, 'write', 'delete fresh unknown'], [8, 'read']]);
+        assert.ok(changesOf(impact).includes('delete items about 4'));
+    });
+
+    test('the command line prints it for a person, and needs no gate', async () => {
+        const box = sandbox({ env: { AGENTDB_WRITES: 'deny' } });
+        const { status, stdout, stderr } = await box.run(['query', '-c', db.uri, '--dry-run', '--format', 'table', "UPDATE customers SET name = 'a\x1b' WHERE id = 1"]);
+        assert.deepEqual([status, stderr], [0, 'notice: This was a dry run: the statement did not run.\n']);
+        assert.match(stdout, /Impact +Updates 1 customer\..*\n +Changes +update customers: 1 counted\n +Sample +~ customers \(id 1\): name "ann" → "a\\u001b"\n/);
+        assert.equal((await dry('SELECT 1')).summary, 'Changes nothing.');
+        assert.equal((await box.run(['query', '-c', db.uri, '--dry-run', 'BEGIN'])).status, 2);
+    });
+
+    if (isPostgres) {
+        test('writing CTEs, CASCADE and locks', async () => {
+            assert.deepEqual(await changes(`WITH gone AS (DELETE FROM items WHERE order_id = $1 RETURNING id)
+                INSERT INTO notes SELECT id + 10, NULL, $2 FROM gone`, [1, 'x']), ['delete items 2', 'insert notes 2']);
+            assert.deepEqual(await changes(`WITH made AS (INSERT INTO items VALUES (7, 1) RETURNING id)
+                DELETE FROM notes WHERE id IN (SELECT id FROM made)`), ['insert items 1', 'delete notes unknown']);
+            assert.deepEqual(await changes('INSERT INTO items VALUES (generate_series(10, 19), 1)'), ['insert items unknown']);
+            assert.deepEqual(await changes('TRUNCATE orders CASCADE'), ['truncate orders 1501', 'truncate items 3 via']);
+            assert.deepEqual(await changes('DROP TABLE orders CASCADE'), ['drop orders 1501', 'drop big_orders 0 via']);
+            assert.match(await warnings('CREATE INDEX ON orders (total)'), /lock on orders that blocks writes/);
+            assert.equal(await warnings('CREATE INDEX CONCURRENTLY ON orders (total)'), '');
+        });
+
+        test('partitions, a trigger that skips rows, and row policies', async (t) => {
+            const role = `${db.name}_role`;
+            t.after(() => db.exec(`DROP OWNED BY ${role}; DROP ROLE ${role}`));
+            await db.exec(`CREATE TABLE events (id int PRIMARY KEY) PARTITION BY RANGE (id);
+                CREATE TABLE early PARTITION OF events FOR VALUES FROM (0) TO (3); CREATE TABLE late PARTITION OF events DEFAULT;
+                CREATE TABLE marks (event int REFERENCES events ON DELETE CASCADE) PARTITION BY RANGE (event);
+                CREATE TABLE all_marks PARTITION OF marks DEFAULT;
+                CREATE TABLE late_marks (event int REFERENCES late ON DELETE CASCADE);
+                INSERT INTO events SELECT generate_series(1, 4); INSERT INTO marks VALUES (1), (3), (3); INSERT INTO late_marks VALUES (4);
+                CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+                CREATE TABLE kept AS SELECT 1 AS id; CREATE TRIGGER keep BEFORE DELETE ON kept FOR EACH ROW EXECUTE FUNCTION keep();
+                CREATE TABLE own AS SELECT 1 AS id; ALTER TABLE own ENABLE ROW LEVEL SECURITY; CREATE POLICY seen ON own FOR SELECT USING (true);
+                CREATE ROLE ${role} LOGIN PASSWORD '${db.password}'; GRANT ALL ON own, customers, notes TO ${role};`);
+            assert.deepEqual((await changes('DELETE FROM events WHERE id > 1')).sort(), ['delete events 3', 'delete late_marks 1 via', 'delete marks 2 via']);
+            assert.deepEqual(await changes('DELETE FROM early WHERE id > 0'), ['delete early 2', 'delete marks 1 via']);
+            assert.deepEqual(await changes('DELETE FROM kept WHERE id = 1'), ['delete kept about 1']);
+            const uri = db.uri.replace(db.user, role);
+            assert.deepEqual(changesOf(await dry('DELETE FROM own WHERE id = 1', { uri })), ['delete own about 1']);
+            assert.deepEqual(changesOf(await dry('DELETE FROM customers WHERE id = 1', { uri })),
+                ['delete customers 1', 'delete orders unknown via', 'delete items unknown via', 'update notes 2 via']);
+        });
+    }
+
+    if (isMysql) {
+        test('a write to several tables, and one that reads what its cascade deletes', async () => {
+            assert.deepEqual(await changes('UPDATE customers c JOIN orders o ON o.customer_id = c.id SET credit = 0, total = 0 WHERE c.id = 1'),
+                ['update customers 1', 'update orders 1500']);
+            assert.deepEqual(await changes('DELETE n, i FROM notes n, items i WHERE n.id = i.order_id'), ['delete notes 2', 'delete items 3']);
+            assert.deepEqual(await changes('DELETE FROM orders WHERE id IN (SELECT order_id FROM items WHERE id < 3)'), ['delete orders 1', 'delete items 2 via']);
+            assert.match((await changes('DELETE FROM orders WHERE EXISTS (SELECT 1 FROM items i WHERE i.order_id < orders.id)'))[0], /about/);
+        });
+    }
+
+    if (isSqlite) {
+        test("a key compares by its parent's collation", async () => {
+            await db.exec(`CREATE TABLE tags (name TEXT COLLATE NOCASE PRIMARY KEY); CREATE TABLE uses (tag TEXT REFERENCES TAGS ON DELETE CASCADE);
+                INSERT INTO tags VALUES ('a'); INSERT INTO uses VALUES ('a'), ('A');`);
+            assert.deepEqual(await changes("DELETE FROM tags WHERE name = 'a'"), ['delete tags 1', 'delete uses 2 via']);
+            assert.deepEqual(await changes("INSERT OR IGNORE INTO tags VALUES ('A'), ('b'), ('B')"), ['insert tags 1']);
+        });
+    }
+}, shop);
