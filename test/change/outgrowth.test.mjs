@@ -56,9 +56,8 @@ eachEngine(SQL_ENGINES, 'outgrowth', (db) => {
         await waitUntil(() => db.exec(waiters), 'the write to wait');
         await other.ask('COMMIT;');
         assert.match((await outcome).message, /30 rows of orders, where 20 were shown/);
-        const again = await waiting(box);
-        await box.inner('decline', again.id, again.digest);
-        assert.deepEqual([(await asker.answer()).error.kind, await count(13)], ['policy', 30]);
+        assert.deepEqual([changesOf((await waiting(box)).impact)[1], await count(13)], ['delete orders 30 via', 30]);
+        asker.kill();
     });
 
     if (db.engine !== 'sqlite') return;

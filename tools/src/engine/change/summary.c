@@ -69,7 +69,8 @@ static void summary_add_object(Buffer *out, const ImpactChange *change, const ch
 }
 
 /* What stands between the previous change, if there is one, and the words for this one's rows. */
-static void summary_add_lead(Buffer *out, const ImpactChange *previous, const ImpactChange *change, bool is_last) {
+static void summary_add_lead(Buffer *out, const ImpactChange *previous, const ImpactChange *change,
+                             const ImpactChange *next) {
     static const char *const verbs[] = {
         [CHANGE_INSERT] = "inserts",   [CHANGE_UPDATE] = "updates", [CHANGE_DELETE] = "deletes",
         [CHANGE_TRUNCATE] = "empties", [CHANGE_CREATE] = "creates", [CHANGE_ALTER] = "alters",
@@ -79,12 +80,12 @@ static void summary_add_lead(Buffer *out, const ImpactChange *previous, const Im
     if (!previous)
         buffer_printf(out, "%c%s ", char_upper(*verb), verb + 1);
     else if (previous->action != change->action)
-        buffer_printf(out, ", %s%s ", is_last ? "and " : "", verb);
+        buffer_printf(out, ", %s%s ", next ? "" : "and ", verb);
     else if (change->via && !previous->via)
         buffer_printf(out, " and, with %s, ",
                       summary_is_one(previous) || change->action > CHANGE_DELETE ? "it" : "them");
     else
-        buffer_add_string(out, is_last ? " and " : ", ");
+        buffer_add_string(out, next && next->action == change->action ? ", " : " and ");
 }
 
 static bool summary_only_reads(const Impact *impact) {
@@ -92,22 +93,20 @@ static bool summary_only_reads(const Impact *impact) {
 }
 
 const char *impact_changes_in_words(Arena *arena, const Impact *impact) {
-    size_t count = 0, said = 0;
+    const ImpactChange *shown[SUMMARY_MOST_CHANGES + 1] = { 0 };
+    size_t count = 0;
     for (size_t i = 0; i < impact->change_count; i++)
-        count += impact_shows(&impact->changes[i]);
+        if (impact_shows(&impact->changes[i]) && count++ <= SUMMARY_MOST_CHANGES)
+            shown[count - 1] = &impact->changes[i];
+    size_t said = count < SUMMARY_MOST_CHANGES ? count : SUMMARY_MOST_CHANGES;
     if (!count)
         return impact->is_open_ended ? "What it changes cannot be told beforehand." : "Changes nothing.";
 
     Buffer out = { .arena = arena };
-    const ImpactChange *previous = NULL;
-    for (size_t i = 0; i < impact->change_count && said < SUMMARY_MOST_CHANGES; i++) {
-        const ImpactChange *change = &impact->changes[i];
-        if (!impact_shows(change))
-            continue;
-        summary_add_lead(&out, previous, change, ++said == count);
-        (change->action <= CHANGE_DELETE ? summary_add_rows : summary_add_object)(&out, change,
-                                                                                  impact->unit ? impact->unit : "row");
-        previous = change;
+    for (size_t i = 0; i < said; i++) {
+        summary_add_lead(&out, i ? shown[i - 1] : NULL, shown[i], shown[i + 1]);
+        (shown[i]->action <= CHANGE_DELETE ? summary_add_rows
+                                           : summary_add_object)(&out, shown[i], impact->unit ? impact->unit : "row");
     }
     if (said < count)
         buffer_printf(&out, ", and makes %zu more change%s", count - said, count - said == 1 ? "" : "s");

@@ -2,6 +2,7 @@
 
 #ifndef AGENTDB_OMIT_MYSQL
 
+#include "engine/change/sql.h"
 #include "engine/health/role_sql.h"
 #include "engine/plan/sql.h"
 
@@ -15,6 +16,8 @@ const Engine *mysql_engine(void) {
         .estimate = estimate_in_mysql,
         .ping = role_sql_ping,
         .role = role_in_mysql,
+        .impact = impact_of_sql,
+        .changes = changes_in_mysql,
         .checks = checks_of_mysql,
         .masks = masks_of_mysql,
     };

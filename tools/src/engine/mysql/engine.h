@@ -13,5 +13,6 @@ INTERNAL int64_t estimate_in_mysql(struct QueryPlan *);
 INTERNAL bool role_in_mysql(struct Role *);
 INTERNAL const struct Checks *checks_of_mysql(void);
 INTERNAL const struct MaskMethods *masks_of_mysql(void);
+INTERNAL const struct ChangeDialect *changes_in_mysql(struct Session *);
 
 #endif

@@ -2,6 +2,7 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 
+#include "engine/change/sql.h"
 #include "engine/health/role_sql.h"
 #include "engine/plan/sql.h"
 
@@ -16,6 +17,8 @@ const Engine *postgres_engine(void) {
         .ping = role_sql_ping,
         .witness = witness_in_postgres,
         .role = role_in_postgres,
+        .impact = impact_of_sql,
+        .changes = changes_in_postgres,
         .checks = checks_of_postgres,
         .masks = masks_of_postgres,
     };

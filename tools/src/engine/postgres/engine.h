@@ -14,5 +14,6 @@ INTERNAL bool witness_in_postgres(struct Session *, const Statement *, bool is_s
 INTERNAL bool role_in_postgres(struct Role *);
 INTERNAL const struct Checks *checks_of_postgres(void);
 INTERNAL const struct MaskMethods *masks_of_postgres(void);
+INTERNAL const struct ChangeDialect *changes_in_postgres(struct Session *);
 
 #endif

@@ -2,6 +2,7 @@
 
 #ifndef AGENTDB_OMIT_SQLITE
 
+#include "engine/change/sql.h"
 #include "engine/health/role_sql.h"
 #include "engine/plan/sql.h"
 
@@ -14,6 +15,8 @@ const Engine *sqlite_engine(void) {
         .plan = plan_of_sqlite,
         .ping = role_sql_ping,
         .role = role_in_sqlite,
+        .impact = impact_of_sql,
+        .changes = changes_in_sqlite,
         .checks = checks_of_sqlite,
         .masks = masks_of_sqlite,
     };

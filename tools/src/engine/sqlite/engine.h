@@ -12,5 +12,6 @@ INTERNAL bool plan_of_sqlite(struct QueryPlan *);
 INTERNAL bool role_in_sqlite(struct Role *);
 INTERNAL const struct Checks *checks_of_sqlite(void);
 INTERNAL const struct MaskMethods *masks_of_sqlite(void);
+INTERNAL const struct ChangeDialect *changes_in_sqlite(struct Session *);
 
 #endif
