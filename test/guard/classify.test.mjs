@@ -38,7 +38,7 @@ test('a verdict quotes its cause, and a hint says how to mend a slip', async () 
         ['mysql', "SELECT 'C:\\'", /never closed/, /backslash/],
         ['sqlite', '.tables', /own shell/, /ask for the schema/],
         ['oracle', 'SELECT * FROM t FOR UPDATE', /locks rows/, /Leave the locking clause out/],
-        ['mongodb', 'db.users.find({})', /not valid JSON/, /mongo shell syntax/],
+        ['mongodb', 'db.users.find({a: b})', /not valid JSON/, /Shell syntax is read as data/],
         ['redis', 'redis-cli GET a', /not a known command/, /command alone/],
     ];
     const verdicts = await verdictsOn(cases.map(([engine, query]) => ({ engine, query })));

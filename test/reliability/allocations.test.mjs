@@ -23,6 +23,7 @@ const sql = (mark, more) => ({
         INSERT INTO items VALUES (1, NULL, '=a,"b"|', '{"n": [12345678901234567890]}', 1.5), (2, NULL, '${LONG}', NULL, NULL);
         CREATE TABLE notes (text varchar(300))`),
     table: { table: 'items' },
+    join: { table: 'owners', joinTo: 'items' },
     plan: { query: 'SELECT name FROM items' },
     export: ['SELECT * FROM items ORDER BY id'],
     reads: [{ query: `SELECT items.*, name, ${more} FROM items WHERE id > ${mark} ORDER BY id`, params: [0], maxCellChars: 40, maxRows: 1 }],
@@ -47,6 +48,7 @@ const CALLS = {
             { collection: 'items', query: { _id: { $gt: { $numberLong: '0' } } }, sort: { name: 1 }, projection: { at: 0 }, limit: 2 },
             { collection: 'items', action: 'aggregate', query: [{ $match: { name: LONG } }, { $sort: { _id: 1 } }], limit: 1 },
             { collection: 'items', action: 'distinct', field: 'nested.list', query: {} },
+            { query: "db.items.find({name: /^x/, at: {$lt: ISODate('2024-01-31')}}, {_id: 1}).sort({_id: 1})" },
             { collection: 'items', action: 'count', query: { name: LONG } },
         ],
         wrong: { collection: 'items', query: { name: { $size: 'two' } } },
@@ -102,6 +104,15 @@ eachEngine(ENGINES, 'without memory', (db) => {
         for (const args of [{}, calls.table, { detail: 'full' }, { maxBytes: 60 }]) await starveCall('db_schema', args);
         if (db.engine !== 'redis') await starveCall('db_explain', calls.plan);
         await starveCall('db_health', {});
+    });
+
+    test('values, a join, a timed plan and checks', async () => {
+        await starveCall('db_schema', { table: db.engine === 'redis' ? 'item:1' : 'items', detail: 'values' });
+        if (calls.join) await starveCall('db_schema', calls.join);
+        // MariaDB's plan has two steps here, and either may be the costlier.
+        const varies = /\d[\d.e-]*( [kM]B| bytes)?/g;
+        if (!['redis', 'mariadb'].includes(db.engine)) await starveCall('db_explain', { ...calls.plan, analyze: true }, { varies });
+        for (const check of ['locks', 'indexes', 'storage']) await starveCall('db_health', { check }, { varies });
     });
 
     test('writes', async () => {

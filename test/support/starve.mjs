@@ -49,8 +49,9 @@ function faultIn(outcome, whole, noEffect, isServer) {
 /**
  * Each run starts from the sandbox's state folder as it is now. It must give what it gives with enough memory, or
  * fail cleanly. `takeEffect()` describes what a run has changed, and undoes that. `during(running)` acts meanwhile.
+ * `varies` matches the output that differs from run to run.
  */
-export async function starve(box, args, { input = '', status = 0, takeEffect = () => '', during } = {}) {
+export async function starve(box, args, { input = '', status = 0, takeEffect = () => '', during, varies = CLOCKS_AND_IDS } = {}) {
     const atHome = (name) => path.join(box.home, name);
     fs.writeFileSync(atHome('in'), input);
     fs.mkdirSync(box.state, { recursive: true, mode: 0o700 });
@@ -66,8 +67,8 @@ export async function starve(box, args, { input = '', status = 0, takeEffect = (
         const waitStatus = Number((await running).value);
         const outcome = {
             status: Object.keys(os.constants.signals).find((name) => os.constants.signals[name] === (waitStatus & 127)) ?? waitStatus >> 8,
-            stdout: textOf(atHome('out')).replace(CLOCKS_AND_IDS, '0'),
-            stderr: textOf(atHome('err')).replace(CLOCKS_AND_IDS, '0'),
+            stdout: textOf(atHome('out')).replace(varies, '0'),
+            stderr: textOf(atHome('err')).replace(varies, '0'),
             logged: linesOf(textOf(logFile).slice(loggedBefore)).map((line) => {
                 const record = JSON.parse(line);
                 return JSON.stringify(['statement', 'class', 'driver', 'profile', 'project', 'collection'].map((key) => record[key]));

@@ -56,7 +56,7 @@ for (const [args, message, hint = /./] of [
     [{ ...MONGO, upsert: true }, /"upsert" with action "find"/],
     [{ ...MONGO, limit: 1001 }, /1 to 1000$/],
     [{ ...MONGO, sort: '{a: 1}' }, /"sort" is not valid JSON/],
-    [{ ...MONGO, query: 'db.items.find({})' }, /JSON/, /shell/],
+    [{ ...MONGO, query: 'db.items.find({a: b})' }, /JSON/, /Shell/],
     ['{"uri":"sqlite::memory:","query":"SELECT 1","readOnly":true,"readOnly":false}', /twice/],
     ['{"query":', /not valid JSON/],
     ['[]', /object/],

@@ -108,7 +108,7 @@ void answer_add_schema(Buffer *out, const Tool *tool) {
         { "format", ANSWER_STRING },
         { "rowCount", ANSWER_INTEGER },
         { "bytes", ANSWER_INTEGER },
-        { "rows", "{\"anyOf\":[{\"type\":\"array\",\"items\":{\"type\":\"object\"}},{\"type\":\"null\"}]}" },
+        { "rows", "{\"anyOf\":[{\"type\":\"array\"},{\"type\":\"null\"}]}" },
         { 0 },
     };
     buffer_add(out, STR("{\"type\":\"object\",\"properties\":{"));

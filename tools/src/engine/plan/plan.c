@@ -4,11 +4,14 @@
 #include "engine/health/checkup.h"
 #include "engine/mask/mask.h"
 #include "engine/witness.h"
+#include "guard/classify.h"
 
 enum { PLAN_LARGE_TABLE_ROWS = 10000, PLAN_MOST_MEASURED = 32, PLAN_MOST_INDEXED = 3, PLAN_ESTIMATE_TIMEOUT_MS = 2000 };
 
 bool plan_admit(Session *session, Statement *statement) {
     const Verdict *verdict = &statement->verdict;
+    if ((verdict->class != CLASS_INVALID || classify_may_ease(statement)) && !session_settle(session, statement))
+        return false;
     if (verdict->class == CLASS_INVALID && session->engine->plan)
         return call_fail(session->call, ERROR_VALIDATION, verdict->hint, "%s", verdict->reason);
     return witness_settle(session, statement) && session->engine->admit_to_plan(session->call, statement) &&

@@ -113,7 +113,8 @@ static bool health_redis_ask_of_key(Checkup *checkup, const char *command, Str k
 static void health_redis_add_key(Checkup *checkup, const HealthRedisKey *key) {
     Arena *arena = checkup->arena;
     bool is_large = key->bytes >= HEALTH_REDIS_LARGE_BYTES;
-    Str word = str_of(key_word(arena, key->key)), shown = utf8_prefix(word, HEALTH_REDIS_KEY_CHARS);
+    Str word = utf8_is_valid(key->key) ? key->key : str_of(key_word(arena, key->key)),
+        shown = utf8_prefix(word, HEALTH_REDIS_KEY_CHARS);
     checkup_add(
         checkup,
         (Finding){ .severity = key->bytes >= HEALTH_REDIS_HUGE_BYTES ? SEVERITY_HIGH

@@ -4,6 +4,7 @@
 
 #include "front/mcp/output.h"
 #include "tool/answer.h"
+#include "tool/arguments.h"
 
 enum { MCP_COMPACT_MAX_BYTES = 32768 };
 
@@ -24,13 +25,24 @@ static const char *mcp_argument_type(ArgumentType type) {
     }
 }
 
-static void mcp_add_argument(Buffer *out, const Argument *argument) {
+static bool mcp_is_as_in_query(const Tool *tool, const Argument *argument) {
+    const Argument *own = tool == query_tool() ? NULL : argument_named(query_tool(), str_of(argument->name));
+    return own && strcmp(own->help, argument->help) == 0;
+}
+
+/* Every client pays for these bytes in every conversation. So what several tools take is described once, and a bound
+ * that nobody meets by chance is left to the refusal. */
+static void mcp_add_argument(Buffer *out, const Tool *tool, const Argument *argument) {
+    enum { MOST_TOLD = 1000000 };
     json_add_key(out, argument->name);
     buffer_printf(out, "{%s", mcp_argument_type(argument->type));
-    if (argument->type == ARGUMENT_INTEGER) {
+    if (mcp_is_as_in_query(tool, argument)) {
+        buffer_add(out, STR(",\"description\":\"See db_query.\"}"));
+        return;
+    }
+    if (argument->type == ARGUMENT_INTEGER && argument->max <= MOST_TOLD) {
         json_add_integer_member(out, "minimum", argument->min);
-        if (argument->max <= INT32_MAX)
-            json_add_integer_member(out, "maximum", argument->max);
+        json_add_integer_member(out, "maximum", argument->max);
     }
     if (argument->type == ARGUMENT_CHOICE) {
         buffer_add(out, STR(",\"enum\":["));
@@ -50,7 +62,7 @@ static void mcp_add_input_schema(Buffer *out, const Tool *tool, const Context *c
     for (const Argument *argument = tool->arguments; argument->name; argument++) {
         if (context->refuses_uris && strcmp(argument->name, "uri") == 0)
             continue;
-        mcp_add_argument(out, argument);
+        mcp_add_argument(out, tool, argument);
         if (argument->is_required) {
             json_add_comma(&required);
             json_add_string(&required, str_of(argument->name));

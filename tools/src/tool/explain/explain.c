@@ -137,27 +137,26 @@ static bool explain_run(Job *job) {
 const Tool *explain_tool(void) {
     static const Argument arguments[] = {
         { "query", ARGUMENT_STATEMENT, ON_ALL, .is_required = true,
-          .help = "One SQL statement, without EXPLAIN, or a MongoDB filter or pipeline." },
-        { "params", ARGUMENT_PARAMS, ON_SQL, .help = "As in db_query." },
+          .help = "One SQL statement, without EXPLAIN, or a MongoDB query." },
+        { "params", ARGUMENT_PARAMS, ON_SQL, .help = "Values for $1 (PostgreSQL), ? (MySQL, SQLite) or :1 (Oracle)." },
         { "analyze", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a read, for real rows and times." },
         CONNECTION_ARGUMENTS,
         { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
-        { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: what to plan (default find).",
-          .choices = action_names },
-        { "sort", ARGUMENT_JSON, ON_DOCUMENTS, .help = "MongoDB find: the order." },
+        { "action", ARGUMENT_CHOICE, ON_DOCUMENTS, .help = "MongoDB: default find.", .choices = action_names },
+        { "sort", ARGUMENT_JSON, ON_DOCUMENTS, .help = "MongoDB find: the order, such as {\"age\":-1}." },
         { "field", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB distinct: the field." },
         { 0 },
     };
     static const AnswerField fields[] = {
-        { "fullScans", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
+        { "fullScans", "{\"type\":\"array\"}" },
         { "plan", "{\"type\":\"string\"}" },
         { 0 },
     };
     static const Tool tool = {
         .name = "db_explain",
         .title = "Show a plan",
-        .description = "Shows the plan of a read or a write without running it, with full scans of large tables and an "
-                       "index for them. Not for Redis.",
+        .description =
+            "Shows a statement's plan without running it, with full scans and an index for them. Not for Redis.",
         .arguments = arguments,
         .fields = fields,
         .connects = true,

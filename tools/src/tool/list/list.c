@@ -90,14 +90,14 @@ static bool list_run(Job *job) {
 const Tool *list_tool(void) {
     static const Argument arguments[] = { { 0 } };
     static const AnswerField fields[] = {
-        { "profiles", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
+        { "profiles", "{\"type\":\"array\"}" },
         { 0 },
     };
     static const Tool tool = {
         .name = "db_list",
         .title = "List databases",
-        .description = "Lists the project's and the saved database connections, without connecting. Pass a name as "
-                       "profile to the other tools; agentdb supplies the password.",
+        .description = "Lists the database connections, without connecting. Pass a name as profile to the other tools; "
+                       "agentdb supplies the password.",
         .arguments = arguments,
         .fields = fields,
         .run = list_run,

@@ -362,12 +362,12 @@ const Tool *schema_tool(void) {
           .choices = schema_details },
         { "search", ARGUMENT_STRING, ON_ALL, .help = "Part of a table's, column's or routine's name." },
         { "joinTo", ARGUMENT_STRING, ON_SQL, .help = "Give the JOINs from table to this one." },
-        { "maxBytes", ARGUMENT_INTEGER, ON_ALL, .help = "Past this, less detail is given (default 32768).", .min = 1,
+        { "maxBytes", ARGUMENT_INTEGER, ON_ALL, .help = "Past this, less detail (default 32768).", .min = 1,
           .max = CAPS_MAX_BYTES },
         { 0 },
     };
     static const AnswerField fields[] = {
-        { "tables", "{\"type\":\"array\",\"items\":{\"type\":\"object\"}}" },
+        { "tables", "{\"type\":\"array\"}" },
         { "names", "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}" },
         { "join", "{\"type\":\"string\"}" },
         { "inferred", "{\"type\":\"boolean\"}" },
@@ -376,8 +376,9 @@ const Tool *schema_tool(void) {
     static const Tool tool = {
         .name = "db_schema",
         .title = "Show the schema",
-        .description = "Shows tables, columns and keys; named ones in full, with triggers and policies; sampled values "
-                       "(detail: values); or a join path. Also MongoDB's fields and Redis's key patterns.",
+        .description =
+            "Shows tables, columns and keys; named ones in full, with triggers and policies; what columns hold "
+            "(detail: values); or a join path.",
         .arguments = arguments,
         .fields = fields,
         .connects = true,

@@ -88,9 +88,12 @@ const Command *mongo_command(void) {
         .name = "mongo",
         .words = "ACTION COLLECTION [JSON]",
         .summary = "Run one MongoDB action",
-        .details = "Reads are find, count, distinct, aggregate, explain and listCollections, which takes no "
-                   "collection. Writes are insert, update, updateOne, replace, delete and deleteOne. JSON is a filter, "
-                   "a pipeline or what to insert, in Extended JSON; - reads it from standard input.",
+        .details =
+            "Reads are find, count, distinct, aggregate, explain, listIndexes, stats and listCollections, which takes "
+            "no collection. Writes are insert, update, updateOne, replace, delete and deleteOne. createIndex and "
+            "dropIndex are destructive. JSON is a filter, a pipeline, what to insert or an index, in Extended JSON "
+            "or as the shell writes it; - reads it from standard input. A whole call such as db.orders.find() "
+            "goes to agentdb query.",
         .examples = "agentdb mongo find orders '{\"state\":\"open\"}' --sort '{\"placed\":-1}' --limit 20\n"
                     "agentdb mongo distinct orders --field state\n"
                     "agentdb mongo listCollections\n"
