@@ -117,8 +117,11 @@ describe('agentdb.c alone in a folder', () => {
     });
 });
 
-test('the demo shows a read running and a write refused', async () => {
+test('the demo shows a read running, a write refused, a dry run, a write and its undo', async () => {
     const { status, stdout, stderr } = await run([], { binary: path.join(ROOT, 'tools/demo'), env: { AGENTDB: program() } });
     assert.equal(status, 0, stderr);
     assert.match(stdout, /Corner Café.*19550[^]*exit status 0[^]*UPDATE[^]*exit status 3/);
+    const [, dry, written, undone] = stdout.split(/A dry run|The write runs|Its undo/);
+    assert.match(dry, /Deletes 1 customer and, with it, 2 orders. Can be undone/);
+    assert.deepEqual([written, undone].map((text) => text.includes('Night Bakery')), [false, true]);
 });

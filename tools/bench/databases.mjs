@@ -38,7 +38,7 @@ function once(make) {
 
 const serverOf = once((engine) => startServer(engine, { args: SERVER_ARGUMENTS[engine] }));
 
-async function newDatabase(engine, database) {
+export async function newDatabase(engine, database) {
     if (engine === 'sqlite') {
         const file = path.join(scratchFolder(), `${database}.db`);
         fs.writeFileSync(file, '');
@@ -50,7 +50,7 @@ async function newDatabase(engine, database) {
     return connectionTo({ ...server, database });
 }
 
-const SERIES = {
+export const SERIES = {
     postgres: (count) => `generate_series(1, ${count}) AS series(n)`,
     mariadb: (count) => `(SELECT seq AS n FROM seq_1_to_${count}) AS series`,
     sqlite: (count) => `(SELECT value AS n FROM generate_series(1, ${count}))`,

@@ -6,8 +6,9 @@ import compiling from './compiling.mjs';
 import discovery from './discovery.mjs';
 import mcp from './mcp.mjs';
 import { printHeader } from './report.mjs';
+import undo from './undo.mjs';
 
-const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...compiling };
+const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...undo, ...compiling };
 
 const names = Object.keys(BENCHMARKS);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [''];

@@ -6,22 +6,30 @@
 #include "tool/undo/label.h"
 #include "tool/undo/show.h"
 
+/* Which tables a rule hides only the server can tell, so where there is such a rule, none is named. */
+typedef enum { LISTED_NOT, LISTED_WITHOUT_NAMES, LISTED_WHOLE } UndoListed;
+
 typedef struct {
     Job *job;
     const char *root; /* of the project */
-    NameMap verdicts; /* whether a connection's arguments lead to its database from here */
+    NameMap verdicts; /* an UndoListed for each connection's arguments */
     Arena scratch;    /* for one record */
 } UndoListing;
 
-static bool undo_list_can_reach(UndoListing *listing, Str arguments, const Json *label) {
+static UndoListed undo_list_judge(UndoListing *listing, const Json *label, const Profile *profile) {
+    return !label_fits(&listing->scratch, label, profile) ? LISTED_NOT
+           : profile->settings.hide                       ? LISTED_WITHOUT_NAMES
+                                                          : LISTED_WHOLE;
+}
+
+static UndoListed undo_list_resolve(UndoListing *listing, Str arguments, const Json *label) {
     Call *call = &listing->job->call;
     Profile profile;
     CallAside aside = call_begin_aside(call, 0);
-    bool can_reach = resolve_profile(call, listing->job->context,
-                                     resolve_wish_of(json_parse(&call->arena, arguments, NULL)), &profile) &&
-                     label_fits(&call->arena, label, &profile);
+    bool is_found = resolve_profile(call, listing->job->context,
+                                    resolve_wish_of(json_parse(&call->arena, arguments, NULL)), &profile);
     call_end_aside(call, aside);
-    return can_reach;
+    return is_found ? undo_list_judge(listing, label, &profile) : LISTED_NOT;
 }
 
 static bool undo_list_is_from(const Json *label, const char *root) {
@@ -30,12 +38,12 @@ static bool undo_list_is_from(const Json *label, const char *root) {
 }
 
 /* A named connection is known only in its own project, or everywhere. A uri belongs to where it was used. */
-static bool undo_list_includes(UndoListing *listing, const Json *label) {
+static UndoListed undo_list_includes(UndoListing *listing, const Json *label) {
     Job *job = listing->job;
     if (job->is_resolved)
-        return label_fits(&listing->scratch, label, &job->profile);
+        return undo_list_judge(listing, label, &job->profile);
     if (json_get(label, "uri") && !undo_list_is_from(label, listing->root))
-        return false;
+        return LISTED_NOT;
     Buffer text = { .arena = &listing->scratch };
     buffer_add_char(&text, '{');
     label_add_connection(&text, label);
@@ -43,19 +51,19 @@ static bool undo_list_includes(UndoListing *listing, const Json *label) {
     buffer_add_char(&text, '}');
     const NameEntry *known = name_map_get(&listing->verdicts, buffer_text(&text));
     if (known)
-        return known->value;
+        return (UndoListed)known->value;
     Str arguments = arena_copy(&job->call.arena, buffer_text(&text));
-    bool can_reach = undo_list_can_reach(listing, arguments, label);
-    return name_map_put(&listing->verdicts, arguments, can_reach) && can_reach;
+    UndoListed listed = undo_list_resolve(listing, arguments, label);
+    return name_map_put(&listing->verdicts, arguments, listed) ? listed : LISTED_NOT;
 }
 
 /* "customers: 1 deleted; orders: 5,000 deleted" */
-static Str undo_list_changes(Arena *arena, const Json *label) {
+static Str undo_list_changes(Arena *arena, const Json *label, bool has_names) {
     static const char *const actions[] = { "inserted", "updated", "deleted" };
     Buffer text = { .arena = arena };
     int64_t rest = 0, rows;
     json_integer(json_get(label, "rows"), &rest);
-    JSON_EACH (table, json_get(label, "tables")) {
+    JSON_EACH (table, has_names ? json_get(label, "tables") : NULL) {
         buffer_printf(&text, "%s%s:", text.len ? "; " : "", str_of(json_string(json_get(table, "table"))).ptr);
         size_t start = text.len;
         for (size_t i = 0; i < COUNT_OF(actions); i++)
@@ -65,7 +73,7 @@ static Str undo_list_changes(Arena *arena, const Json *label) {
             }
     }
     if (rest > 0)
-        buffer_printf(&text, "; %s more elsewhere", impact_figure(arena, rest));
+        buffer_printf(&text, text.len ? "; %s more elsewhere" : "%s changed", impact_figure(arena, rest));
     return text.len ? buffer_text(&text) : STR("nothing");
 }
 
@@ -78,14 +86,17 @@ static Str undo_list_time(Arena *arena, int64_t wall_ms) {
 static bool undo_list_add_row(UndoListing *listing, RowSink *sink, const StoredUndo *stored) {
     Arena *arena = &listing->scratch;
     const Json *label = stored->label, *connection = json_get(label, "connection");
+    UndoListed listed = undo_list_includes(listing, label);
+    if (listed == LISTED_NOT)
+        return true;
     int64_t time = undo_id_time(&stored->id);
     const Str texts[] = {
         str_of(stored->id.text),
         undo_list_time(arena, time),
         undo_list_time(arena, time + UNDO_LIFETIME_MS),
         str_of(json_string(connection ? connection : json_get(label, "uri"))),
-        undo_list_changes(arena, label),
-        str_of(json_string(json_get(label, "statement"))),
+        undo_list_changes(arena, label, listed == LISTED_WHOLE),
+        str_of(listed == LISTED_WHOLE ? json_string(json_get(label, "statement")) : NULL),
         stored->state == RECORD_READY ? STR("committed") : STR("unconfirmed"),
     };
     Value values[COUNT_OF(texts)];
@@ -104,8 +115,7 @@ static void undo_list_fill(UndoListing *listing, RowSink *sink, UndoIds ids) {
     for (size_t i = 0; wants_more && i < ids.count && call_continues(&job->call); i++) {
         StoredUndo stored = { .state_folder = job->context->state_folder, .id = ids.ids[i] };
         arena_reset(&listing->scratch);
-        if (undo_store_read_label(&listing->scratch, &stored) && stored.state != RECORD_USED &&
-            undo_list_includes(listing, stored.label))
+        if (undo_store_read_label(&listing->scratch, &stored) && stored.state != RECORD_USED)
             wants_more = undo_list_add_row(listing, sink, &stored);
     }
 }

@@ -54,6 +54,10 @@ void undo_show_impact(Job *job, const Restoration *restoration, Impact *impact) 
     for (size_t t = 0; t < record->table_count; t++) {
         const UndoTable *table = record->tables[t];
         UndoCounts counts = undo_table_counts(table);
+        if (mask_hides(&job->session, table->schema, table->name)) {
+            impact_warn(impact, "It also changes a hidden table, which is not listed here.");
+            continue;
+        }
         const int64_t rows[] = {
             [CHANGE_INSERT] = counts.deleted, [CHANGE_UPDATE] = counts.updated, [CHANGE_DELETE] = counts.inserted
         };
@@ -89,11 +93,11 @@ bool undo_show_obstacles(Job *job, const Obstacles *obstacles, const char *id, c
     for (size_t i = 0; i < obstacles->count && i < OBSTACLES_NAMED; i++) {
         const UndoTable *table = obstacles->first[i].table;
         Str key = undo_show_row(job, table, obstacles->first[i].image, SHOW_KEY, (Str){ 0 });
-        key = mask_hides(&job->session, table->schema, table->name)
-                  ? STR("{}")
-                  : mask_json(&job->session, table->schema, table->name, key);
-        buffer_printf(&text, "%s%s %.*s %s", text.len ? "; " : "", label_table_name(&call->arena, table), STR_ARG(key),
-                      words[obstacles->first[i].kind]);
+        key = mask_json(&job->session, table->schema, table->name, key);
+        const char *row = "a row of a hidden table";
+        if (!mask_hides(&job->session, table->schema, table->name))
+            row = arena_printf(&call->arena, "%s %.*s", label_table_name(&call->arena, table), STR_ARG(key));
+        buffer_printf(&text, "%s%s %s", text.len ? "; " : "", row, words[obstacles->first[i].kind]);
     }
     if (obstacles->count > OBSTACLES_NAMED)
         buffer_printf(&text, "; and %s more", impact_figure(&call->arena, (int64_t)obstacles->count - OBSTACLES_NAMED));

@@ -85,11 +85,24 @@ static bool undoing_refuse_obstacles(Undoing *undoing) {
     return undo_show_obstacles(undoing->job, &undoing->restoration.obstacles, undoing->stored.id.text, hint);
 }
 
+/* The first table is the one that the write named. Foreign keys may have led from there into a hidden one, which the
+ * undo may then reach too. */
+static bool undoing_respects_hiding(Undoing *undoing) {
+    Job *job = undoing->job;
+    const UndoRecord *record = &undoing->stored.record;
+    bool has_links = engine_in(job->profile.target.engine, ON_SQL);
+    for (size_t i = 0; i < record->table_count && (!i || !has_links); i++)
+        if (mask_hides(&job->session, record->tables[i]->schema, record->tables[i]->name))
+            return call_fail(&job->call, ERROR_POLICY, "Nothing was changed. Ask the user.",
+                             "cannot undo %s: what it changed is hidden now", undoing->stored.id.text);
+    return true;
+}
+
 /* A record holds real values, and is compared with real values. */
 static bool undoing_apply(Undoing *undoing, bool (*method)(Restoration *)) {
     Session *session = &undoing->job->session;
     mask_lift(session);
-    bool is_done = session_connect(session) && method(&undoing->restoration);
+    bool is_done = session_connect(session) && undoing_respects_hiding(undoing) && method(&undoing->restoration);
     mask_lower(session);
     return is_done;
 }
@@ -174,10 +187,13 @@ static Statement undoing_statement(Undoing *undoing) {
     static const Outline none = { .unplaced = "it is an undo" };
     const StoredUndo *stored = &undoing->stored;
     const char *original = str_of(json_string(json_get(stored->label, "statement"))).ptr;
+    if (undoing->job->profile.settings.hide)
+        original = NULL;
     return (Statement){ .engine = undoing->job->profile.target.engine,
                         .text = str_of(arena_printf(arena, "undo %s", stored->id.text)),
                         .verdict = { .class = CLASS_WRITE,
-                                     .reason = arena_printf(arena, "it takes back \"%s\"", original) },
+                                     .reason = original ? arena_printf(arena, "it takes back \"%s\"", original)
+                                                        : "it takes a write back" },
                         .outline = &none };
 }
 
