@@ -18,6 +18,7 @@ const Engine *mysql_engine(void) {
         .role = role_in_mysql,
         .impact = impact_of_sql,
         .changes = changes_in_mysql,
+        .undo = undo_in_mysql,
         .checks = checks_of_mysql,
         .masks = masks_of_mysql,
     };

@@ -14,5 +14,6 @@ INTERNAL bool role_in_mysql(struct Role *);
 INTERNAL const struct Checks *checks_of_mysql(void);
 INTERNAL const struct MaskMethods *masks_of_mysql(void);
 INTERNAL const struct ChangeDialect *changes_in_mysql(struct Session *);
+INTERNAL const struct UndoMethods *undo_in_mysql(void);
 
 #endif

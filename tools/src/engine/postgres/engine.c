@@ -19,6 +19,7 @@ const Engine *postgres_engine(void) {
         .role = role_in_postgres,
         .impact = impact_of_sql,
         .changes = changes_in_postgres,
+        .undo = undo_in_postgres,
         .checks = checks_of_postgres,
         .masks = masks_of_postgres,
     };

@@ -15,5 +15,6 @@ INTERNAL bool role_in_postgres(struct Role *);
 INTERNAL const struct Checks *checks_of_postgres(void);
 INTERNAL const struct MaskMethods *masks_of_postgres(void);
 INTERNAL const struct ChangeDialect *changes_in_postgres(struct Session *);
+INTERNAL const struct UndoMethods *undo_in_postgres(void);
 
 #endif

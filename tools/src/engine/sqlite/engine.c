@@ -17,6 +17,7 @@ const Engine *sqlite_engine(void) {
         .role = role_in_sqlite,
         .impact = impact_of_sql,
         .changes = changes_in_sqlite,
+        .undo = undo_in_sqlite,
         .checks = checks_of_sqlite,
         .masks = masks_of_sqlite,
     };

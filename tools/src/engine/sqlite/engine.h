@@ -13,5 +13,6 @@ INTERNAL bool role_in_sqlite(struct Role *);
 INTERNAL const struct Checks *checks_of_sqlite(void);
 INTERNAL const struct MaskMethods *masks_of_sqlite(void);
 INTERNAL const struct ChangeDialect *changes_in_sqlite(struct Session *);
+INTERNAL const struct UndoMethods *undo_in_sqlite(void);
 
 #endif
