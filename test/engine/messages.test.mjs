@@ -33,6 +33,7 @@ eachEngine(['mysql', 'mariadb'], 'warnings', (db) => {
     test('come with a read, a write and a line of a file', async () => {
         const cast = await ask("SELECT CAST('12abc' AS SIGNED) n");
         assert.deepEqual([cast.rows, cast.truncated, codes(cast)], [[{ n: 12 }], false, ['warning 1292']]);
+        assert.match(codes(await ask("SELECT CAST(CONCAT(n, 'x') AS SIGNED) FROM t", { maxRows: 1 })).join(), /warning 1292/);
         assert.deepEqual(codes(await ask('INSERT IGNORE INTO t VALUES (1)', BOTH_GATES)), ['warning 1062']);
         const file = await runFile(db, ['SELECT 1;', 'DROP TABLE IF EXISTS nope;', 'SET @a = 1;']);
         assert.deepEqual([codes(file), file.serverMessages[0].line], [['note 1051'], 2]);

@@ -17,7 +17,9 @@ const SAMPLES = fs.readdirSync(new URL('samples', import.meta.url));
 /** As people run it: with --binary-mode, mariadb would take no DELIMITER from a file with carriage returns. */
 function runNatively(db, input) {
     const { command, args, env } = clientOf(db);
-    return output(command, args.filter((flag) => flag !== '--binary-mode'), { env, input });
+    // MariaDB's client would give a MySQL server its own default collation.
+    const more = db.engine === 'mysql' ? ['--init-command=SET NAMES utf8mb4'] : [];
+    return output(command, [...args.filter((flag) => flag !== '--binary-mode'), ...more], { env, input });
 }
 
 /** Runs the bytes both ways, each on a database of its own, and gives the one that agentdb filled. */

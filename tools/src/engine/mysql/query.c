@@ -81,8 +81,21 @@ bool mydb_query_open_rows(MydbQuery *query, size_t cell_bytes) {
     return !query->prepared || !mysql_stmt_bind_result(query->prepared, query->row.bindings) || mydb_query_fail(query);
 }
 
-static bool mydb_query_next_bound_row(MydbQuery *query) {
+/* Connector/C stops at the packet that ends unbuffered rows without taking the count of warnings from it. */
+static int mydb_query_fetch(MydbQuery *query) {
     int status = mysql_stmt_fetch(query->prepared);
+#ifdef MYDB_HAS_CONNECTOR_C
+    enum { END_OF_ROWS = 0xFE };
+    MYSQL *mysql = query->conn->mysql;
+    const unsigned char *packet = mysql->net.read_pos;
+    if (status == MYSQL_NO_DATA && packet && packet[0] == END_OF_ROWS)
+        mysql->warning_count = packet[1] | (unsigned)packet[2] << 8;
+#endif
+    return status;
+}
+
+static bool mydb_query_next_bound_row(MydbQuery *query) {
+    int status = mydb_query_fetch(query);
     if (status == 0 || status == MYSQL_DATA_TRUNCATED)
         return mydb_row_take_bound(&query->row, query->prepared) || call_out_of_memory(query->call);
     return status != MYSQL_NO_DATA && mydb_query_fail(query);
@@ -113,7 +126,11 @@ bool mydb_query_next_result(MydbQuery *query) {
     return status > 0 ? mydb_query_fail(query) : status == 0;
 }
 
+/* The library would skip the rest of the rows itself, and lose the count of warnings with them. */
 void mydb_query_close(MydbQuery *query) {
+    bool has_rows = query->prepared && query->result && call_ok(query->call);
+    for (int status = 0; has_rows && (status == 0 || status == MYSQL_DATA_TRUNCATED);)
+        status = mydb_query_fetch(query);
     mydb_query_drop_result(query);
     if (query->prepared)
         mysql_stmt_close(query->prepared);
