@@ -82,6 +82,13 @@ export const SEEDS = {
         ...statementsOf('mongodb').map(({ action = 'find', query }) => choice(MONGO_ACTIONS.indexOf(action)) + query),
         ...EXTENDED_JSON.map((text) => choice(0) + text),
     ],
+    shell: [
+        'db.users.find({age: {$gt: 30}, "a.b": /^[/]x/i}, {name: 1,}).sort({name: -1}).skip(1).limit(5).toArray(); // adults',
+        "db.getCollection('a b').updateOne({_id: ObjectId('65f1a2b3c4d5e6f708192a3b')}, {$set: {at: new Date(0)}}, {upsert: true})",
+        String.raw`db["a"].b.insertMany([{n: -.5e3, s: '\x41\u{1F600}\n', t: Timestamp(1, 2), r: RegExp("a", "i"), x: NaN, y: -Infinity}])`,
+        'db.a.aggregate([/* all */ {$match: {at: ISODate("2024-01-31"), n: NumberLong(1)}}, {$out: "b"}]).explain()',
+        'db.a.createIndex({a: 1}, {unique: true})', 'db.a.dropIndex("a_1")', 'db.a.distinct("b", {c: null})', 'show collections', '{a: [true]}',
+    ],
     uri: [
         'postgresql+psycopg://u:p%40ss@[::1]:5433,db.invalid/shop?sslmode=verify-full&schema=a,b&options=-c%20search_path%3Dc',
         'postgres:///shop?host=/run/postgresql&sslrootcert=ca.pem', 'jdbc:mysql://u:p@ss@h/shop?useSSL=false&socket=/a.sock',

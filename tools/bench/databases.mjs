@@ -91,3 +91,16 @@ export const tablesDatabase = once(async (count) => {
     await db.run(`${tables.join('')} VACUUM ANALYZE; CHECKPOINT;`);
     return db;
 });
+
+/** `tickets_N` for each N of the sizes: so many rows, whose newest have a state that the others lack. */
+export async function ticketsDatabase(engine, sizes) {
+    const db = await newDatabase(engine, 'tickets');
+    const [customer, placed] = FILLING[engine];
+    for (const size of sizes) {
+        await db.run(`
+            CREATE TABLE tickets_${size} (id integer PRIMARY KEY, state varchar(9), customer varchar(60), placed ${engine === 'mariadb' ? 'datetime' : 'timestamp'});
+            INSERT INTO tickets_${size} SELECT n, CASE WHEN n > ${size * 0.99} THEN 'open' ELSE 'closed' END, ${customer}, ${placed} FROM ${SERIES[engine](size)};
+            ${{ postgres: 'VACUUM (FREEZE, ANALYZE)', mariadb: 'ANALYZE TABLE', sqlite: 'ANALYZE' }[engine]} tickets_${size};`);
+    }
+    return db;
+}

@@ -6,9 +6,10 @@ import compiling from './compiling.mjs';
 import discovery from './discovery.mjs';
 import mcp from './mcp.mjs';
 import { printHeader } from './report.mjs';
+import values from './values.mjs';
 import undo from './undo.mjs';
 
-const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...undo, ...compiling };
+const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...undo, ...values, ...compiling };
 
 const names = Object.keys(BENCHMARKS);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [''];

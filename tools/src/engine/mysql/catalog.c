@@ -157,26 +157,26 @@ static bool catalog_my_read_routines(Catalog *catalog, const char *home, const c
 
 const CatalogSource *catalog_of_mysql(Session *session) {
     enum { FIRST_WITH_INDEXED_EXPRESSIONS = 80013, FIRST_WITH_CHECKS = 80016, FIRST_MARIADB_WITH_IGNORED = 100600 };
-    const Conn *conn = session->conn;
+    ServerReading server = session_reading(session);
     static const CatalogSource model = CATALOG_FROM_QUERIES(NULL);
     CatalogSource *source = ARENA_NEW(&session->call->arena, CatalogSource);
     CatalogQueries *queries = ARENA_NEW(&session->call->arena, CatalogQueries);
     if (!source || !queries)
         return NULL;
-    *queries = conn->is_mariadb ? catalog_mariadb_queries : catalog_mysql_queries;
+    *queries = server.is_mariadb ? catalog_mariadb_queries : catalog_mysql_queries;
     queries->user_schemas = str_of(session->target->database).len ? CATALOG_MY_OWN_DATABASE : CATALOG_MY_EVERY_DATABASE;
     *source = model;
     source->queries = queries;
     source->read_triggers = catalog_my_read_triggers;
     source->read_routines = catalog_my_read_routines;
-    if (conn->is_mariadb && conn->mysql_release >= FIRST_MARIADB_WITH_IGNORED)
+    if (server.is_mariadb && server.release >= FIRST_MARIADB_WITH_IGNORED)
         queries->indexes = CATALOG_MY_INDEXES("NULL", "IGNORED = 'YES'");
-    if (conn->is_mariadb)
+    if (server.is_mariadb)
         return source;
     source->describe = catalog_my_describe;
-    if (conn->mysql_release < FIRST_WITH_INDEXED_EXPRESSIONS)
+    if (server.release < FIRST_WITH_INDEXED_EXPRESSIONS)
         queries->indexes = catalog_mariadb_queries.indexes;
-    if (conn->mysql_release < FIRST_WITH_CHECKS)
+    if (server.release < FIRST_WITH_CHECKS)
         queries->constraints = NULL;
     return source;
 }

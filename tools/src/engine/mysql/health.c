@@ -75,7 +75,7 @@ static const char health_my_table_waits[] =
 
 static bool health_my_check_sessions(Checkup *checkup) {
     static const char lack[] = "Who blocks whom takes SELECT on performance_schema.";
-    bool is_mariadb = checkup->session->conn->is_mariadb;
+    bool is_mariadb = session_reading(checkup->session).is_mariadb;
     ServerSessions sessions = { 0 };
     MyGrants grants;
     Rows rows;

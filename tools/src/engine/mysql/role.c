@@ -40,11 +40,11 @@ static const char *role_my_scope(Arena *arena, Str database) {
 
 bool role_in_mysql(Role *role) {
     enum { FIRST_WITH_ROLES = 80000 };
-    const Conn *conn = role->session->conn;
-    bool is_mariadb = conn->is_mariadb;
-    const char *roles = is_mariadb                                ? "CONCAT('`', CURRENT_ROLE(), '`')"
-                        : conn->mysql_release >= FIRST_WITH_ROLES ? "CURRENT_ROLE()"
-                                                                  : "NULL";
+    ServerReading server = session_reading(role->session);
+    bool is_mariadb = server.is_mariadb;
+    const char *roles = is_mariadb                           ? "CONCAT('`', CURRENT_ROLE(), '`')"
+                        : server.release >= FIRST_WITH_ROLES ? "CURRENT_ROLE()"
+                                                             : "NULL";
     const Row *row = role_ask(role, arena_printf(role->arena,
                                                  "SELECT SUBSTRING_INDEX(VERSION(), '-', 1) AS version, CURRENT_USER() "
                                                  "AS name, DATABASE() AS db, %s AS roles",
