@@ -14,14 +14,21 @@ static bool witness_hear(Session *session, const Statement *statement, const cha
     return is_heard;
 }
 
+static bool witness_may_vouch(const Statement *statement) {
+    return statement->verdict.class == CLASS_UNPROVEN && statement->verdict.doubts_only_functions &&
+           !statement->is_file;
+}
+
 static void witness_vouch(Session *session, Statement *statement) {
     Call *call = session->call;
     Verdict *verdict = &statement->verdict;
     const char *doubt = NULL;
     CallAside aside = call_begin_aside(call, WITNESS_PATIENCE_MS);
-    if (!witness_hear(session, statement, &doubt))
+    if (!session_settle(session, statement) || !witness_hear(session, statement, &doubt))
         doubt = arena_printf(&call->arena, "it could not be asked (%s)", str_of(call->error.message).ptr);
     call_end_aside(call, aside);
+    if (!witness_may_vouch(statement))
+        return; /* the server reads its text otherwise */
     if (doubt) {
         verdict->hint =
             arena_printf(&call->arena, "The catalog does not vouch for it: %s. %s", doubt, str_of(verdict->hint).ptr);
@@ -37,10 +44,10 @@ static void witness_vouch(Session *session, Statement *statement) {
 bool witness_settle(Session *session, Statement *statement) {
     Verdict *verdict = &statement->verdict;
     const char *doubt = NULL;
-    if (session->engine->witness && verdict->class == CLASS_UNPROVEN && verdict->doubts_only_functions &&
-        !statement->is_file)
+    if (session->engine->witness && witness_may_vouch(statement))
         witness_vouch(session, statement);
-    else if (verdict->class == CLASS_READ && witness_is_strict(session))
+    else if (verdict->class == CLASS_READ && witness_is_strict(session) && session_settle(session, statement) &&
+             verdict->class == CLASS_READ)
         witness_hear(session, statement, &doubt);
     if (doubt) {
         verdict->class = CLASS_UNPROVEN;

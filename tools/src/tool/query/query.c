@@ -1,6 +1,7 @@
 /* db_query, the one path of a caller's statement: classify, pass the gates, ask, record, run. */
 #include "base/clock.h"
 #include "base/number.h"
+#include "engine/witness.h"
 #include "guard/actions.h"
 #include "guard/classify.h"
 #include "tool/caps.h"
@@ -28,7 +29,8 @@ static bool query_check_params(Call *call, const Statement *statement) {
 static Passage query_pass(Job *job, Statement *statement, Gates gates, JournalEntry *entry) {
     Call *call = &job->call;
     Writes writes = job->profile.settings.writes;
-    if (classify_may_ease(statement) && !session_settle(&job->session, statement))
+    if ((classify_may_ease(statement) && !session_settle(&job->session, statement)) ||
+        !witness_settle(&job->session, statement))
         return PASSAGE_REFUSED;
     Passage passage = gates_pass(call, &statement->verdict, gates, writes);
     if (passage == PASSAGE_REFUSED || (!classify_awaits_server(statement) && !query_check_params(call, statement)))
@@ -119,7 +121,8 @@ static void query_run_dry(Job *job, Statement *statement, Impact *impact) {
         return;
     if (verdict->class == CLASS_UNKNOWN || verdict->class == CLASS_INVALID)
         gates_pass(&job->call, verdict, (Gates){ 0 }, WRITES_DENY);
-    else if (query_check_params(&job->call, statement) && preview_assess(job, statement, impact))
+    else if (query_check_params(&job->call, statement) && witness_settle(&job->session, statement) &&
+             preview_assess(job, statement, impact))
         preview_answer(job, impact);
 }
 
