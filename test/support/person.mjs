@@ -3,11 +3,11 @@ import assert from 'node:assert/strict';
 import { after, before, describe } from 'node:test';
 import { NEEDS_BROWSER, openTab, servePage } from './page.mjs';
 
-const NARROW = { width: 380, height: 700 }, WIDE = { width: 1400, height: 860 };
+const WINDOWS = { narrow: { width: 380, height: 700 }, wide: { width: 1400, height: 860 } };
 const MOST_LOOKS = 40;
 
-/** Two cover each width and each device; `make page-in-full` tries all four. */
-const MANNERS = [[NARROW, 'keyboard'], [WIDE, 'mouse'], [NARROW, 'mouse'], [WIDE, 'keyboard']].slice(0, process.env.PAGE_IN_FULL ? 4 : 2);
+/** Two cover each width and each device; `make page-in-full` names all four. */
+const MANNERS = (process.env.PAGE_MANNERS ?? 'narrow-keyboard wide-mouse').split(' ').map((manner) => manner.split('-'));
 
 /** The key that leads to an element, and about how often it is needed. Within a list that is one stop for Tab, the arrows do. */
 function wayTo(target) {
@@ -95,7 +95,8 @@ export function eachManner(title, { skip }, makeBox, declare) {
             shared.ui = await servePage({ after: (ending) => endings.push(ending) }, shared.box);
         });
         after(() => Promise.all(endings.map((ending) => ending())));
-        for (const [viewport, device] of MANNERS) {
+        for (const [size, device] of MANNERS) {
+            const viewport = WINDOWS[size];
             const open = (t, view = 'requests', url = shared.ui.url) => sitDown(t, `${url}#${view}`, viewport, device);
             describe(`at ${viewport.width} pixels, by ${device}`, () => declare(Object.assign(Object.create(shared), { open })));
         }

@@ -12,4 +12,4 @@ screenshots:
 
 page-in-full:
 	@tools/setup build test
-	@PAGE_IN_FULL=1 test/run test/page/*.test.mjs
+	@PAGE_MANNERS='narrow-keyboard narrow-mouse wide-keyboard wide-mouse' test/run test/page/*.test.mjs

@@ -6,6 +6,7 @@
 #include "connection/settings.h"
 #include "guard/actions.h"
 #include "tool/manage/manage.h"
+#include "tool/mask/mask.h"
 #include "tool/resolve.h"
 
 /* ---- Listing */
@@ -70,6 +71,10 @@ bool ui_connections(UiExchange *exchange) {
     Tool lister = *list_tool();
     lister.run = ui_list_in_full;
     return ui_run_tool(exchange, &lister);
+}
+
+bool ui_suggest_masks(UiExchange *exchange) {
+    return ui_run_tool(exchange, mask_tool());
 }
 
 /* ---- Changing */

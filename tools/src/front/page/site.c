@@ -25,10 +25,10 @@ static const struct UiRoute {
     { "answer", ui_answer, false },      { "fate", ui_fate, false },
     { "revoke", ui_revoke, false },      { "call", ui_call, true },
     { "classify", ui_classify, true },   { "connections", ui_connections, true },
-    { "change", ui_change, true },       { "history", ui_history, true },
-    { "names", ui_history_names, true }, { "databases", ui_databases, true },
-    { "tables", ui_tables, true },       { "table", ui_table, true },
-    { "preview", ui_preview, true },
+    { "change", ui_change, true },       { "suggest", ui_suggest_masks, true },
+    { "history", ui_history, true },     { "names", ui_history_names, true },
+    { "databases", ui_databases, true }, { "tables", ui_tables, true },
+    { "table", ui_table, true },         { "preview", ui_preview, true },
 };
 
 /* Browsers name the origin of every POST. */

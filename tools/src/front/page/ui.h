@@ -87,6 +87,7 @@ INTERNAL bool ui_run_tool(UiExchange *, const Tool *);
 INTERNAL bool ui_call(UiExchange *);
 INTERNAL bool ui_classify(UiExchange *);
 INTERNAL bool ui_connections(UiExchange *);
+INTERNAL bool ui_suggest_masks(UiExchange *);
 INTERNAL bool ui_change(UiExchange *);
 INTERNAL bool ui_history(UiExchange *);
 INTERNAL bool ui_history_names(UiExchange *);

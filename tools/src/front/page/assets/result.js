@@ -37,11 +37,12 @@ export function rowsIn(result) {
 }
 
 /** What the database and agentdb had to say beside the rows. @param {Result} result */
-function remarks({ serverMessages = [], notices = [], truncated, hint, error }) {
+function remarks({ serverMessages = [], serverMessagesLeftOut, notices = [], truncated, hint, error }) {
     const advice = !truncated && !error && hintForPage(hint);
     return [
-        ...serverMessages.map(({ level, code, message }) =>
-            notice(/warn|error/i.test(level) ? 'warning' : 'idle', message, `The server's ${level.toLowerCase()}${code ? ` (${code})` : ''}`)),
+        ...serverMessages.map(({ level, code, message, detail, line }) => notice(/warn|error/i.test(level) ? 'warning' : 'idle',
+            detail ? `${message}\n${detail}` : message, `The server's ${level.toLowerCase()}${code ? ` (${code})` : ''}${line ? `, at line ${line}` : ''}`)),
+        serverMessagesLeftOut ? notice('idle', `The server had ${counted(serverMessagesLeftOut, 'more message')}.`) : undefined,
         ...[advice, ...notices.map(hintForPage)].map((text) => text && notice('warning', text)),
     ];
 }
@@ -52,11 +53,12 @@ function statementResults({ results, text = '' }) {
     const texts = members(member(text, 'results') ?? ''), stop = results.findIndex(({ status }) => status === 'failed' || status === 'unknown');
     const from = Math.max(0, stop + 10 - STATEMENTS_LISTED), listed = results.slice(from, from + STATEMENTS_LISTED);
     /** @param {StatementResult} each @param {number} index */
-    const item = ({ line, status, affectedRows }, index) => {
+    const item = ({ line, status, affectedRows, truncated }, index) => {
         const rows = rowsOf(member(texts[from + index][1], 'rows'));
         return el('li', {}, el('p', { class: 'meta' }, el('span', {}, `line ${line}`),
             el('span', { class: 'ending', 'data-outcome': status }, STATUSES[status] ?? status,
-                affectedRows !== undefined && ` · ${counted(affectedRows, 'row')} affected`)), grid(columnsOf({}, rows), rows));
+                affectedRows !== undefined && ` · ${counted(affectedRows, 'row')} affected`)),
+        truncated && notice('warning', 'Its result is cut. Run it alone to see more.'), grid(columnsOf({}, rows), rows));
     };
     return el('ul', { class: 'card rows statements' }, ...listed.map(item),
         listed.length < results.length && el('li', { class: 'aside' }, `Not listed: ${counted(results.length - listed.length, 'other statement')}.`));
@@ -82,7 +84,8 @@ function carrying(shown, { read, whole, name = 'result' }) {
 
     /** @param {string} verb @param {Result} result @param {string} [leftOut] @param {string} [guarded] */
     function report(verb, result, leftOut, guarded) {
-        const cut = result.limitReason === 'maxCellChars' ? 'Some cells are cut, and end by saying so.' : '';
+        const cut = result.limitReason === 'maxCellChars' ? 'Some cells are cut, and end by saying so.'
+            : result.limitReason === 'server' ? 'The server cut a value.' : '';
         const more = [leftOut, cut, guarded].filter(Boolean).join(' ');
         fill(said, failureNotice(result) ?? notice(more ? 'warning' : 'good', `${verb} ${counted(result.rowCount ?? 0, 'row')}. ${more}`.trim()));
     }
@@ -149,7 +152,7 @@ export function resultPanel(result, options = {}) {
     }
 
     const { said, buttons } = carrying(withWholeCells, options);
-    const leftOut = rowsLeftOut(result, Boolean(summary));
+    const leftOut = !result.results && rowsLeftOut(result, Boolean(summary));
     const element = el('div', { class: 'result', tabindex: -1 },
         el('div', { class: 'toolbar' },
             el('p', { class: 'summary', role: 'status' }, el('strong', {}, amountOf(result, rows, options)), ` in ${duration(result.elapsedMs ?? 0)}`),
@@ -158,7 +161,7 @@ export function resultPanel(result, options = {}) {
         leftOut && notice('warning', leftOut),
         cutCells > 0 && notice('warning', `${counted(cutCells, 'long cell')} ${cutCells === 1 ? 'is' : 'are'} cut.${read ? ' Open a row to see it whole.' : ''}`, '',
             read && button('Show whole cells', () => showAgain(withArguments(read, WHOLE_CELLS)), { class: 'link' })),
-        result.truncated && !leftOut && !cutCells && result.limitReason !== 'maxRows' && notice('warning', 'The result is not complete.', hintForPage(result.hint)),
+        result.truncated && !result.results && !leftOut && !cutCells && result.limitReason !== 'maxRows' && notice('warning', 'The result is not complete.', hintForPage(result.hint)),
         read?.reveals ? notice('bad', 'These are the real values of masked columns.', '',
             button('Mask them again', () => showAgain({ ...read, reveals: false }), { class: 'link' }))
             : result.masked?.length ? el('p', { class: 'masked' }, 'Masked: ', el('code', {}, visible(result.masked.join(', '))), '. Filters and sorting saw pseudonyms. ',

@@ -20,14 +20,14 @@
 
 /** @typedef {Map<string, string>} Row each cell's JSON text, by its column */
 
-/** @typedef {{ line: number, status: string, affectedRows?: number }} StatementResult */
+/** @typedef {{ line: number, status: string, affectedRows?: number, truncated?: boolean }} StatementResult */
 
 /**
  * `text` is the answer as the server wrote it, since parsing reorders and reformats values.
  * @typedef {Answer & { columns?: { name: string, type: string | null }[], rows?: Record<string, unknown>[] | null,
  *     rowCount?: number, affectedRows?: number, nextCursor?: string, masked?: string[], impact?: Impact,
- *     serverMessages?: { level: string, code?: string, message: string }[], results?: StatementResult[], text?: string,
- *     csv?: string }} Result
+ *     serverMessages?: { level: string, code?: string, message: string, detail?: string, line?: number }[],
+ *     serverMessagesLeftOut?: number, results?: StatementResult[], text?: string, csv?: string }} Result
  */
 
 /** @typedef {Answer & { class?: string, reason?: string, writes?: string, lacksWhere?: boolean }} Verdict */
