@@ -24,7 +24,8 @@ all: agentdb
 FORMULAE := pkgconf sqlite libpq mariadb-connector-c mongo-c-driver hiredis openssl@3 libyaml
 ifeq ($(shell uname -s),Darwin)
 HOMEBREW_PREFIX := $(or $(HOMEBREW_PREFIX),$(shell brew --prefix 2>/dev/null))
-PKG_CONFIG += $(addprefix --with-path=,$(wildcard $(FORMULAE:%=$(HOMEBREW_PREFIX)/opt/%/lib/pkgconfig)))
+KEGS := $(shell printf '%s:' $(FORMULAE:%=$(HOMEBREW_PREFIX)/opt/%/lib/pkgconfig))
+PKG_CONFIG := env PKG_CONFIG_PATH=$(KEGS)$(PKG_CONFIG_PATH) $(PKG_CONFIG)
 LINK := early
 INSTALL_THEM := brew install $(FORMULAE)
 else
@@ -54,7 +55,7 @@ LIBRARIES := $(sort $(foreach part,$(PARTS),$(library.$(part))))
 # The libraries' headers count as the system's, so that our warnings do not apply to them.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
-MISSING = $(strip $(if $(shell command -v $(firstword $(CC))),,gcc) $(if $(shell command -v $(firstword $(PKG_CONFIG))),,pkg-config) \
+MISSING = $(strip $(if $(shell command -v $(firstword $(CC))),,gcc) $(if $(shell command -v $(lastword $(PKG_CONFIG))),,pkg-config) \
 	$(foreach name,$(LIBRARIES),$(if $(call installed,$(name)),,$(package.$(name)))))
 
 # Those that are loaded late, as PART=PACKAGE,PACKAGE. The others are too small to matter.

@@ -3,6 +3,7 @@
 #define AGENTDB_ENGINE_DRIVER_H
 
 #include "connection/tls.h"
+#include "engine/relatives.h"
 #include "guard/statement.h"
 #include "render/sink.h"
 
@@ -13,8 +14,9 @@ typedef struct {
     bool serves_one_call;        /* the engine cannot reset a session, so it is never kept for another call */
     bool is_mariadb;             /* the MySQL driver's server is MariaDB */
     unsigned long mysql_release; /* and its release: 10.11.2 is 101102 */
-    struct Tunnel *tunnel;       /* what it runs through, or NULL; drivers leave it alone */
-    struct MaskSurvey *survey;   /* and this: what masks have learnt of its catalog, or NULL */
+    Relative relative;
+    struct Tunnel *tunnel;     /* what it runs through, or NULL; drivers leave it alone */
+    struct MaskSurvey *survey; /* and this: what masks have learnt of its catalog, or NULL */
     Arena survey_memory;
 } Conn;
 

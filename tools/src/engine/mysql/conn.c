@@ -223,6 +223,7 @@ static bool mydb_greet(Call *call, MydbConn *conn) {
     conn->socket = mydb_socket_of(conn->mysql);
     conn->id = mysql_thread_id(conn->mysql);
     conn->base.is_mariadb = str_contains(str_of(mysql_get_server_info(conn->mysql)), "MariaDB");
+    conn->base.relative = relative_of_version(str_of(mysql_get_server_info(conn->mysql)));
     conn->base.mysql_release = mysql_get_server_version(conn->mysql);
     Watch watch;
     if (!watch_begin(call, &watch, mydb_hang_up, conn))
@@ -338,7 +339,9 @@ static void mydb_kill(const MydbConn *victim) {
 
 void mydb_sever(void *conn) {
     mydb_hang_up(conn);
-    mydb_kill(conn);
+    /* Vitess's ids are each gateway's own, and nothing tells its gateways apart. */
+    if (((const MydbConn *)conn)->base.relative != RELATIVE_VITESS)
+        mydb_kill(conn);
 }
 
 #endif

@@ -51,8 +51,9 @@ static void mydb_add_time_limit(Buffer *sql, const Call *call, const MydbConn *c
 static const char *mydb_settings(MydbSession *session) {
     const MydbFacts *facts = &session->conn->facts;
     Buffer sql = { .arena = &session->call->arena };
-    buffer_printf(&sql, "SET NAMES utf8mb4, autocommit = %d, time_zone = '%s', sql_select_limit = %" PRIu64,
-                  session->autocommits, facts->time_zone, UINT64_MAX);
+    buffer_printf(&sql, "SET NAMES utf8mb4, autocommit = %d, time_zone = '%s'", session->autocommits, facts->time_zone);
+    if (session->conn->base.relative != RELATIVE_VITESS) /* where it starts without one, and cannot take this number */
+        buffer_printf(&sql, ", sql_select_limit = %" PRIu64, UINT64_MAX);
     buffer_printf(&sql, ", %s", mydb_mode_assignment(session, mydb_mode_for(session, session->run->statement)));
     int64_t lock_seconds = (session->run->lock_timeout_ms + 999) / 1000;
     if (lock_seconds)
@@ -102,10 +103,10 @@ bool mydb_session_begin(MydbSession *session, bool is_read_only) {
         commands[count++] = arena_printf(&call->arena, "SET %s", variables);
     commands[count++] = mydb_settings(session);
     /* A read-only transaction alone lets DDL through, which commits it first. */
-    if (is_read_only)
+    if (is_read_only && mydb_has_read_only_session(conn))
         commands[count++] = MYDB_SET_READ_ONLY;
     if (is_read_only && !session->autocommits)
-        commands[count++] = MYDB_BEGIN_READ_ONLY;
+        commands[count++] = mydb_begin_read(conn);
     if (!call_ok(call) || !watch_begin(call, &session->watch, mydb_sever, conn))
         return false;
     session->is_watched = true;

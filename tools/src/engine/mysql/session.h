@@ -8,7 +8,15 @@
 #ifndef AGENTDB_OMIT_MYSQL
 
 #define MYDB_SET_READ_ONLY "SET SESSION TRANSACTION READ ONLY"
-#define MYDB_BEGIN_READ_ONLY "START TRANSACTION READ ONLY"
+
+/* TiDB refuses READ ONLY, and Vitess heeds it only for a transaction. */
+INLINE bool mydb_has_read_only_session(const MydbConn *conn) {
+    return conn->base.relative == RELATIVE_NONE;
+}
+
+INLINE const char *mydb_begin_read(const MydbConn *conn) {
+    return conn->base.relative == RELATIVE_TIDB ? "START TRANSACTION" : "START TRANSACTION READ ONLY";
+}
 
 /* Starts as { .call, .conn, .run }, and perhaps .autocommits. */
 typedef struct {

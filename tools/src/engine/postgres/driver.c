@@ -63,6 +63,16 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
     return call_ok(call);
 }
 
+/* A relative gives no process number by which to tell a pooler, and lacks the catalogs that would be asked behind one.
+ */
+static void postgres_recognize(PostgresConn *conn) {
+    conn->base.relative = PQparameterStatus(conn->pg, "crdb_version")   ? RELATIVE_COCKROACH
+                          : PQparameterStatus(conn->pg, "padb_version") ? RELATIVE_REDSHIFT
+                                                                        : RELATIVE_NONE;
+    conn->is_direct = conn->base.relative != RELATIVE_NONE;
+    conn->own_modes = postgres_modes(conn);
+}
+
 static Conn *postgres_open_session(Call *call, const Target *target, const Tls *tls) {
     Conn *conn = postgres_open(call, target, tls);
     /* A pooler takes no options at login. There the pins carry their settings. */
@@ -76,7 +86,7 @@ static Conn *postgres_open_session(Call *call, const Target *target, const Tls *
         conn = call_ok(call) ? postgres_open(call, &plain, tls) : NULL;
     }
     if (conn)
-        ((PostgresConn *)conn)->own_modes = postgres_modes((PostgresConn *)conn);
+        postgres_recognize((PostgresConn *)conn);
     return conn;
 }
 

@@ -60,6 +60,10 @@ void postgres_take_inventory(PostgresLink *link) {
 
 void postgres_send_end_of_read(PostgresLink *link) {
     PostgresConn *conn = link->conn;
+    if (conn->base.relative) { /* it has no advisory locks */
+        postgres_send(link, "ROLLBACK");
+        return;
+    }
     if (conn->is_direct) {
         postgres_send(link, "SELECT pg_catalog.pg_advisory_unlock_all()");
         postgres_send(link, "DEALLOCATE ALL");

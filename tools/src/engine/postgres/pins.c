@@ -69,12 +69,15 @@ static void postgres_add_quoting_pin(Buffer *sql, const PostgresLink *link, bool
 
 /* pg_catalog is searched first, and never created in, exactly when the path does not name it. No schema can have the
  * name that takes its place. */
-static void postgres_add_path_pin(Buffer *sql, const char *path, bool is_local) {
+static void postgres_add_path_pin(Buffer *sql, const PostgresLink *link, const char *path, bool is_local) {
+    /* CockroachDB's patterns are RE2's, and its backslashes are always plain. */
+    const char *word =
+        link->conn->base.relative == RELATIVE_COCKROACH ? "\\bpg_catalog\\b" : "[[:<:]]pg_catalog[[:>:]]";
     postgres_add_pin(sql, "search_path",
                      arena_printf(sql->arena,
                                   "pg_catalog.regexp_replace(COALESCE(%s,pg_catalog.current_setting('search_path')),"
-                                  "'[[:<:]]pg_catalog[[:>:]]','pg_none','gi')",
-                                  path),
+                                  "'%s','pg_none','gi')",
+                                  path, word),
                      is_local);
 }
 
@@ -120,8 +123,9 @@ static void postgres_send_pins(PostgresLink *link, bool is_local) {
     postgres_add_quoting_pin(&sql, link, is_local);
     postgres_add_pin(&sql, "extra_float_digits", "'3'", is_local);
     postgres_add_reported_pins(&sql, link, is_local, !is_local || params.count);
-    postgres_add_path_pin(
-        &sql, postgres_add_pin_param(&sql, &params, postgres_search_path(arena, link->target->search_path)), is_local);
+    postgres_add_path_pin(&sql, link,
+                          postgres_add_pin_param(&sql, &params, postgres_search_path(arena, link->target->search_path)),
+                          is_local);
     /* A timeout that the server has of its own is its owner's decision, and stays. Setting NULL brings it back. */
     const char *own_timeout = link->conn->is_pinned ? "pg_catalog.set_config('statement_timeout',NULL,true)"
                                                     : "pg_catalog.current_setting('statement_timeout')";
@@ -133,9 +137,26 @@ static void postgres_send_pins(PostgresLink *link, bool is_local) {
     postgres_finish_pins(link, &sql, params);
 }
 
+/* Redshift descends from PostgreSQL 8.0: it lacks most of the settings, and its regexp_replace takes other arguments.
+ */
+static void postgres_send_redshift_pins(PostgresLink *link) {
+    Arena *arena = &link->call->arena;
+    Buffer sql = postgres_start_pins(link);
+    Names params = { 0 };
+    const char *path = postgres_search_path(arena, link->target->search_path);
+    postgres_add_pin(&sql, "statement_timeout",
+                     arena_printf(arena, "'%lld'", (long long)postgres_backstop_ms(link->call)), false);
+    if (path)
+        postgres_add_pin(&sql, "search_path", postgres_add_pin_param(&sql, &params, path), false);
+    postgres_finish_pins(link, &sql, params);
+}
+
 static void postgres_send_session_pins(PostgresLink *link) {
     PostgresConn *conn = link->conn;
-    postgres_send_pins(link, false);
+    if (conn->base.relative == RELATIVE_REDSHIFT)
+        postgres_send_redshift_pins(link);
+    else
+        postgres_send_pins(link, false);
     conn->is_pinned = true;
     conn->pinned_backstop_ms = postgres_backstop_ms(link->call);
     conn->pins_backslashes = postgres_wants_backslashes(link);
@@ -148,7 +169,7 @@ static void postgres_take_pins(PostgresLink *link) {
         int64_t process = 0;
         number_to_integer(str_of(PQgetvalue(pins, 0, 0)), &process);
         conn->process = (int)process;
-        conn->is_direct = process == PQbackendPID(conn->pg);
+        conn->is_direct = conn->base.relative || process == PQbackendPID(conn->pg);
     }
 }
 
@@ -184,12 +205,14 @@ bool postgres_pin_session(PostgresLink *link) {
 }
 
 int postgres_send_pins_again(PostgresLink *link, bool mends_path) {
+    if (link->conn->base.relative == RELATIVE_REDSHIFT)
+        return 0;
     Buffer sql = { .arena = &link->call->arena };
     if (postgres_modes(link->conn) != (link->modes & MODE_BACKSLASH_ESCAPES))
         postgres_add_quoting_pin(&sql, link, false);
     postgres_add_reported_pins(&sql, link, false, false);
     if (mends_path)
-        postgres_add_path_pin(&sql, "NULL", false);
+        postgres_add_path_pin(&sql, link, "NULL", false);
     if (!sql.len && call_ok(link->call))
         return 0;
     Buffer whole = postgres_start_pins(link);
@@ -253,8 +276,9 @@ bool postgres_await_begin(PostgresLink *link, int command_count) {
 /* ---- What the server reports */
 
 unsigned postgres_modes(const PostgresConn *conn) {
-    return str_is(str_of(PQparameterStatus(conn->pg, "standard_conforming_strings")), "off") ? MODE_BACKSLASH_ESCAPES
-                                                                                             : 0;
+    bool has_escapes = conn->base.relative == RELATIVE_REDSHIFT ||
+                       str_is(str_of(PQparameterStatus(conn->pg, "standard_conforming_strings")), "off");
+    return has_escapes ? MODE_BACKSLASH_ESCAPES : 0;
 }
 
 const char *postgres_time_zone(PostgresLink *link) {

@@ -70,7 +70,11 @@ static bool health_give_facts(Job *job) {
     Role role = { .session = &job->session, .arena = arena };
     mask_lift(&job->session); /* neither of these reads a table */
     const char *latency = health_measure_latency(job);
+    const char *relative = latency ? relative_describe(job->session.conn->relative) : NULL;
     bool has_role = latency && job->session.engine->role(&role);
+    if (!has_role && relative && call_forgive_refusal(&job->call))
+        has_role = role_conclude(&role, ROLE_UNKNOWN, "this server does not list privileges in the usual way");
+    job_add_notice(job, relative);
     mask_lower(&job->session);
     json_add_boolean_member(report.fields, "reachable", latency != NULL);
     if (!has_role || !mask_check_rules(&job->session))
