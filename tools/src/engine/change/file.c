@@ -2,7 +2,9 @@
 #include "engine/change/sql.h"
 
 #include "base/clock.h"
+#include "engine/file/plan.h"
 #include "guard/script/script.h"
+#include "guard/sql/names.h"
 
 /* Past these, only destructive statements are listed, and then none; and a statement is told from its text alone. */
 enum { FILE_MOST_LISTED = 200, FILE_MOST_ASSESSED = 400, FILE_ASSESSING_MS = 5000 };
@@ -154,6 +156,25 @@ static Str file_plain_target(const Statement *statement) {
     return is_plain ? write->targets->text : STR("");
 }
 
+/* COPY has a line for each row, but in CSV a value may hold line ends, and the first line may be a header. */
+static void file_count_copied(Impact *impact, Arena *arena, const ScriptStep *step) {
+    EngineId engine = step->statement.engine;
+    Tokenizer tokenizer = sql_tokenizer_at(&step->statement, step->statement.text.ptr);
+    Token verb, first, dot, second;
+    Token *const tokens[] = { &verb, &first, &dot, &second };
+    for (size_t i = 0; i < COUNT_OF(tokens); i++)
+        tokenizer_next(&tokenizer, tokens[i]);
+    ImpactChange *change = ARENA_PUSH(arena, impact->changes, impact->change_count);
+    if (!change)
+        return;
+    *change = (ImpactChange){ .action = CHANGE_INSERT, .basis = BASIS_ESTIMATED };
+    change->schema = dot.kind == TOKEN_DOT ? sql_name_of_token(arena, engine, &first) : NULL;
+    change->name = sql_name_of_token(arena, engine, change->schema ? &second : &first);
+    change->table = assess_label(arena, engine, change->schema, change->name);
+    for (Str rest = step->copy_data, line; str_next_field(&rest, '\n', &line);)
+        change->rows++;
+}
+
 /* What is not listed lives only until the next statement. */
 static bool file_work_out(FileImpact *file, Impact *impact, bool is_listed) {
     const Statement *statement = impact->statement;
@@ -236,7 +257,9 @@ static bool file_take(FileImpact *file, const ScriptStep *step) {
     if (step->role == ROLE_SETTING) {
         file_note_setting(file, step);
     } else if (step->role == ROLE_STATEMENT && statement->verdict.class != CLASS_READ) {
-        if (!file_work_out(file, &impact, is_listed))
+        if (step->copy_data.ptr)
+            file_count_copied(&impact, is_listed ? file->arena : &file->scratch, step);
+        else if (!file_work_out(file, &impact, is_listed))
             return false;
         file_note_statement(file, statement, &impact);
         file_add_to_sum(file, &impact);
@@ -260,10 +283,10 @@ bool assess_file(Impact *whole, ChangeTables *tables) {
     Call *call = whole->session->call;
     const Statement *statement = whole->statement;
     const Settings *settings = whole->session->settings;
+    const char *trusted_functions = settings ? settings->trusted_functions : NULL;
     FileImpact file = { whole, tables, &call->arena, .earlier.tables.arena = &call->arena,
                         .deadline = clock_steady_ms() + FILE_ASSESSING_MS };
-    Script *script =
-        statement->is_file ? script_open(file.arena, statement, settings ? settings->trusted_functions : NULL) : NULL;
+    Script *script = statement->is_file ? script_open(file.arena, statement, trusted_functions) : NULL;
     for (ScriptStep step; script && script_next(script, &file.scratch, &step) && file_take(&file, &step);)
         arena_reset(&file.scratch);
     for (size_t i = 0;
@@ -272,6 +295,9 @@ bool assess_file(Impact *whole, ChangeTables *tables) {
         arena_reset(&file.scratch);
     call->arena.exhausted |= file.scratch.exhausted;
     arena_free(&file.scratch);
+    const char *caveat = script ? file_caveat(file.arena, statement, trusted_functions) : NULL;
+    if (caveat)
+        impact_warn(whole, "%s", caveat);
     if (file.may_roll_back || statement->file.unended_line)
         file_doubt_sum(whole, "Some of the file is rolled back, so not all of these changes will stay.");
     return call_ok(call);

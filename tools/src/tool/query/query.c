@@ -1,10 +1,13 @@
 /* db_query, the one path of a caller's statement: classify, pass the gates, ask, record, run. */
+#include "approval/grants.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "engine/change/bound.h"
 #include "engine/witness.h"
 #include "guard/actions.h"
 #include "guard/classify.h"
 #include "tool/caps.h"
+#include "tool/query/again.h"
 #include "tool/query/consent.h"
 #include "tool/query/file.h"
 #include "tool/query/journal.h"
@@ -67,41 +70,44 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
 
 /* ---- Running it */
 
-static void query_write(Job *job, Run *run, const Impact *shown) {
+static void query_write(Job *job, Run *run, Attempt *attempt) {
+    const Impact *shown = attempt->impact.statement ? &attempt->impact : NULL;
+    Bound bound = { .shown = shown, .most_rows = job->grant ? job->grant->max_rows : -1 };
     Keeping keeping = { .job = job, .statement = run->statement };
-    if (keeping_begin(&keeping, run, shown->statement ? shown : NULL))
+    if ((!shown || bound_watch(&bound, &job->session, run)) && keeping_begin(&keeping, run, shown))
         session_write(&job->session, run);
     keeping_end(&keeping);
+    attempt->outdated = bound.outgrowth;
 }
 
-static void query_dispatch(Job *job, Run *run, const Impact *shown) {
+static void query_dispatch(Job *job, Run *run, Attempt *attempt) {
     if (run->statement->verdict.class == CLASS_READ)
         session_read(&job->session, run);
     else
-        query_write(job, run, shown);
+        query_write(job, run, attempt);
 }
 
-static void query_execute_file(Job *job, Run *run, const Impact *shown) {
+static void query_execute_file(Job *job, Run *run, Attempt *attempt) {
     FileAnswer answer;
     file_answer_start(&answer, job, run);
-    query_dispatch(job, run, shown);
+    query_dispatch(job, run, attempt);
     file_answer_finish(&answer, run);
 }
 
-static void query_execute_statement(Job *job, Run *run, const Impact *shown) {
+static void query_execute_statement(Job *job, Run *run, Attempt *attempt) {
     ResultOptions options = caps_for(job, run->statement);
     options.messages = &job->answer.messages;
     Result result;
     result_start(&result, &job->call, options);
     run->sink = &result.sink;
-    query_dispatch(job, run, shown);
+    query_dispatch(job, run, attempt);
     if (result_finish(&result))
         report_result(job, run, &result);
     job->answer.row_count = result.row_count;
     suggest_after_success(job, run);
 }
 
-static void query_execute(Job *job, const Statement *statement, JournalEntry *entry, const Impact *shown) {
+static void query_execute(Job *job, const Statement *statement, JournalEntry *entry, Attempt *attempt) {
     if ((statement->verdict.class != CLASS_READ && !journal_before(job, entry)) || !session_connect(&job->session))
         return;
     Run run = { .statement = statement,
@@ -109,7 +115,7 @@ static void query_execute(Job *job, const Statement *statement, JournalEntry *en
                 .max_affected_rows = job_max_affected_rows(job),
                 .lock_timeout_ms =
                     job_integer(job, "lockTimeout", statement->is_file ? QUERY_FILE_LOCK_TIMEOUT_MS : 0) };
-    (statement->is_file ? query_execute_file : query_execute_statement)(job, &run, shown);
+    (statement->is_file ? query_execute_file : query_execute_statement)(job, &run, attempt);
     report_messages(job);
     entry->affected_rows = run.affected_rows;
 }
@@ -126,18 +132,24 @@ static void query_run_dry(Job *job, Statement *statement, Impact *impact) {
         preview_answer(job, impact);
 }
 
+static void query_attempt(Job *job, Statement *statement, Attempt *attempt) {
+    JournalEntry entry = { .statement = statement, .affected_rows = -1 };
+    if (job_boolean(job, "dryRun", false))
+        query_run_dry(job, statement, &attempt->impact);
+    else if (query_admit(job, statement, &entry, &attempt->impact))
+        query_execute(job, statement, &entry, attempt);
+    job->answer.elapsed_us = clock_steady_us() - job->started_us;
+    journal_after(job, &entry);
+}
+
 static bool query_run(Job *job) {
     Statement statement;
     if (!consent_lacks_id(job) || !statement_from_arguments(job, &statement))
         return false;
-    JournalEntry entry = { .statement = &statement, .affected_rows = -1 };
-    Impact impact = { 0 };
-    if (job_boolean(job, "dryRun", false))
-        query_run_dry(job, &statement, &impact);
-    else if (query_admit(job, &statement, &entry, &impact))
-        query_execute(job, &statement, &entry, &impact);
-    job->answer.elapsed_us = clock_steady_us() - job->started_us;
-    journal_after(job, &entry);
+    Attempt attempt = { .notice_count = job->answer.notice_count };
+    do
+        query_attempt(job, &statement, &attempt);
+    while (attempt_again(job, &attempt));
     suggest_after(job, &statement);
     return call_ok(&job->call);
 }
