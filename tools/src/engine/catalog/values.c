@@ -10,7 +10,7 @@ enum {
     VALUES_MOST_BYTES = 8 * 1024 * 1024,
     VALUES_CELL_BYTES = 64 * 1024,
     VALUES_SHOWN_CHARS = 60,
-    VALUES_FEW = 20, /* up to so many different values are all shown */
+    VALUES_FEW = 30, /* up to so many different values are all shown */
     VALUES_MOST_COMMON = 5,
     VALUES_COMMON_ONE_IN = 50,
     VALUES_MOST_KEYS = 30,
