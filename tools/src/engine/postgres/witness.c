@@ -49,7 +49,8 @@ typedef struct {
     "AND p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1))))) "
 
 /* Syntax such as IN, BETWEEN and LIKE uses an operator without spelling it. An operator or a cast on a user's type
- * counts only where that type is in play, unless nothing built in has the operator's name. */
+ * counts only where that type is in play, unless nothing built in has the operator's name. The types are gathered in
+ * an array, since the planner takes a recursion over rows for so costly that it would spend seconds compiling it. */
 #define WITNESS_SURROUNDINGS                                                                                           \
     ", relations AS (SELECT c.oid FROM named n JOIN pg_class c ON n.use = 'r' AND c.relname = n.name::name "           \
     "AND c.relnamespace = n.space AND c.oid" WITNESS_OWN                                                               \
@@ -58,20 +59,21 @@ typedef struct {
     ") AS overloads FROM pg_operator o WHERE o.oid" WITNESS_OWN "AND (o.oprname::text IN ('=', '<>', '<', '>', '<=', " \
     "'>=', '~', '!~', '~~', '~~*', '!~~', '!~~*') OR EXISTS (SELECT FROM named n WHERE n.use = 'o' "                   \
     "AND strpos(n.name, o.oprname::text) > 0))), "                                                                     \
-    "types(oid) AS (SELECT t FROM (SELECT a.atttypid FROM relations r JOIN pg_attribute a ON a.attrelid = r.oid "      \
+    "seeds(t) AS (SELECT a.atttypid FROM relations r JOIN pg_attribute a ON a.attrelid = r.oid "                       \
     "UNION SELECT c.reltype FROM relations r JOIN pg_class c ON c.oid = r.oid "                                        \
     "UNION SELECT t.oid FROM named n JOIN pg_type t ON n.use = 'w' AND t.typname = n.name::name "                      \
     "AND t.typnamespace = n.space "                                                                                    \
     "UNION SELECT unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]) || p.prorettype) FROM called c "             \
     "JOIN pg_proc p ON p.oid = c.oid "                                                                                 \
     "UNION SELECT unnest(ARRAY[oprleft, oprright, oprresult]) FROM spelt WHERE NOT overloads "                         \
-    "UNION SELECT casttarget FROM pg_cast WHERE castcontext = 'i' AND NOT castsource" WITNESS_OWN ") s(t) "            \
-    "WHERE t" WITNESS_OWN "UNION SELECT n.t FROM types y JOIN pg_type t ON t.oid = y.oid, "                            \
-    "LATERAL (SELECT unnest(ARRAY[t.typelem, t.typarray, t.typbasetype]) "                                             \
-    "UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid "                                         \
-    "UNION ALL SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid "                                                \
-    "UNION ALL SELECT casttarget FROM pg_cast WHERE castsource = t.oid AND castcontext = 'i') n(t) "                   \
-    "WHERE n.t" WITNESS_OWN "), "                                                                                      \
+    "UNION SELECT casttarget FROM pg_cast WHERE castcontext = 'i' AND NOT castsource" WITNESS_OWN "), "                \
+    "closure(found) AS (SELECT ARRAY(SELECT t FROM seeds WHERE t" WITNESS_OWN ") UNION SELECT ARRAY(SELECT t FROM ("   \
+    "SELECT unnest(ARRAY[oid, typelem, typarray, typbasetype] "                                                        \
+    "|| ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = y.typrelid)) FROM pg_type y WHERE oid = ANY (found) " \
+    "UNION SELECT rngsubtype FROM pg_range WHERE rngtypid = ANY (found) "                                              \
+    "UNION SELECT casttarget FROM pg_cast WHERE castsource = ANY (found) AND castcontext = 'i') s(t) "                 \
+    "WHERE t" WITNESS_OWN "ORDER BY t) FROM closure), "                                                                \
+    "types AS (SELECT oid FROM pg_type WHERE oid = ANY (ARRAY(SELECT unnest(found) FROM closure))), "                  \
     "absent AS (SELECT oid FROM pg_type WHERE oid" WITNESS_OWN "AND typtype <> 'd' EXCEPT SELECT oid FROM types), "    \
     "serving(oid, what) AS (SELECT oprcode::oid, 'the operator ' || oprname FROM spelt WHERE NOT overloads "           \
     "OR (oprleft NOT IN (TABLE absent) AND oprright NOT IN (TABLE absent)) "                                           \
