@@ -46,6 +46,15 @@ eachEngine(SQL_ENGINES, 'beside the native client', ({ engine }) => {
         if (engine === 'mariadb') await assertAlike(engine, await dumpOf(made, ['--skip-extended-insert', '--no-autocommit']));
     });
 
+    if (engine === 'sqlite') {
+        test('INSERTs that differ only in their values, which are compiled once', async () => {
+            const values = ['1', '007', '-5', '- 0.0', '-0.0', '-1.5', '1-2.5', '0.1', '.5', '3.', '2.2250738585072014', '9007199254740993.0', '999999999999999999', '9223372036854775807',
+                '-9223372036854775808', '9223372036854775808', '1e3', '0x10', "''", "'it''s'", "''''", "'12'", "'é'", 'NULL', "x'00'", '(1)', '1 - 2'];
+            const rows = values.flatMap((value) => Array(3).fill(`INSERT INTO t VALUES (NULL, ${Array(4).fill(value)});`));
+            await assertAlike(engine, ['CREATE TABLE t (id INTEGER PRIMARY KEY, a, b TEXT, c NUMERIC, d REAL);', 'BEGIN;', ...rows, 'COMMIT;'].join('\n'));
+        });
+    }
+
     test('as Windows saves it', async () => {
         const text = shop.toString().replaceAll('\n', '\r\n');
         await assertAlike(engine, text, { saved: `\ufeff${text}` });

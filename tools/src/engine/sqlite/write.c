@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/sqlite/orphans.h"
 #include "engine/sqlite/query.h"
+#include "engine/sqlite/repeat.h"
 #include "engine/steps.h"
 #include "guard/words.h"
 
@@ -15,7 +16,8 @@ typedef struct {
     bool keys_are_off;  /* by the caller's PRAGMA */
     bool writes_schema; /* by another */
     bool is_begun_by_savepoint;
-    bool is_unchecked;   /* something has run without foreign keys, and is not yet committed */
+    bool is_unchecked; /* something has run without foreign keys, and is not yet committed */
+    LiteRepeat repeat;
     LiteOrphans orphans; /* from before that */
 } LiteWrite;
 
@@ -40,6 +42,7 @@ static bool lite_attach(Transaction *transaction) {
 }
 
 static void lite_detach(Transaction *transaction) {
+    lite_repeat_end(&((LiteWrite *)transaction->link)->repeat);
     sqlite3_close(((Lite *)transaction->link)->db);
 }
 
@@ -70,10 +73,21 @@ static bool lite_begin(Transaction *transaction) {
 
 /* ---- One statement */
 
-static bool lite_run(Lite *lite, Execution *execution) {
+static bool lite_run_repeated(Lite *lite, sqlite3_stmt *statement, Execution *execution) {
+    execution->was_sent = true;
+    if (lite_step(lite, statement, NULL, true))
+        execution->affected_rows = sqlite3_changes(lite->db);
+    sqlite3_reset(statement);
+    return call_ok(lite->call);
+}
+
+static bool lite_run(LiteWrite *write, Execution *execution) {
+    Lite *lite = &write->lite;
+    sqlite3_stmt *statement = execution->step ? lite_repeat(lite, &write->repeat, execution->statement) : NULL;
+    if (statement)
+        return lite_run_repeated(lite, statement, execution);
     bool must_finish = execution->statement->verdict.class != CLASS_READ;
     const Statement *source = execution->statement;
-    sqlite3_stmt *statement = NULL;
     execution->was_sent = lite_prepare(lite, source, &statement);
     execution->has_rows = execution->was_sent && execution->sink && sqlite3_column_count(statement) > 0;
     if (execution->was_sent && lite_step(lite, statement, execution->has_rows ? execution->sink : NULL, must_finish) &&
@@ -96,7 +110,7 @@ static bool lite_run_without_keys(Transaction *transaction, Execution *execution
         return false;
     write->is_unchecked |= needs_check;
     lite_enforce_keys(lite, false);
-    bool is_done = lite_run(lite, execution);
+    bool is_done = lite_run(write, execution);
     lite_enforce_keys(lite, !write->keys_are_off);
     return is_done && (!needs_transaction || lite_commit(transaction));
 }
@@ -118,7 +132,7 @@ static int lite_note_pragma(void *subject, int action, const char *name, const c
 static bool lite_run_pragma(LiteWrite *write, Execution *execution) {
     Lite *lite = &write->lite;
     sqlite3_set_authorizer(lite->db, lite_note_pragma, write);
-    bool is_done = lite_run(lite, execution);
+    bool is_done = lite_run(write, execution);
     sqlite3_set_authorizer(lite->db, NULL, NULL);
     lite_enforce_keys(lite, !write->keys_are_off);
     sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DEFENSIVE, (int)!write->writes_schema, (int *)NULL);
@@ -144,7 +158,7 @@ static bool lite_run_callers(Transaction *transaction, Execution *execution) {
     if (role == ROLE_COMMIT ||
         (role == ROLE_SAVEPOINT && write->is_begun_by_savepoint && statement_verb_in(statement, "release"))) {
         bool was_unchecked = write->is_unchecked;
-        bool is_done = lite_check_keys(write) && lite_run(&write->lite, execution);
+        bool is_done = lite_check_keys(write) && lite_run(write, execution);
         write->is_unchecked = was_unchecked;
         return is_done;
     }
@@ -154,7 +168,7 @@ static bool lite_run_callers(Transaction *transaction, Execution *execution) {
                         lite_enclosure(statement) == ENCLOSURE_INSIDE;
     if (changes_rows && (write->keys_are_off || statement_verb_in(statement, "drop")))
         return lite_run_without_keys(transaction, execution);
-    return lite_run(&write->lite, execution);
+    return lite_run(write, execution);
 }
 
 static bool lite_execute_step(Transaction *transaction, Execution *execution) {
@@ -162,7 +176,7 @@ static bool lite_execute_step(Transaction *transaction, Execution *execution) {
     sqlite3 *db = write->lite.db;
     int64_t last_id = sqlite3_last_insert_rowid(db);
     bool is_done = transaction->is_read_only ? lite_run_read_only(transaction, execution)
-                   : execution->is_own       ? lite_run(&write->lite, execution)
+                   : execution->is_own       ? lite_run(write, execution)
                                              : lite_run_callers(transaction, execution);
     int64_t new_id = sqlite3_last_insert_rowid(db);
     if (new_id && execution->affected_rows > 0 && execution->statement == transaction->run->statement)

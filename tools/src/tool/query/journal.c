@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 enum { JOURNAL_MAX_STATEMENT_CHARS = 16384, JOURNAL_MAX_NAME_CHARS = 1024, JOURNAL_ID_BYTES = 8 };
-enum { JOURNAL_MAX_ASKER_CHARS = 80 };
+enum { JOURNAL_MAX_ASKER_CHARS = 80, JOURNAL_MAX_FILE_BYTES = 256 * 1024 };
 
 struct JournalCache {
     pthread_mutex_t lock; /* of the file */
@@ -80,11 +80,14 @@ static void journal_add_statement(Buffer *record, const Statement *statement) {
     json_add_string_member(record, "action", action_name_of(statement));
     journal_add_name(record, "collection", action_collection_of(statement));
     Buffer redacted = { .arena = record->arena };
-    classify_add_redacted(&redacted, statement);
+    Statement start = *statement;
+    if (statement->is_file && statement->text.len > JOURNAL_MAX_FILE_BYTES)
+        start.text = arena_copy(record->arena, (Str){ statement->text.ptr, JOURNAL_MAX_FILE_BYTES });
+    classify_add_redacted(&redacted, &start);
     Str kept = utf8_prefix(buffer_text(&redacted), JOURNAL_MAX_STATEMENT_CHARS);
     json_add_key(record, "statement");
     json_add_string(record, kept);
-    if (kept.len < redacted.len)
+    if (kept.len < redacted.len || start.text.len < statement->text.len)
         json_add_boolean_member(record, "statementCut", true);
 }
 
