@@ -92,6 +92,17 @@ eachEngine(['redis'], 'replies', (db) => {
         assert.equal(await db.exec('GET price'), '19.90');
     });
 
+    test('a name that is not UTF-8 can be passed back as it was printed', async () => {
+        const ask = async (query, more) => (await call('db_query', { uri: db.uri, query, ...more })).rows.map(({ value }) => value);
+        await db.exec(String.raw`MSET "k\xff1" bytes '\x6bff31' quoted '\x41' text` + '\n' + String.raw`HSET "h\xff" "\xfe" field`);
+        assert.deepEqual(await ask('KEYS k?1'), [String.raw`\x6bff31`]);
+        assert.deepEqual(await ask(String.raw`MGET \x6bff31 '\x6bff31' \x41 \x6bff31`), ['bytes', 'quoted', 'text', 'bytes']);
+        assert.deepEqual(await ask(String.raw`HGET \x68ff \xfe`), ['field']);
+        await ask(String.raw`SET \x6bff31 \xff`, OPEN);
+        assert.equal(await db.exec(String.raw`STRLEN "k\xff1"`), '4');
+        await db.exec(String.raw`DEL "k\xff1" '\x6bff31' '\x41' "h\xff"`);
+    });
+
     test('zero rows keep their columns', async () => {
         for (const [query, names] of Object.entries(COLUMNS_WITHOUT_ROWS)) {
             const answer = await ask(query);

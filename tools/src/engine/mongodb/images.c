@@ -22,7 +22,8 @@ KeyedRow mongodb_row_for(Arena *arena, const char *collection, MongodbValue id) 
         key[0] = (char)id.type;
         memcpy(key + 1, id.bytes.ptr, id.bytes.len);
     }
-    return (KeyedRow){ .table = collection, .key = { VALUE_BYTES, key ? (Str){ key, id.bytes.len + 1 } : STR("") } };
+    return (KeyedRow){ .table = collection,
+                       .key = { VALUE_BYTES, key ? (Str){ key, id.bytes.len + 1 } : STR(""), false } };
 }
 
 MongodbValue mongodb_id_of(const KeyedRow *row) {

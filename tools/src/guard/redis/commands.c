@@ -1,5 +1,6 @@
 #include "guard/redis/commands.h"
 
+#include "guard/redis/printed.h"
 #include "guard/words.h"
 
 typedef struct {
@@ -172,7 +173,10 @@ static bool key_commands_split(Arena *arena, Statement *statement) {
         if (!word)
             return false;
         word->ptr = out;
+        const char *start = rest.ptr;
         flaw = key_commands_take_word(&rest, out, &word->len);
+        if (word->len == (size_t)(rest.ptr - start))
+            printed_decode_name(statement->redis.words, statement->redis.count, out);
         out += word->len + 1;
         for (; !flaw && rest.len && char_is_space(*rest.ptr); rest = str_skip(rest, 1))
             if (*rest.ptr == '\n' || *rest.ptr == '\r')
