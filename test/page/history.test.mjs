@@ -47,7 +47,7 @@ async function makeBox() {
 
 eachManner('history', { skip: ENGINES.map((engine) => needsServer(engine).skip).find(Boolean) }, makeBox, (page) => {
     const lines = (count, pattern) => new RegExp(`^(?:${pattern}\n){${count - 1}}${pattern}$`);
-    const endingOf = (text) => `.log li:has(code:has-text("${text}")) .ending`;
+    const endingOf = (text) => `.log li:has(code:text-matches("${text}")) .ending`;
 
     async function open(t, view) {
         await page.box.run(['list']); // the project last used
@@ -82,7 +82,7 @@ eachManner('history', { skip: ENGINES.map((engine) => needsServer(engine).skip).
         for (const text of ['TRUNCATE a', 'DROP TABLE c', 'DO ']) await tab.shows(endingOf(text), /^done · [^·]*$/);
         await tab.shows(endingOf('WITH d'), /^(done|20 rows affected) · [^·]*$/);
         await tab.shows(endingOf('DEL '), /^(done|3 rows affected) · .*\n(done|0 rows affected) · .*$/);
-        await tab.shows(endingOf('WHERE n < ?'), ['abandoned']);
+        await tab.shows(endingOf('WHERE n < '), ['abandoned']);
         await tab.enter('Search the history', 'partly applied');
         await tab.shows('.log li', /^insert halfway[^\n]*partly applied$/);
     });

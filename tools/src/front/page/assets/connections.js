@@ -31,6 +31,12 @@ function lamp(tone, text) {
     return el('span', { class: `lamp ${tone}` }, text);
 }
 
+/** @param {Connection} connection */
+function uncheckedLamp({ missing, settings }) {
+    if (settings.hidden) return lamp('idle', 'Hidden');
+    return missing.length ? lamp('warning', `Missing ${missing.join(', ')}`) : lamp('idle', 'Not checked');
+}
+
 /** @param {Health} health */
 function healthFacts({ version, tls, role, canWrite, reason, readOnlyRole }) {
     const power = canWrite == null ? 'may be able to write' : canWrite ? 'can write' : 'cannot write';
@@ -54,8 +60,9 @@ function connectionCard(connection, report) {
         /** @type {Health} */
         const health = await answerOf('call', { project, tool: 'db_health', arguments: { profile: id, timeout: HEALTH_TIMEOUT_MS } }, signal);
         if (signal.aborted) return;
-        fill(light, health.error ? lamp('bad', OBSTACLES[health.obstacle ?? health.error.kind] ?? 'Check failed')
-            : lamp('good', `Reachable · ${duration(health.latencyMs ?? 0)}`));
+        if (!health.error) fill(light, lamp('good', `Reachable · ${duration(health.latencyMs ?? 0)}`));
+        else if (missing.length && health.obstacle !== 'network') fill(light, uncheckedLamp(connection));
+        else fill(light, lamp('bad', OBSTACLES[health.obstacle ?? health.error.kind] ?? 'Check failed'));
         fill(details, failureNotice(health) ?? healthFacts(health));
     }
 
@@ -78,7 +85,7 @@ function connectionCard(connection, report) {
     ];
     const setting = segmented(`Writes on ${name}`, Object.keys(WRITES), writes, (choice) =>
         choice !== writes && report(applyChange({ kind: 'set', name: id, settings: { writes: choice } })));
-    fill(light, missing.length ? lamp('warning', `Missing ${missing.join(', ')}`) : lamp('idle', 'Not checked'));
+    fill(light, uncheckedLamp(connection));
     const element = el('article', { class: 'card connection', 'aria-label': name, tabindex: -1, 'data-name': name },
         el('header', {}, el('h2', {}, visible(name)), el('span', { class: 'tag' }, title), stage && el('span', { class: 'tag' }, stage), light),
         el('p', { class: 'address' }, el('code', {}, visible(addressOf(connection))),

@@ -43,7 +43,7 @@ export function waitingRequests() {
 /** Only these are connected to without being asked: any other may be production. @param {Connection} connection */
 export function isAtHand({ isFile, host, missing, settings, stage }) {
     const isLocal = isFile || (!settings.ssh && /^(localhost$|127\.[\d.]+$|::1$|\/)/.test(host ?? ''));
-    return isLocal && !missing.length && stage !== 'production';
+    return isLocal && missing.every((key) => key === 'password') && stage !== 'production' && !settings.hidden;
 }
 
 /** Names the chosen database, for what is kept about it. */
