@@ -80,13 +80,28 @@ bool session_prepare(Session *session, Run *run) {
     return is_connected;
 }
 
+/* A read of agentdb's own runs in the modes that it was classified for, but this release may lack its built-ins. */
+static bool session_reads_as_classified(Session *session, const Statement *statement) {
+    Call *call = session->call;
+    if (!statement->outline || statement->is_settled || !statement->verdict.depends_on_release)
+        return true;
+    Statement settled = *statement;
+    ServerReading reading = session_reading(session);
+    reading.modes = statement->server.modes;
+    classify_settle(&call->arena, &settled, reading, session->settings ? session->settings->trusted_functions : NULL);
+    const Verdict *before = &statement->verdict, *after = &settled.verdict;
+    return (after->class <= before->class && after->has_doubt <= before->has_doubt) ||
+           call_fail(call, ERROR_POLICY, after->hint, "cannot prove that the statement only reads: %s", after->reason);
+}
+
 static bool session_read_as_it_stands(Session *session, Run *run) {
     Call *call = session->call;
     if (session->transaction && session->transaction->steps)
-        return session_prepare(session, run) && transaction_try(session->transaction, *run->statement, run->sink, NULL);
+        return session_prepare(session, run) && session_reads_as_classified(session, run->statement) &&
+               transaction_try(session->transaction, *run->statement, run->sink, NULL);
     if (run->statement->is_file)
         return transaction_read_file(session, run);
-    while (session_prepare(session, run)) {
+    while (session_prepare(session, run) && session_reads_as_classified(session, run->statement)) {
         Lookout *lookout = run->lock_timeout_ms ? lookout_begin(session, run) : NULL;
         bool done = session->engine->driver()->read(call, session->conn, run);
         lookout_end(lookout);

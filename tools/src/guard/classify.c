@@ -3,7 +3,6 @@
 #include "guard/mongodb/documents.h"
 #include "guard/redis/commands.h"
 #include "guard/script/script.h"
-#include "guard/sql/builtins.h"
 #include "guard/sql/scan.h"
 
 const char *class_name(StatementClass class) {
@@ -128,20 +127,4 @@ void classify_settle(Arena *arena, Statement *statement, ServerReading server, c
         statement->parts[i].server = server;
     if (reads_otherwise || (is_other_release && verdict->depends_on_release))
         classify(arena, statement, trusted_functions);
-}
-
-bool classify_fits_release(Arena *arena, Verdict *verdict, bool is_mariadb, unsigned long release) {
-    for (size_t i = 0; i < verdict->varying_count; i++) {
-        const char *name = verdict->varying_functions[i];
-        size_t index = sorted_words_find(builtins(BUILTINS_MYSQL_VARYING), str_of(name));
-        Releases releases = builtins_varying_releases(index, is_mariadb);
-        if (release >= releases.first && release < releases.end)
-            continue;
-        verdict->is_plannable = false;
-        verdict_raise(arena, verdict, CLASS_UNPROVEN, "Use this server's own built-in functions.",
-                      "function \"%s\" is not built into %s %lu.%lu", name, is_mariadb ? "MariaDB" : "MySQL",
-                      release / 10000, release / 100 % 100);
-        return false;
-    }
-    return true;
 }

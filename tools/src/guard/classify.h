@@ -25,10 +25,6 @@ INTERNAL bool classify_may_ease(const Statement *);
  * must pass through here before it runs, whatever classify_awaits_server says: some modes change any text. */
 INTERNAL void classify_settle(Arena *, Statement *, ServerReading, const char *trusted_functions);
 
-/* Whether this MySQL or MariaDB release (10.11.2 is 101102) has every function that the verdict took for a
- * built-in. If not, the name could be a stored function's there, and a read becomes unproven. */
-INTERNAL bool classify_fits_release(Arena *, Verdict *, bool is_mariadb, unsigned long release);
-
 /* Appends the statement with each literal as ? and without comments, for the audit log. It works on invalid
  * text too: whatever might be a value is left out. */
 INTERNAL void classify_add_redacted(Buffer *, const Statement *);

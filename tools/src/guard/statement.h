@@ -43,10 +43,6 @@ typedef struct {
     bool depends_on_release; /* MySQL: another server could read it otherwise, whatever its modes */
     unsigned depends_on;     /* the modes under which the text would be read otherwise */
     bool may_ease;           /* under one of them, its class would be more lenient */
-
-    /* MySQL: the functions that counted as pure although only some servers have them built in. */
-    const char **varying_functions;
-    size_t varying_count;
 } Verdict;
 
 typedef enum {

@@ -114,11 +114,8 @@ Statement derive_statement(const Source *source, const char *sql) {
 
 static bool derive_passes_guard(const Source *source, Statement read) {
     const Settings *settings = source->session->settings;
-    const Conn *conn = source->session->conn;
     Arena scratch = { 0 };
     classify(&scratch, &read, settings ? settings->trusted_functions : NULL);
-    if (conn && read.verdict.varying_count)
-        classify_fits_release(&scratch, &read.verdict, conn->is_mariadb, conn->mysql_release);
     source->arena->exhausted |= scratch.exhausted;
     arena_free(&scratch);
     return read.verdict.class == CLASS_READ;

@@ -1,7 +1,6 @@
 #include "engine/file/ledger.h"
 
 #include "base/text.h"
-#include "guard/sql/tokenizer.h"
 
 bool ledger_open(Ledger *ledger, Call *call, FileReport *report, size_t statement_count) {
     *ledger = (Ledger){ .call = call, .report = report, .capacity = statement_count };
@@ -31,17 +30,7 @@ static void ledger_take_back(Ledger *ledger, size_t from, StatementStatus status
             at->status = (uint8_t)status;
 }
 
-/* ---- Savepoints. In every dialect, a statement about one ends in its name. */
-
-static Str ledger_savepoint_name(const Statement *statement) {
-    Tokenizer tokenizer = { .engine = statement->engine, .modes = statement->server.modes, .at = statement->text.ptr };
-    Str name = STR("");
-    Token token;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; tokenizer_next(&tokenizer, &token))
-        if (token.kind != TOKEN_SEMICOLON)
-            name = token_is_name(&token) ? token_name(&token) : token.text;
-    return name;
-}
+/* ---- Savepoints */
 
 static void ledger_set_savepoint(Ledger *ledger, Str name) {
     Arena *arena = &ledger->call->arena;
@@ -52,8 +41,9 @@ static void ledger_set_savepoint(Ledger *ledger, Str name) {
         (LedgerSavepoint){ arena_string(arena, name), ledger->report->count - 1 };
 }
 
-static void ledger_follow_savepoint(Ledger *ledger, const Statement *statement) {
-    Str name = ledger_savepoint_name(statement);
+static void ledger_follow_savepoint(Ledger *ledger, const ScriptStep *step) {
+    const Statement *statement = &step->statement;
+    Str name = str_of(step->savepoint);
     if (statement_verb_in(statement, "savepoint")) {
         ledger_set_savepoint(ledger, name);
         return;
@@ -86,7 +76,7 @@ void ledger_enter(Ledger *ledger, const Transaction *transaction, const Executio
         ledger->settled = ledger->report->count;
         ledger->savepoint_count = 0;
     } else if (is_done && step->role == ROLE_SAVEPOINT) {
-        ledger_follow_savepoint(ledger, &step->statement);
+        ledger_follow_savepoint(ledger, step);
     }
 }
 

@@ -4,16 +4,9 @@
 
 #include "engine/mysql/query.h"
 #include "engine/writes.h"
-#include "guard/classify.h"
-#include "guard/sql/tokenizer.h"
+#include "guard/words.h"
 
 /* ---- Reads */
-
-static bool mydb_has_functions_of(Call *call, const Conn *conn, const Verdict *verdict) {
-    Verdict read = { .varying_functions = verdict->varying_functions, .varying_count = verdict->varying_count };
-    return classify_fits_release(&call->arena, &read, conn->is_mariadb, conn->mysql_release) ||
-           call_fail(call, ERROR_POLICY, read.hint, "cannot prove that the statement only reads: %s", read.reason);
-}
 
 static MydbReading mydb_check_explain(const Statement *statement) {
     const Outline *outline = statement->outline;
@@ -21,24 +14,20 @@ static MydbReading mydb_check_explain(const Statement *statement) {
     return plans_write ? MYDB_PLAN_OF_WRITE : MYDB_REPORT;
 }
 
-MydbReading mydb_check_reading(Call *call, const Conn *conn, const Statement *statement) {
-    if (!mydb_has_functions_of(call, conn, &statement->verdict))
-        return MYDB_NO_READ;
-    Token first;
-    tokenizer_next(&(Tokenizer){ .engine = ENGINE_MYSQL, .modes = statement->server.modes, .at = statement->text.ptr },
-                   &first);
-    if (first.kind == TOKEN_OPEN || token_in(&first, "select with values table"))
+MydbReading mydb_check_reading(Call *call, const Statement *statement) {
+    const Verdict *verdict = &statement->verdict;
+    Str verb = str_of(verdict->verb);
+    bool hides_verb = str_starts_with(verdict->body, "/*");
+    if (verdict->is_query && !hides_verb)
         return MYDB_QUERY;
-    if (token_in(&first, "explain describe desc"))
+    if (words_contain("explain describe desc", verb) && !hides_verb)
         return mydb_check_explain(statement);
-    /* MariaDB's ANALYZE runs what follows it, and read-only mode holds for that. */
-    if (token_in(&first, "show help") || (token_in(&first, "analyze") && statement->outline->explained.ptr))
+    /* MariaDB's ANALYZE runs what follows it, and read-only mode holds for that. Writes and DDL are left to the
+     * server, which refuses them all in that mode, and says so itself. */
+    if (!hides_verb && (words_contain("show insert update delete replace create alter drop truncate rename", verb) ||
+                        (str_is(verb, "analyze") && statement->outline->explained.ptr)))
         return MYDB_REPORT;
-    /* These are left to the server, which refuses them all in read-only mode, and says so itself. */
-    if (token_in(&first, "insert update delete replace create alter drop truncate rename"))
-        return MYDB_REPORT;
-    call_fail(call, ERROR_POLICY, NULL, "cannot run this as a read: it starts with \"%.*s\"",
-              STR_ARG(utf8_prefix(first.text, 40)));
+    call_fail(call, ERROR_POLICY, NULL, "cannot run this as a read: %s", verdict->reason);
     return MYDB_NO_READ;
 }
 

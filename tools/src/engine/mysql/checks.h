@@ -13,9 +13,9 @@ typedef enum {
     MYDB_PLAN_OF_WRITE, /* EXPLAIN of a write that calls only pure built-ins, which read-only mode would refuse */
 } MydbReading;
 
-/* Whether the read path may have a statement, by its first words: SET STATEMENT, CALL and compound statements
+/* Whether the read path may have a statement, by its verb: SET STATEMENT, CALL and compound statements
  * can leave read-only mode, and KILL, FLUSH and SET GLOBAL work inside it. */
-INTERNAL MydbReading mydb_check_reading(Call *, const Conn *, const Statement *);
+INTERNAL MydbReading mydb_check_reading(Call *, const Statement *);
 
 /* A view can call a stored function, and planning can run that. */
 INTERNAL bool mydb_check_names_no_view(MydbSession *, const Statement *);

@@ -46,7 +46,7 @@ static void mydb_deliver(MydbQuery *query, RowSink *sink) {
 static bool mydb_read(Call *call, Conn *conn, Run *run) {
     MydbSession session = { .call = call, .conn = (MydbConn *)conn, .run = run };
     MydbQuery query = { .call = call, .conn = session.conn, .statement = run->statement };
-    MydbReading reading = mydb_check_reading(call, conn, run->statement);
+    MydbReading reading = mydb_check_reading(call, run->statement);
     if (reading == MYDB_NO_READ)
         return false;
     if (mydb_session_begin(&session, reading != MYDB_PLAN_OF_WRITE) &&

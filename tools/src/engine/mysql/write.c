@@ -150,8 +150,7 @@ static bool mydb_run_read_only(Transaction *transaction, Execution *execution) {
     ScriptRole role = execution_role(execution);
     if (role == ROLE_BEGIN)
         return (execution->was_sent = mydb_session_command(session, mydb_begin_read(session->conn)));
-    if (role == ROLE_STATEMENT &&
-        mydb_check_reading(session->call, &session->conn->base, execution->statement) == MYDB_NO_READ)
+    if (role == ROLE_STATEMENT && mydb_check_reading(session->call, execution->statement) == MYDB_NO_READ)
         return false;
     return mydb_run(transaction, execution) && (role != ROLE_SETTING || !mydb_has_read_only_session(session->conn) ||
                                                 mydb_session_command(session, MYDB_SET_READ_ONLY));

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "engine/oracle/errors.h"
 #include "engine/oracle/number.h"
+#include "guard/classify.h"
 #include "guard/sql/tokenizer.h"
 
 /* Longer text goes as LONG, which only a LOB or LONG column takes. */
@@ -87,22 +88,22 @@ static bool oracle_bind(OracleQuery *query, const Statement *statement) {
         values[count++] = value;
 
     NameMap bound = { .arena = &call->arena };
-    Tokenizer tokenizer = { .engine = ENGINE_ORACLE, .at = statement->text.ptr };
-    Token token;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; tokenizer_next(&tokenizer, &token)) {
-        Str name = token.kind == TOKEN_PLACEHOLDER ? str_of(str_lower(&call->arena, token.text)) : STR("");
-        if (!name.len || name_map_get(&bound, name))
+    Statement outlined = *statement;
+    if (!outlined.outline)
+        classify(&call->arena, &outlined, NULL);
+    for (size_t i = 0; i < outlined.outline->placeholder_count; i++) {
+        OutlinePlaceholder placeholder = outlined.outline->placeholders[i];
+        Str name = str_of(str_lower(&call->arena, placeholder.text));
+        if (name_map_get(&bound, name))
             continue;
-        int64_t number;
-        if (!number_to_integer(str_skip(name, 1), &number))
-            number = (int64_t)++named;
+        named += !char_is_digit(placeholder.text.ptr[1]);
         if (!name_map_put(&bound, name, 0))
             return call_out_of_memory(call);
-        if (number < 1 || (uint64_t)number > count || (named && named != bound.count))
+        if (placeholder.index >= count || (named && named != bound.count))
             return call_fail(call, ERROR_VALIDATION,
                              "Number the placeholders from :1, or name them all, and give a value for each in params.",
-                             "cannot tell which value \"%.*s\" takes", STR_ARG(token.text));
-        if (!oracle_bind_value(query, token.text, values[number - 1]))
+                             "cannot tell which value \"%.*s\" takes", STR_ARG(placeholder.text));
+        if (!oracle_bind_value(query, placeholder.text, values[placeholder.index]))
             return false;
     }
     return call_ok(call);

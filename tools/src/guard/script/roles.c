@@ -60,10 +60,12 @@ static void script_expect_end(ScriptReader *reader) {
                      STR_ARG(utf8_prefix(reader->token.text, 40)));
 }
 
-static void script_expect_last_name(ScriptReader *reader) {
+static const char *script_expect_last_name(ScriptReader *reader) {
+    const char *name = sql_name_of_token(reader->arena, reader->tokenizer.engine, &reader->token);
     if (token_is_name(&reader->token) || reader->token.kind == TOKEN_STRING)
         script_advance(reader);
     script_expect_end(reader);
+    return name;
 }
 
 void script_follow_characteristics(ScriptReader *reader) {
@@ -79,13 +81,17 @@ void script_follow_characteristics(ScriptReader *reader) {
     script_expect_end(reader);
 }
 
+static void script_follow_savepoint(ScriptReader *reader) {
+    script_take(reader, "savepoint");
+    reader->step->role = ROLE_SAVEPOINT;
+    reader->step->savepoint = script_expect_last_name(reader);
+}
+
 static void script_follow_ending(ScriptReader *reader, ScriptRole role) {
     ScriptStep *step = reader->step;
     script_take(reader, "work transaction");
     if (role == ROLE_ROLLBACK && script_take(reader, "to")) {
-        step->role = ROLE_SAVEPOINT;
-        script_take(reader, "savepoint");
-        script_expect_last_name(reader);
+        script_follow_savepoint(reader);
     } else {
         step->role = role;
         if (script_take(reader, "and")) {
@@ -110,9 +116,7 @@ static bool script_follow_control(ScriptReader *reader) {
     } else if (script_take(reader, "rollback abort")) {
         script_follow_ending(reader, ROLE_ROLLBACK);
     } else if (script_take(reader, "savepoint release")) {
-        step->role = ROLE_SAVEPOINT;
-        script_take(reader, "savepoint");
-        script_expect_last_name(reader);
+        script_follow_savepoint(reader);
     } else {
         return false;
     }

@@ -20,6 +20,7 @@ typedef struct {
     Str span;            /* of the file's text, with COPY's data */
     size_t line;         /* of its first token, from 1 */
     ScriptRole role;
+    const char *savepoint;    /* its name, for that role */
     bool chains;              /* COMMIT or ROLLBACK AND CHAIN: a new transaction begins at once */
     bool refuses_transaction; /* inside one it fails or does nothing: VACUUM, CONCURRENTLY */
     bool commits_implicitly;  /* the engine commits what came before, and this too: MySQL's and Oracle's DDL */

@@ -226,15 +226,14 @@ bool sql_is_oracle_builtin(SqlScan *scan, bool is_qualified) {
     return !is_qualified && name->kind == TOKEN_WORD && sorted_words_contain(builtins_of_oracle(), name->text);
 }
 
-/* Accepts a name that only some releases of MySQL and MariaDB have, and notes that the proof holds only there. */
+/* Accepts a name that only some releases of MySQL and MariaDB have, unless the server is known to lack it. */
 static bool calls_rely_on_release(SqlScan *scan, const Token *name) {
     SortedWords varying = builtins(BUILTINS_MYSQL_VARYING);
     size_t index = sorted_words_find(varying, name->text);
     if (index == varying.count || !calls_reaches_mysql_builtin(scan, name))
         return false;
-    Verdict *verdict = scan->verdict;
     ServerReading server = scan->statement->server;
-    verdict->depends_on_release = true;
+    scan->verdict->depends_on_release = true;
     Releases releases = builtins_varying_releases(index, server.is_mariadb);
     if (server.release && (server.release < releases.first || server.release >= releases.end)) {
         SQL_RAISE(scan, CLASS_UNPROVEN, "Use this server's own built-in functions.",
@@ -242,12 +241,6 @@ static bool calls_rely_on_release(SqlScan *scan, const Token *name) {
                   server.is_mariadb ? "MariaDB" : "MySQL", server.release / 10000, server.release / 100 % 100);
         outline_note_function(scan, name->text, false, false);
     }
-    for (size_t i = 0; i < verdict->varying_count; i++)
-        if (verdict->varying_functions[i] == varying.names[index])
-            return true;
-    const char **noted = ARENA_PUSH(scan->arena, verdict->varying_functions, verdict->varying_count);
-    if (noted)
-        *noted = varying.names[index];
     return true;
 }
 
