@@ -1,10 +1,11 @@
 // What can be undone on the SQL engines, what cannot, and what stands in the way later.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { askingSandbox } from '../support/approval.mjs';
 import { SQL_ENGINES, clientOf, eachEngine, freshDatabase } from '../support/database.mjs';
 import { needsServer, uriOf } from '../support/servers.mjs';
 import { launch, waitUntil } from '../support/system.mjs';
-import { WRITE, dump, undoer } from '../support/undo.mjs';
+import { dump, undoer } from '../support/undo.mjs';
 
 const isMysql = (db) => db.engine === 'mysql' || db.engine === 'mariadb';
 const SERIAL = { postgres: 'int GENERATED ALWAYS AS IDENTITY', sqlite: 'INTEGER' };
@@ -35,6 +36,7 @@ eachEngine(SQL_ENGINES, 'undo', (db) => {
         'a changed key that cascades into other keys': () => "UPDATE customers SET id = 7, note = 'moved' WHERE id = 4",
         'an insert with new numbers': () => 'INSERT INTO orders (customer, cents) SELECT id, 1 FROM customers',
         'an insert with given keys': () => ({ query: `INSERT INTO customers VALUES (${mark(1)}, 'n', NULL, NULL), (-8, 'm', -7, NULL)`, params: [-7] }),
+        'a choice by chance': () => `DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id FROM orders ORDER BY ${isMysql(db) ? 'rand' : 'random'}() LIMIT 2) chosen)`,
         'an upsert': () => `INSERT INTO customers VALUES (11, 'a', NULL, NULL), (12, 'new', NULL, NULL) ${upsert()} note = 'met'`,
         'a file, as one record': () => ({ script: true, query: `BEGIN;
             INSERT INTO customers VALUES (20, 'twenty', NULL, NULL);
@@ -150,13 +152,21 @@ describe('undo on PostgreSQL', needsServer('postgres'), () => {
         await refused('INSERT INTO logged VALUES (1)', /the trigger keep_log on logged/);
     });
 
-    test('sees a write that hides in a default, and rolls back', async () => {
-        const { db, attempt, call } = await user('postgres', `CREATE TABLE log (id serial PRIMARY KEY);
+    test('sees a write that hides in a default, rolls back, and asks again without the promise', async () => {
+        const { db, attempt } = await user('postgres', `CREATE TABLE log (id serial PRIMARY KEY);
             CREATE FUNCTION logged() RETURNS int LANGUAGE sql AS 'INSERT INTO log DEFAULT VALUES RETURNING id';
             CREATE TABLE notes (id int PRIMARY KEY, n int DEFAULT logged())`);
         assert.match((await attempt('INSERT INTO notes VALUES (1)')).error.message, /changed a table that neither/);
         assert.deepEqual(await dump(db), ['']);
-        assert.ok((await call('db_query', { query: 'INSERT INTO notes VALUES (1)', ...WRITE })).ok);
+
+        const box = askingSandbox(db), asker = await box.ask({ query: 'INSERT INTO notes VALUES (1)' });
+        for (const promise of [/Can be undone/, /Cannot be undone: it changed a table that neither/]) {
+            const shown = await waitUntil(async () => (await box.inner('waiting'))[0], 'a request');
+            assert.match(JSON.stringify(shown), promise);
+            await box.inner('answer', shown.id, shown.digest);
+        }
+        const { affectedRows, undo } = await asker.answer();
+        assert.deepEqual([affectedRows, undo], [1, undefined]);
     });
 
     test('takes back cycles, partitions, MERGE, writing CTEs and random keys', async () => {

@@ -1,4 +1,5 @@
 // Where each fuzz target starts. A first character that chooses something is explained in the target.
+import fs from 'node:fs';
 import { fileGenerator } from '../support/generate-files.mjs';
 import { seeded } from '../support/judge.mjs';
 import { STATEMENTS } from '../support/statements.mjs';
@@ -76,6 +77,7 @@ const WRITES = [
 
 export const SEEDS = {
     file: FILES,
+    undo: [fs.readFileSync(new URL('../change/version-1.record', import.meta.url))],
     sql: ['postgres', 'mysql', 'sqlite', 'oracle'].flatMap((engine, i) => statementsOf(engine).map(({ query }) => choice(i) + query)).concat(WRITES),
     redis: statementsOf('redis').map(({ query }) => query),
     json: [

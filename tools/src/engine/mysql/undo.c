@@ -193,8 +193,10 @@ static bool my_undo_account(Vigil *vigil, int64_t affected_rows) {
         bool inserts = watched->actions & FIRES_ON_INSERT;
         if (!inserts &&
             (gained > vanished || (gained < lost && watched->actions == FIRES_ON_UPDATE && !watched->is_led_to)))
-            return vigil_give_up(vigil, VIGIL_MISSED);
-        if (inserts)
+            return vigil_missed_rows(vigil);
+        if (inserts && watched->is_whole) /* a row may be met again and again, but none can have been missed */
+            most += affected_rows;
+        else if (inserts)
             most += gained + named + (int64_t)watched->read_count - vanished;
         else if (watched->is_named)
             most += watched->actions & FIRES_ON_DELETE ? vanished : named;
@@ -202,7 +204,7 @@ static bool my_undo_account(Vigil *vigil, int64_t affected_rows) {
             least += watched->is_led_to ? 0 : gained + vanished + 2 * changed;
     }
     if (affected_rows < least || affected_rows > most)
-        return vigil_give_up(vigil, VIGIL_MISSED);
+        return vigil_missed_rows(vigil);
     return my_undo_hold_clock(vigil, "SET timestamp = DEFAULT");
 }
 

@@ -198,7 +198,7 @@ static bool pg_undo_account(Vigil *vigil, int64_t affected_rows) {
         if (vigil->logbook->bytes <= UNDO_MAX_BYTES &&
             (tallies[CHANGE_INSERT] != (int64_t)(watched->count - watched->read_count) ||
              tallies[CHANGE_DELETE] != (int64_t)vigil_vanished(watched)))
-            return vigil_give_up(vigil, VIGIL_MISSED);
+            return vigil_missed_rows(vigil);
     }
     return true;
 }
@@ -241,8 +241,8 @@ static bool pg_undo_follow(Vigil *vigil, Watched *watched) {
         return false;
     size_t count = survivors ? watched->read_count : watched->updated_count;
     Buffer sql = { .arena = logbook->arena };
-    buffer_add(&sql, STR("SELECT t.*, CASE WHEN latest = tid THEN -n ELSE n END::text FROM (SELECT *, "
-                         "currtid2(part::regclass::text, tid) AS latest FROM unnest("));
+    buffer_add(&sql, STR("SELECT t.*, CASE WHEN u.latest = u.tid THEN -u.n ELSE u.n END::text "
+                         "FROM (SELECT *, currtid2(part::regclass::text, tid) AS latest FROM unnest("));
     pg_undo_add_places(&sql, watched->places.items, count, true);
     buffer_add_char(&sql, ',');
     pg_undo_add_places(&sql, watched->places.items, count, false);

@@ -20,6 +20,7 @@ struct Capture {
     bool (*keep)(Capture *);
 
     const char *why_not; /* set by capture_give_up */
+    bool is_by_chance;   /* that was due to another session, so it need not happen again */
     void *subject;       /* the engine's own */
 };
 

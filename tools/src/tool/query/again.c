@@ -29,5 +29,9 @@ bool attempt_again(Job *job, Attempt *attempt) {
     attempt_forget(job, attempt);
     if (preview_assess(job, attempt->impact.statement, &attempt->impact))
         impact_warn(&attempt->impact, "This is asked again, and nothing was changed the last time: %s.", outdated);
+    if (attempt->why_no_record) {
+        attempt->impact.is_undoable = false;
+        attempt->impact.why_not = attempt->why_no_record;
+    }
     return true;
 }

@@ -1,4 +1,4 @@
-/* A write that has outgrown what was shown goes back to the person, with the new figures. */
+/* A write that has outgrown what was shown, or cannot be undone as was promised, goes back to the person. */
 #ifndef AGENTDB_TOOL_QUERY_AGAIN_H
 #define AGENTDB_TOOL_QUERY_AGAIN_H
 
@@ -12,6 +12,7 @@ typedef struct {
 
     /* Set by an attempt that was rolled back for it, in lower case: why the impact no longer holds. */
     const char *outdated;
+    const char *why_no_record; /* why the record that was promised could not be kept, if that was the reason */
     int repeats;
 } Attempt;
 

@@ -78,6 +78,10 @@ static void query_write(Job *job, Run *run, Attempt *attempt) {
         session_write(&job->session, run);
     keeping_end(&keeping);
     attempt->outdated = bound.outgrowth;
+    if (keeping.capture.why_not && shown && !job_boolean(job, "keepUndo", false)) {
+        attempt->outdated = "its undo record could not be kept";
+        attempt->why_no_record = keeping.capture.is_by_chance && !attempt->repeats ? NULL : keeping.capture.why_not;
+    }
 }
 
 static void query_dispatch(Job *job, Run *run, Attempt *attempt) {

@@ -29,6 +29,14 @@ static int64_t foresee_rows(const Foresight *foresight, const WalkStep *step, Ba
     return -1;
 }
 
+/* Reads one row. It holds the caller's text, so it is not asked unless the guard takes it for a read. */
+static bool foresee_ask(Foresight *foresight, Statement read, Rows *rows, bool *is_answered) {
+    Session *session = foresight->logbook->session;
+    *rows = (Rows){ 0 };
+    *is_answered = session_classify(session, &read) && read.verdict.class == CLASS_READ;
+    return *is_answered ? session_ask(session, read, 1, rows) : call_ok(session->call);
+}
+
 static bool foresee_is_short(const ChangeColumn *column) {
     static const char types[] =
         "int* tinyint* smallint* mediumint* bigint* real float* double* bool* date* time* year* uuid";
@@ -53,9 +61,8 @@ static bool foresee_measure(Foresight *foresight, ChangeWalk *walk, const WalkSt
             walk_select(walk, step, arena_printf(arena, "%s%lld AS bytes", buffer_text(&sum).ptr, (long long)least));
         Rows total;
         read.text = str_of(arena_printf(arena, "SELECT sum(bytes) FROM (%.*s) sizes", STR_ARG(read.text)));
-        if (!session_classify(logbook->session, &read) || read.verdict.class != CLASS_READ)
-            return call_ok(logbook->session->call);
-        if (!session_ask(logbook->session, read, 1, &total))
+        bool is_answered;
+        if (!foresee_ask(foresight, read, &total, &is_answered))
             return false;
         if (total.count)
             number_to_integer(total.items->values->text, &bytes);
@@ -66,16 +73,28 @@ static bool foresee_measure(Foresight *foresight, ChangeWalk *walk, const WalkSt
     return true;
 }
 
+/* A table whose rows could not be put back does no harm while a foreign key leads to none of them. */
+static bool foresee_excuse(Foresight *foresight, ChangeWalk *walk, const WalkStep *step) {
+    Rows rows;
+    bool is_answered;
+    if (step->is_named || step->doubt || foresight->impact)
+        return true;
+    if (!foresee_ask(foresight, walk_select(walk, step, "1"), &rows, &is_answered))
+        return false;
+    foresight->why_not = is_answered && !rows.count ? NULL : foresight->why_not;
+    return true;
+}
+
 static bool foresee_step(Foresight *foresight, ChangeWalk *walk, const WalkStep *step) {
     Logbook *logbook = foresight->logbook;
     if (!step->is_named && foresee_rows(foresight, step, BASIS_COUNTED) == 0)
         return true;
     Layout *layout = logbook_layout(logbook, step->table);
-    if (!layout || !logbook_table_flaw(layout, step, &foresight->why_not))
+    if (!layout || !logbook_table_flaw(layout, step, &foresight->why_not) ||
+        (!foresight->why_not && !logbook->dialect->is_told_of_rows &&
+         !vigil_step_flaw(layout, walk, step, &foresight->why_not)))
         return false;
-    if (!foresight->why_not && !logbook->dialect->is_told_of_rows)
-        foresight->why_not = vigil_step_flaw(layout, walk, step);
-    return foresight->why_not || foresee_measure(foresight, walk, step, layout);
+    return foresight->why_not ? foresee_excuse(foresight, walk, step) : foresee_measure(foresight, walk, step, layout);
 }
 
 /* walk is the statement's, or NULL. */

@@ -4,9 +4,18 @@
 #include "engine/undo/sql/dialect.h"
 #include "engine/undo/sql/newcomers.h"
 
+/* A table of up to so many rows may be read and locked whole. */
+enum { VIGIL_MOST_ROWS_OF_WHOLE = 10000 };
+
 bool vigil_give_up(Vigil *vigil, const char *reason) {
     capture_give_up(vigil->capture, "%s", reason);
     return false;
+}
+
+bool vigil_missed_rows(Vigil *vigil) {
+    vigil->capture->is_by_chance = true;
+    return vigil_give_up(
+        vigil, "other rows changed than were read just before, perhaps because another session wrote meanwhile");
 }
 
 size_t vigil_vanished(const Watched *watched) {
@@ -33,16 +42,28 @@ static bool vigil_may_gain(const Layout *layout, const WalkStep *step) {
     return false;
 }
 
-const char *vigil_step_flaw(Layout *layout, const ChangeWalk *walk, const WalkStep *step) {
+/* Whether the write may take rows that the step's read does not. */
+static bool vigil_is_blind(const WalkStep *step) {
+    return step->action != CHANGE_INSERT && step->doubt && !step->takes_fewer;
+}
+
+bool vigil_step_flaw(Layout *layout, const ChangeWalk *walk, const WalkStep *step, const char **why_not) {
     Logbook *logbook = layout->logbook;
-    if (step->action != CHANGE_INSERT && step->doubt && !step->takes_fewer)
-        return arena_printf(logbook->arena, "its rows cannot be known beforehand: %s", step->doubt);
-    if (vigil_may_gain(layout, step) && layout->table->rows > logbook->dialect->most_rows_swept &&
-        (step->action != CHANGE_INSERT || !newcomers_are_narrowed(layout, walk->statement)))
-        return arena_printf(logbook->arena,
-                            "%s is too large to be searched for rows whose new keys the statement does not spell out",
-                            layout->table->label);
-    return NULL;
+    const ChangeTable *table = layout->table;
+    Rows excess = { 0 };
+    if (vigil_is_blind(step) && !logbook_ask_rows(logbook,
+                                                  arena_printf(logbook->arena, "SELECT 1 FROM %s LIMIT 1 OFFSET %d",
+                                                               table->sql, VIGIL_MOST_ROWS_OF_WHOLE),
+                                                  &excess))
+        return false;
+    if (excess.count)
+        *why_not = arena_printf(logbook->arena,
+                                "its rows cannot be known beforehand (%s), and the table is too large to be read whole",
+                                step->doubt);
+    else if (vigil_may_gain(layout, step) && table->rows > logbook->dialect->most_rows_swept &&
+             (step->action != CHANGE_INSERT || !newcomers_are_narrowed(layout, walk->statement)))
+        *why_not = "its table is too large to be searched for new rows whose keys it does not spell out";
+    return true;
 }
 
 /* ---- Before the statement */
@@ -58,13 +79,18 @@ static Watched *vigil_table(Vigil *vigil, Layout *layout) {
     return watched;
 }
 
-static bool vigil_read_step(Vigil *vigil, const WalkStep *step, const char *columns, RowSink *sink) {
+static bool vigil_read_step(Vigil *vigil, const WalkStep *step, bool is_whole, const char *columns, RowSink *sink) {
     Logbook *logbook = vigil->logbook;
-    const char *lock = logbook->dialect->step_lock;
+    const UndoDialect *dialect = logbook->dialect;
+    if (is_whole) {
+        const char *sql = arena_printf(logbook->arena, "SELECT %s FROM %s %s%s", columns, step->table->sql, step->alias,
+                                       dialect->lock);
+        return logbook_ask(logbook, (Statement){ .text = str_of(sql) }, sink);
+    }
     Statement read = walk_select(vigil->walk, step, columns);
-    if (lock)
+    if (dialect->step_lock)
         read.text = str_of(arena_printf(logbook->arena, "%.*s%s", STR_ARG(read.text),
-                                        derive_fill(logbook->arena, lock, "{}", step->alias)));
+                                        derive_fill(logbook->arena, dialect->step_lock, "{}", step->alias)));
     return logbook_ask(logbook, read, sink);
 }
 
@@ -72,9 +98,9 @@ static bool vigil_read_step(Vigil *vigil, const WalkStep *step, const char *colu
 static bool vigil_require_no_rows(Vigil *vigil, const WalkStep *step, const char *flaw) {
     Rows rows;
     rows_start(&rows, vigil->logbook->arena, 1);
-    if (step->is_named || step->doubt || step->action == CHANGE_INSERT)
+    if (step->is_named || vigil_is_blind(step) || step->action == CHANGE_INSERT)
         return vigil_give_up(vigil, flaw);
-    return vigil_read_step(vigil, step, "1", &rows.sink) && (!rows.count || vigil_give_up(vigil, flaw));
+    return vigil_read_step(vigil, step, false, "1", &rows.sink) && (!rows.count || vigil_give_up(vigil, flaw));
 }
 
 static void vigil_add_rows(Arena *arena, Watched *watched, const ImageSink *sink, bool go_first) {
@@ -98,40 +124,48 @@ static void vigil_add_rows(Arena *arena, Watched *watched, const ImageSink *sink
     watched->read_count = watched->count;
 }
 
-static bool vigil_step(Vigil *vigil, const WalkStep *step) {
+/* In a table that is read whole, any row may be one that is updated. */
+static bool vigil_read_rows(Vigil *vigil, Watched *watched, const WalkStep *step) {
     Logbook *logbook = vigil->logbook;
-    const char *flaw, *place = logbook->dialect->place;
-    Layout *layout = logbook_layout(logbook, step->table);
-    if (!layout || !logbook_table_flaw(layout, step, &flaw))
-        return false;
-    if (!layout->table->exists) /* the server's own error says more */
-        return true;
-    if (flaw || (flaw = vigil_step_flaw(layout, vigil->walk, step)))
-        return vigil_require_no_rows(vigil, step, flaw);
-    Watched *watched = vigil_table(vigil, layout);
-    if (!watched)
-        return false;
-    watched->actions |= 1u << step->action;
-    watched->is_named |= step->is_named;
-    watched->is_led_to |= step->via.count > 0;
-    watched->may_gain |= vigil_may_gain(layout, step);
-    watched->keys_move |= step->action == CHANGE_UPDATE && vigil_may_gain(layout, step);
-    if (step->action == CHANGE_INSERT)
-        return true;
-
+    const Layout *layout = watched->layout;
+    const char *place = logbook->dialect->place, *columns = layout_select(layout, layout->all, step->alias);
+    bool are_updated = watched->is_whole || step->action == CHANGE_UPDATE;
     ImageSink sink = layout_sink(logbook, layout->all.count);
-    const char *columns = layout_select(layout, layout->all, step->alias);
     sink.is_counted = true;
     sink.has_places = place != NULL;
     if (place)
         columns =
             arena_printf(logbook->arena, "%s, %s", columns, derive_fill(logbook->arena, place, "{}", step->alias));
-    if (!vigil_read_step(vigil, step, columns, &sink.sink) || !vigil_is_within_limit(vigil))
+    if (!vigil_read_step(vigil, step, watched->is_whole, columns, &sink.sink) || !vigil_is_within_limit(vigil))
         return false;
-    vigil_add_rows(logbook->arena, watched, &sink, step->action == CHANGE_UPDATE);
-    watched->updated_count += step->action == CHANGE_UPDATE ? sink.images.count : 0;
-    watched->named_count += step->is_named ? sink.images.count : 0;
+    vigil_add_rows(logbook->arena, watched, &sink, are_updated);
+    watched->updated_count += are_updated ? sink.images.count : 0;
+    watched->named_count += watched->is_whole || step->is_named ? sink.images.count : 0;
     return call_ok(vigil->capture->call);
+}
+
+static bool vigil_step(Vigil *vigil, const WalkStep *step) {
+    const ChangeWalk *walk = vigil->walk;
+    const char *flaw;
+    Layout *layout = logbook_layout(vigil->logbook, step->table);
+    if (!layout || !logbook_table_flaw(layout, step, &flaw) || (!flaw && !vigil_step_flaw(layout, walk, step, &flaw)))
+        return false;
+    if (!layout->table->exists && step->is_named) /* the server's own error says more */
+        return true;
+    if (flaw)
+        return vigil_require_no_rows(vigil, step, flaw);
+    Watched *watched = vigil_table(vigil, layout);
+    if (!watched)
+        return false;
+    for (size_t i = 0; i < walk->step_count; i++)
+        watched->is_whole |= walk->steps[i].table == step->table && vigil_is_blind(&walk->steps[i]);
+    watched->actions |= 1u << step->action;
+    watched->is_named |= step->is_named;
+    watched->is_led_to |= step->via.count > 0;
+    watched->may_gain |= vigil_may_gain(layout, step);
+    watched->keys_move |= step->action == CHANGE_UPDATE && vigil_may_gain(layout, step);
+    return step->action == CHANGE_INSERT || (watched->is_whole && watched->count) ||
+           vigil_read_rows(vigil, watched, step);
 }
 
 static bool vigil_prepare(Vigil *vigil, Transaction *transaction, const Statement *statement) {

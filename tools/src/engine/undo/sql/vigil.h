@@ -10,6 +10,7 @@ typedef struct Watched {
     const Statement *statement;
     unsigned actions; /* FIRES_ON_… */
     bool is_named;    /* by the statement */
+    bool is_whole;    /* every row was read, since the statement alone knows which it takes */
     bool is_led_to;   /* by a foreign key */
 
     UndoRow *rows; /* those that were read before the statement, and then the new ones */
@@ -40,15 +41,16 @@ typedef struct Vigil {
     int64_t tally; /* the dialect's own */
 } Vigil;
 
-#define VIGIL_MISSED "other rows changed than were read just before, perhaps because another session wrote meanwhile"
-
 /* How many of the rows that were read are gone. */
 INTERNAL size_t vigil_vanished(const Watched *);
 
 /* Always false. Where a record was promised, the call has failed too. */
 INTERNAL bool vigil_give_up(Vigil *, const char *reason);
 
-/* Why a step's rows cannot be captured by reading, or NULL. */
-INTERNAL const char *vigil_step_flaw(Layout *, const ChangeWalk *, const WalkStep *);
+/* The same where the server's count shows that other rows changed than were read. */
+INTERNAL bool vigil_missed_rows(Vigil *);
+
+/* Sets why a step's rows cannot be captured by reading. */
+INTERNAL bool vigil_step_flaw(Layout *, const ChangeWalk *, const WalkStep *, const char **why_not);
 
 #endif
