@@ -22,6 +22,7 @@ static const Command *(*const commands[])(void) = {
     remove_command,
     set_command,
     password_command,
+    mask_command,
     approve_command,
     allow_command,
     ui_command,

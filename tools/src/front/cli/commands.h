@@ -10,6 +10,7 @@ INTERNAL const Command *query_command(void);
 INTERNAL const Command *run_command(void);
 INTERNAL const Command *mongo_command(void);
 INTERNAL const Command *undo_command(void);
+INTERNAL const Command *mask_command(void);
 INTERNAL const Command *call_command(void);
 INTERNAL const Command *classify_command(void);
 
