@@ -7,6 +7,7 @@ import { sandbox } from '../support/agentdb.mjs';
 import { listed, savedFile, succeed } from '../support/connections.mjs';
 import { ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
 import { PSEUDONYM, assertNothingReal, assertRefused } from '../support/masks.mjs';
+import { standInOracle } from '../support/oracle.mjs';
 
 const PERSONAL = {
     contact: 'zoe@real.test', reach: '+47 22 12 34 56', paid_with: '4242 4242 4242 4242', ref: '123-45-6789',
@@ -81,8 +82,10 @@ test('pseudonyms stay while the key does, which is owner-only', async () => {
     assert.match((await read()).error.message, /mask-key is damaged/);
 });
 
-test('on Oracle a connection with a rule refuses before it connects', async () => {
-    const box = sandbox();
-    await succeed(box, ['add', 'erp', 'oracle://app@127.0.0.1:1/erp', 'mask=users.email']);
-    assertRefused(await box.call('db_query', { query: 'SELECT 1 FROM dual' }), /on Oracle agentdb cannot hold them/);
+test('on Oracle a connection with a rule runs no statement', async (t) => {
+    const server = await standInOracle(t);
+    const box = sandbox({ files: { '.env': `DATABASE_URL=${server.uri}\n` }, env: server.env });
+    await succeed(box, ['set', (await listed(box))[0].name, 'mask=users.email']);
+    assertRefused(await box.call('db_query', { query: 'SELECT email FROM users' }), /on Oracle agentdb cannot hold them/);
+    assert.doesNotMatch(JSON.stringify(server.log), /users/);
 });

@@ -171,14 +171,15 @@ eachEngine(SQL_ENGINES, 'masks', (db) => {
         assertRefused(await db.agent.write('INSERT INTO pings VALUES (1)'), /fires "spill", which names table "users"/);
     });
 
-    if (isPostgres) test('partitions are masked with their parent, and a trusted function only runs if it names no masked table', async (t) => {
+    if (isPostgres) test('partitions are masked with their parent, and a stored function only runs if it names no masked table', async (t) => {
         await db.exec(`CREATE TABLE cards (id int, pan text) PARTITION BY RANGE (id); CREATE TABLE cards_low PARTITION OF cards DEFAULT;
-            INSERT INTO cards VALUES (1, 'real-pan'); CREATE FUNCTION twice(int) RETURNS int LANGUAGE sql RETURN $1 * 2;
-            CREATE FUNCTION pan_of() RETURNS text LANGUAGE sql RETURN (SELECT pan FROM cards_low)`);
+            INSERT INTO cards VALUES (1, 'real-pan'); CREATE FUNCTION twice(int) RETURNS int LANGUAGE sql AS 'SELECT $1 * 2';
+            CREATE FUNCTION pan_of() RETURNS text LANGUAGE sql AS 'SELECT pan FROM cards_low'`);
         const agent = await maskedSession(db, ['mask=cards.pan']);
         t.after(agent.close);
         assert.match((await agent.query('TABLE cards_low')).rows[0].pan, PSEUDONYM);
-        assert.deepEqual((await agent.query('SELECT twice(id) FROM cards')).rows, [{ twice: 2 }]);
+        const twice = await agent.query('SELECT twice(id) FROM cards');
+        assert.deepEqual(twice.rows, [{ twice: 2 }], twice.error?.message);
         assertRefused(await agent.query('SELECT pan_of()'), /function "pan_of" names table "cards_low"/);
     });
 

@@ -4,12 +4,13 @@ import classifier from './classifier.mjs';
 import commandLine from './command-line.mjs';
 import compiling from './compiling.mjs';
 import discovery from './discovery.mjs';
+import masks from './masks.mjs';
 import mcp from './mcp.mjs';
 import { printHeader } from './report.mjs';
 import values from './values.mjs';
 import undo from './undo.mjs';
 
-const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...undo, ...values, ...compiling };
+const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...undo, ...masks, ...values, ...compiling };
 
 const names = Object.keys(BENCHMARKS);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [''];

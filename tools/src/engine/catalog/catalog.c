@@ -132,12 +132,13 @@ bool catalog_measure(Catalog *catalog, CatalogTable *table) {
     return (!catalog->source->measure || catalog->source->measure(catalog, table)) && call_ok(catalog->session->call);
 }
 
-/* A masked column's default is a value too. */
+/* A masked column's default is a value too, and a view's may be its table's. */
 static bool catalog_mask_defaults(Catalog *catalog) {
     for (size_t t = 0; mask_binds(catalog->session) && t < catalog->count; t++) {
         const CatalogTable *table = catalog->tables[t];
         for (CatalogColumn *column = table->columns; column && column < table->columns + table->column_count; column++)
-            if (column->default_value && mask_covers(catalog->session, table->home, table->name, column->name))
+            if (column->default_value &&
+                (table->is_view || mask_covers(catalog->session, table->home, table->name, column->name)))
                 column->default_value = MASK_PREFIX;
     }
     return call_ok(catalog->session->call);

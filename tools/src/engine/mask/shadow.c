@@ -66,14 +66,20 @@ static void shadow_add_unlisted(Shadowing *shadowing, const Usage *usage, const 
 
 static void shadow_add_columns(Shadowing *shadowing, const Usage *usage, const MaskSource *source) {
     const MaskTable *table = source->table;
-    bool has_masked_key = false;
+    bool has_masked_key = false, echoes = shadowing->dialect->echoes_spelling;
+    for (size_t i = 0; i < usage->statement->outline->relation_count; i++)
+        echoes &= !usage_spread(usage, &usage->statement->outline->relations[i], NULL);
     buffer_add(&shadowing->ctes, STR("SELECT "));
     for (const MaskColumn *column = table->columns; column < table->columns + table->column_count; column++) {
         has_masked_key |= column->is_masked && column->is_key;
+        MaskColumn spelt = *column;
+        for (size_t i = 0; echoes && i < usage->spellings.count; i++)
+            spelt.name =
+                str_is_nocase(str_of(column->name), usage->spellings.items[i]) ? usage->spellings.items[i] : spelt.name;
         if (column->is_invisible)
-            shadow_add_unlisted(shadowing, usage, source, *column);
+            shadow_add_unlisted(shadowing, usage, source, spelt);
         else
-            shadow_add_column(shadowing, source, column);
+            shadow_add_column(shadowing, source, &spelt);
     }
     for (Str rest = str_of(shadowing->dialect->row_ids), word;
          table->kind == MASK_TABLE_PLAIN && str_next_field(&rest, ' ', &word);) {
@@ -255,13 +261,24 @@ static size_t shadow_edit_sources(Shadowing *shadowing, const MaskSources *sourc
     return count;
 }
 
+/* What no CTE can serve runs as it stands if, like a blind write, it names no masked column. */
+static bool shadow_is_unwanted(const Veil *veil, const MaskSources *sources) {
+    const Usage *usage = &sources->usage;
+    bool needs_tables = false;
+    for (Str rest = str_of(mask_dialect(veil->session)->needs_tables), word; str_next_field(&rest, ' ', &word);)
+        needs_tables |= name_map_get(&usage->names, word) != NULL;
+    for (const MaskSource *source = sources->items; source < sources->items + sources->count; source++)
+        needs_tables &= !source->relation->has_hints && !source->relation->is_narrowed && !source->listing;
+    return needs_tables && !sources->uses_masks && !usage->has_odd_name;
+}
+
 bool shadow_statement(Veil *veil, const MaskSources *sources) {
     Session *session = veil->session;
     const Outline *outline = veil->statement->outline;
     bool is_needed = false;
     for (size_t i = 0; i < sources->count; i++)
         is_needed |= shadow_is_needed(&sources->items[i]);
-    if (!is_needed)
+    if (!is_needed || shadow_is_unwanted(veil, sources))
         return true;
     Shadowing shadowing = { .veil = veil,
                             .arena = veil->arena,

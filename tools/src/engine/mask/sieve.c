@@ -85,13 +85,21 @@ static bool sieve_take_document(RowSink *sink, const Column *fields, const Value
     return values && sieve->inner->document(sieve->inner, fields, values, count);
 }
 
+/* A read saw only pseudonyms. A write ran on real values, and keys and triggers can carry it into any table. */
 static void sieve_take_message(RowSink *sink, const ServerMessage *message) {
-    sink_tell(((Sieve *)sink)->inner, *message);
+    Sieve *sieve = (Sieve *)sink;
+    const Veil *veil = sieve->veil;
+    const char *end = veil->session->engine->masks()->secret_end;
+    ServerMessage shown = *message;
+    shown.text = veil->is_read ? mask_without_secret(veil->arena, shown.text, end)
+                               : STR("(withheld, since it may quote a masked value)");
+    shown.detail = veil->is_read ? mask_without_secret(veil->arena, shown.detail, end) : STR("");
+    sink_tell(sieve->inner, shown);
 }
 
 RowSink *sieve_start(Sieve *sieve, const Veil *veil, RowSink *inner) {
     *sieve = (Sieve){ .inner = inner, .veil = veil };
-    if (!inner || !(sieve_changes_rows(veil) || veil->trusted.count))
+    if (!inner || (veil->is_read && !veil->rewritten && !sieve_changes_rows(veil) && !veil->trusted.count))
         return inner;
     bool hashes = veil->veiled.count || veil->all_but;
     if (hashes && !veil->session->engine->masks()->hashes_otherwise)

@@ -39,11 +39,9 @@ static void source_check_code(Veil *veil, const MaskSources *sources) {
         if (!f->is_builtin || usage->has_whole_rows ||
             words_contain(mask_dialect(veil->session)->doors, str_of(f->name)))
             source_check_function(veil, f->schema, f->name);
-    for (size_t i = 0; usage->has_whole_rows && i < usage->names.capacity; i++) {
-        const NameEntry *entry = &usage->names.entries[i];
-        if (entry->name.ptr && entry->value & USED_AS_MEMBER && !(entry->value & USED_AS_CALL))
-            source_check_function(veil, NULL, entry->name.ptr);
-    }
+    for (size_t i = 0; usage->has_whole_rows && i < usage->spellings.count; i++)
+        if (usage_of_name(usage, usage->spellings.items[i]) & USED_AS_MEMBER)
+            source_check_function(veil, NULL, usage->spellings.items[i]);
     Reach reach = { .session = veil->session };
     if (reach_through_operators(&reach, sources->statement->text))
         veil_object(veil, "Leave that operator out.", "one of its operators %s", reach.way);
@@ -125,9 +123,8 @@ static bool source_may_have_changed(Veil *veil, const MaskSources *sources, cons
     if (veil->session->masks.is_survey_new ||
         !mask_rules_match_column(veil->mask, relation->schema, relation->name, NULL))
         return false;
-    for (size_t i = 0; i < usage->names.capacity; i++)
-        if (usage->names.entries[i].name.ptr &&
-            mask_rules_match_column(veil->mask, relation->schema, relation->name, usage->names.entries[i].name.ptr))
+    for (size_t i = 0; i < usage->spellings.count; i++)
+        if (mask_rules_match_column(veil->mask, relation->schema, relation->name, usage->spellings.items[i]))
             return true;
     Spread spread = usage_spread(usage, relation, NULL);
     if (spread != SPREAD_SHOWN || sources->statement != veil->statement || !veil->is_read)

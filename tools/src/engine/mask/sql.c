@@ -38,13 +38,18 @@ static void mask_sql_freshen(Session *session, const Outline *outline) {
         survey_renew(session);
 }
 
-/* The first bare word of a statement that is one of these, or NULL. */
-static const char *mask_sql_word_in(Veil *veil, const Statement *statement, const char *words) {
+/* The first bare word of a statement that is one of these, or else its end. */
+static Token mask_sql_find(const Statement *statement, const char *words) {
     Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
     Token token;
     do
         tokenizer_next(&tokenizer, &token);
     while (token.kind != TOKEN_END && !token_in(&token, words));
+    return token;
+}
+
+static const char *mask_sql_word_in(Veil *veil, const Statement *statement, const char *words) {
+    Token token = mask_sql_find(statement, words);
     return token.kind == TOKEN_END ? NULL : arena_string(veil->arena, token.text);
 }
 
@@ -52,16 +57,15 @@ static const char *mask_sql_word_in(Veil *veil, const Statement *statement, cons
 static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
     const char *word = statement_verb_in(statement, "show") ? mask_sql_word_in(veil, statement, MASK_SQL_TELLING_SHOWS)
                                                             : mask_sql_word_in(veil, statement, "connection");
-    Reach reach = { .session = veil->session };
+    Reach whole = { .session = veil->session }, rest = whole;
     if (word)
         veil_object(veil, "db_health shows what the server is doing.", "with %s it can show other sessions' statements",
                     word);
-    bool names_guarded = reach_through_text(&reach, sql_tokenizer_at(statement, statement->text.ptr));
-    if (reach.hidden)
-        veil_forbid(veil, "table", reach.hidden);
-    else if (names_guarded &&
-             (mask_sql_word_in(veil, statement, "select where values with") || statement->outline->explained.ptr))
-        veil_object(veil, "Leave its condition out, or read information_schema.", "it %s", reach.way);
+    if (reach_through_text(&whole, sql_tokenizer_at(statement, statement->text.ptr)) && whole.hidden)
+        veil_forbid(veil, "table", whole.hidden);
+    Token query = mask_sql_find(statement, "where select values with");
+    if (query.kind != TOKEN_END && reach_through_text(&rest, sql_tokenizer_at(statement, query.text.ptr)))
+        veil_object(veil, "Leave its condition out, or read information_schema.", "it %s", rest.way);
     if (veil->hide && mask_sql_word_in(veil, statement, "tables status table_list") &&
         !mask_sql_word_in(veil, statement, "global session"))
         veil->name_column = statement_verb_in(statement, "show") ? "" : "name";

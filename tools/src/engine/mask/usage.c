@@ -31,9 +31,11 @@ static void usage_note_name(UsageScan *scan) {
     Str key = str_of(str_lower(usage->arena, str_of(name)));
     const NameEntry *entry = name_map_get(&usage->names, key);
     bool is_member = scan->before.kind == TOKEN_DOT;
+    if (!entry)
+        names_add(usage->arena, &usage->spellings, name);
     name_map_put(&usage->names, key,
                  (entry ? entry->value : 0) | USED_AT_ALL | (scan->after.kind != TOKEN_DOT ? USED_WHOLE : 0) |
-                     (scan->after.kind == TOKEN_OPEN ? USED_AS_CALL : 0) | (is_member ? USED_AS_MEMBER : 0));
+                     (is_member ? USED_AS_MEMBER : 0));
     if (is_member && usage->member_count && !usage->members[usage->member_count - 1].name)
         usage->members[usage->member_count - 1].name = name;
     if (scan->after.kind == TOKEN_DOT && ARENA_PUSH(usage->arena, usage->members, usage->member_count))

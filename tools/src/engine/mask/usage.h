@@ -5,7 +5,7 @@
 #include "engine/mask/survey.h"
 
 /* How a name appears. */
-enum { USED_AT_ALL = 1, USED_WHOLE = 2 /* with no dot after it */, USED_AS_CALL = 4, USED_AS_MEMBER = 8 };
+enum { USED_AT_ALL = 1, USED_WHOLE = 2 /* with no dot after it */, USED_AS_MEMBER = 4 /* with one before it */ };
 
 /* From least to most. */
 typedef enum {
@@ -22,7 +22,8 @@ typedef struct {
     const Statement *statement;
     Arena *arena;
     bool has_whole_rows;
-    NameMap names; /* in lower case, to USED_ bits; not those that only name or alias a table */
+    NameMap names;   /* in lower case, to USED_ bits; not those that only name or alias a table */
+    Names spellings; /* the same, each as it is first written */
     UsedMember *members;
     size_t member_count;
     Spread *spreads;   /* for each relation of the outline */

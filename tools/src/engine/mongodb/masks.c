@@ -228,6 +228,12 @@ static bool masks_mongo_judge(Veil *veil) {
     if (!masks_mongo_find_unmatched(veil->session, false))
         return false;
     Names paths = masked_pipeline_open(&pipeline, request->collection);
+    /* These stages give figures about the collection, and none of its documents. */
+    const Json *first = json_is(request->body, JSON_ARRAY) && request->body->first ? request->body->first->first : NULL;
+    if (first && action == MONGO_AGGREGATE && (str_is(first->key, "$indexStats") || str_is(first->key, "$collStats"))) {
+        paths = veil->session->masks.touched = (Names){ 0 };
+        pipeline.masked = NULL;
+    }
     if (action <= MONGO_EXPLAIN)
         return masks_mongo_judge_read(&pipeline, paths);
     veil->gives_only_counts = true;

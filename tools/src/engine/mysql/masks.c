@@ -92,8 +92,8 @@ static void masks_my_add_index_guard(Buffer *out, const MaskTable *table, const 
 }
 
 static const char *masks_my_inlining(const Session *session) {
-    const Conn *conn = session->conn;
-    return conn && conn->mysql_release < (conn->is_mariadb ? 100200U : 80000U) ? NULL : "";
+    ServerReading server = session_reading(session);
+    return server.release && server.release < (server.is_mariadb ? 100200U : 80000U) ? NULL : "";
 }
 
 static const char *masks_my_clean_message(Arena *arena, const char *code, const char *message) {
@@ -129,10 +129,12 @@ const MaskMethods *masks_of_mysql(void) {
             "check_constraints views view_table_usage routines parameters triggers events partitions engines plugins "
             "character_sets collations keywords user_privileges schema_privileges table_privileges column_privileges "
             "applicable_roles enabled_roles global_status session_status global_variables session_variables "
-            "innodb_table_stats innodb_index_stats",
+            "innodb_table_stats innodb_index_stats user db global_priv tables_priv time_zone*",
         .row_ids = "_rowid",
         .text_type = "CHAR",
         .listings = listings,
+        .echoes_spelling = true,
+        .needs_tables = "match json_table",
         .indexes_hold_keys = true,
         .add_pseudonym = masks_my_add_pseudonym,
         .add_index_guard = masks_my_add_index_guard,

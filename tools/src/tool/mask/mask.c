@@ -122,7 +122,8 @@ static bool evidence_take_row(RowSink *sink, const Value *values) {
 static void suggestions_sample(Suggestions *all, const CatalogTable *listed, Testimony *testimony) {
     Call *call = &all->job->call;
     CatalogTable table = *listed;
-    table.name = table.is_pattern ? table.definition : table.name;
+    if (table.is_pattern) /* its definition is that key, in quotes */
+        table.name = arena_string(&call->arena, (Str){ table.definition + 1, strlen(table.definition) - 2 });
     table.is_pattern = false;
     Buffer text = { .arena = &call->arena };
     buffer_add_char(&text, '{');

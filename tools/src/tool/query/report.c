@@ -1,6 +1,5 @@
 #include "tool/query/report.h"
 
-#include "engine/mask/mask.h"
 #include "tool/caps.h"
 
 void report_add_columns(Buffer *fields, const Result *result) {
@@ -38,10 +37,6 @@ void report_messages(Job *job) {
     Answer *answer = &job->answer;
     for (size_t i = 0; i < answer->messages.count; i++) {
         KeptMessage *message = &answer->messages.items[i];
-        if (mask_has_rules(&job->session)) {
-            message->text = "(withheld, since it may quote a masked value)";
-            message->detail = NULL;
-        }
         message->text = target_mask_password(arena, &job->profile.target, message->text);
         message->detail = target_mask_password(arena, &job->profile.target, message->detail);
     }

@@ -24,6 +24,8 @@ static Str undo_show_row(Job *job, const UndoTable *table, Str image, UndoShown 
             continue;
         Cell cell;
         value = methods->show && value.kind != VALUE_NULL ? methods->show(arena, table, column, value) : value;
+        if (value.kind == VALUE_JSON && engine_in(job->profile.target.engine, ON_DOCUMENTS))
+            value.text = mask_json(&job->session, table->schema, table->name, value.text);
         cell_set(&cell, arena, &value, UNDO_SHOW_CELL_CHARS);
         json_add_key(&out, table->columns.items[column]);
         cell_add_json(&out, &cell);
