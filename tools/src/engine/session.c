@@ -3,6 +3,7 @@
 #include "engine/lookout.h"
 #include "engine/mask/mask.h"
 #include "engine/transaction.h"
+#include "engine/witness.h"
 #include "guard/classify.h"
 #include "net/tunnel.h"
 
@@ -144,7 +145,7 @@ bool session_classify(Session *session, Statement *statement) {
 }
 
 bool session_ask_into(Session *session, Statement statement, Run *run) {
-    if (!session_classify(session, &statement))
+    if (!session_classify(session, &statement) || !witness_admit_own(session, &statement))
         return false;
     *run = (Run){ .statement = &statement, .sink = run->sink, .max_affected_rows = -1 };
     bool is_done = session_read(session, run);

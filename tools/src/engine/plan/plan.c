@@ -14,8 +14,7 @@ bool plan_admit(Session *session, Statement *statement) {
         return false;
     if (verdict->class == CLASS_INVALID && session->engine->plan)
         return call_fail(session->call, ERROR_VALIDATION, verdict->hint, "%s", verdict->reason);
-    return witness_settle(session, statement) && session->engine->admit_to_plan(session->call, statement) &&
-           witness_admit_own(session, statement);
+    return witness_settle(session, statement) && session->engine->admit_to_plan(session->call, statement);
 }
 
 bool plan_refuse_doubt(Call *call, const Verdict *verdict) {
