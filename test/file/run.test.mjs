@@ -143,6 +143,16 @@ eachEngine(SQL_ENGINES, 'a file', (db) => {
             assert.deepEqual((await lowered('public')).rows, [{ l: 'a' }]);
         });
 
+        test('has its settings for as long as psql would, and goes back to those of the URI', async () => {
+            const path = 'SELECT current_setting(\'search_path\') AS path;';
+            const paths = async (uri, file) => (await runFile({ uri }, file)).results.flatMap(({ rows = [] }) => rows.map((row) => row.path));
+            const local = await runFile(db, ['BEGIN;', 'SET LOCAL search_path = other, public;', add(1), 'COMMIT;', path], { allowDestructive: false });
+            assert.deepEqual(local.rows, [{ path: '"$user", public' }]);
+            assert.deepEqual(await paths(`${db.uri}?schema=app`, ['SET search_path = other;', 'RESET work_mem;', path, 'RESET search_path;', path]), ['other', '"app"']);
+            const german = await runFile(db, ["SET DateStyle = 'German';", "SELECT timestamp '2024-01-02 03:04' AS at, date '2024-01-02'::text AS day"]);
+            assert.deepEqual(german.rows, [{ at: '02.01.2024 03:04:00', day: '02.01.2024' }]);
+        });
+
         test('names the line of bad COPY data, and of a statement that runs out of time', async () => {
             const copy = await runFile(db, [add(1), 'COPY t FROM stdin;', '2', 'three', '\\.', add(4)]);
             assert.deepEqual([statusesOf(copy), await kept()], ['rolledBack failed notRun', '']);

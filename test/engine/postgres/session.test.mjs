@@ -26,6 +26,7 @@ eachEngine(['postgres'], 'a session', (db) => {
                 assert.deepEqual((await ask(`${uri}?${options}`, who, more)).rows, [{ who: 'pg_monitor', zone: 'Asia/Tokyo' }], options);
             }
         }
+        assert.equal((await runFile({ uri: `${uri}?role=pg_monitor` }, `RESET ROLE; ${who}`)).rows[0].who, 'pg_monitor');
         const write = (options) => ask(withOptions(uri, options), 'INSERT INTO t VALUES (1)', BOTH_GATES);
         assert.equal((await write('-c role=pg_monitor')).error.code, '42501');
         assert.equal((await write('-c default_transaction_read_only=on')).error.code, '25006');

@@ -73,9 +73,9 @@ const VALUES = [
     ["ARRAY[(1, 'x')::pair]", ['(1,x)'], 'pair[]'],
 ];
 
-async function assertValues(uri) {
+async function assertValues(uri, spell = (query) => query) {
     const query = `SELECT ${VALUES.map(([expression], i) => `${expression} AS c${i}`).join(', ')}`;
-    const answer = await call('db_query', { uri, query }, { env: { TZ: 'Europe/Berlin' } });
+    const answer = await call('db_query', { uri, query: spell(query) }, { env: { TZ: 'Europe/Berlin' } });
     assert.ifError(answer.error);
     VALUES.forEach(([expression, value, type], i) => {
         assert.deepEqual(answer.rows[0][`c${i}`], value, expression);
@@ -94,7 +94,8 @@ eachEngine(['postgres'], 'values', (db) => {
         const settings = ['standard_conforming_strings=off', "DateStyle='German'", 'IntervalStyle=sql_standard',
             'bytea_output=escape', 'extra_float_digits=-3', "client_encoding='GBK'"];
         await odd.exec(SCHEMA + settings.map((setting) => `ALTER DATABASE ${odd.name} SET ${setting};`).join(''));
-        await assertValues(odd.uri);
+        // As in psql, a backslash in a string is an escape there.
+        await assertValues(odd.uri, (query) => query.replaceAll('\\', '\\\\'));
     });
 
     test("times follow the session's zone, which is reported", async () => {

@@ -56,6 +56,7 @@ typedef struct {
     PGresult *found;     /* behind a pooler, what the session held when we came */
     bool has_only_read;  /* so that lists only what outlives a rollback */
     bool keeps_encoding; /* a file has declared another than UTF-8 */
+    bool keeps_formats;  /* or has chosen its own for dates, which then come as text */
     bool may_have_set;   /* settings that no inventory shows */
     int open_syncs;      /* sent, and not yet answered */
     int64_t grace_end;   /* after a cancel, the time at which we stop listening; otherwise 0 */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "connection/startup.h"
 #include "engine/postgres/leaving.h"
+#include "engine/steps.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
 /* The server's own timeout follows ours by this much, in case the cancel never arrives. */
@@ -55,7 +56,7 @@ static void postgres_add_reported_pins(Buffer *sql, const PostgresLink *link, bo
         { "DateStyle", "ISO" },
         { "IntervalStyle", "postgres" },
     };
-    for (size_t i = link->keeps_encoding; i < COUNT_OF(pins); i++) {
+    for (size_t i = link->keeps_encoding; i < (link->keeps_formats ? 1 : COUNT_OF(pins)); i++) {
         Str now, rest;
         str_cut(str_of(PQparameterStatus(pg, pins[i][0])), ',', &now, &rest);
         if (sets_all || !str_is(now, pins[i][1]))
@@ -102,11 +103,12 @@ static const char *postgres_add_pin_param(Buffer *sql, Names *params, const char
     return arena_printf(sql->arena, "$%zu", params->count);
 }
 
-/* A pooler refuses the URI's options at login, or drops them. They come first, so that ours stand. */
-static void postgres_add_option_pins(Buffer *sql, Names *params, const Target *target, bool is_local) {
+/* A pooler refuses the URI's options at login, or drops them. They come first, so that ours stand. only is
+ * empty, or a text that names those that are wanted. */
+static void postgres_add_option_pins(Buffer *sql, Names *params, const Target *target, Str only, bool is_local) {
     TargetOption option;
     for (Str rest = str_of(target_option(target, "options")); startup_next_option(sql->arena, &rest, &option);) {
-        if (!option.name)
+        if (!option.name || (only.len && !str_contains_nocase(only, str_of(option.name))))
             continue;
         const char *name = postgres_add_pin_param(sql, params, option.name);
         buffer_printf(sql, ",pg_catalog.set_config(%s,%s,%s)", name, postgres_add_pin_param(sql, params, option.value),
@@ -119,7 +121,7 @@ static void postgres_send_pins(PostgresLink *link, bool is_local) {
     Buffer sql = postgres_start_pins(link);
     Names params = { 0 };
     if (!link->conn->is_direct)
-        postgres_add_option_pins(&sql, &params, link->target, is_local);
+        postgres_add_option_pins(&sql, &params, link->target, STR(""), is_local);
     postgres_add_quoting_pin(&sql, link, is_local);
     postgres_add_pin(&sql, "extra_float_digits", "'3'", is_local);
     postgres_add_reported_pins(&sql, link, is_local, !is_local || params.count);
@@ -211,8 +213,14 @@ int postgres_send_pins_again(PostgresLink *link, bool mends_path) {
     if (postgres_modes(link->conn) != (link->modes & MODE_BACKSLASH_ESCAPES))
         postgres_add_quoting_pin(&sql, link, false);
     postgres_add_reported_pins(&sql, link, false, false);
-    if (mends_path)
-        postgres_add_path_pin(&sql, link, "NULL", false);
+    if (mends_path) { /* only where it is wrong, or a SET LOCAL would be made to last */
+        Buffer pin = { .arena = sql.arena };
+        postgres_add_path_pin(&pin, link, "NULL", false);
+        buffer_printf(&sql,
+                      ",CASE WHEN pg_catalog.strpos(pg_catalog.lower(pg_catalog.current_setting('search_path')),"
+                      "'pg_catalog')::boolean THEN %s END",
+                      buffer_text(&pin).ptr + (pin.len > 0 && !pin.failed));
+    }
     if (!sql.len && call_ok(link->call))
         return 0;
     Buffer whole = postgres_start_pins(link);
@@ -226,11 +234,35 @@ int postgres_send_read_pins(PostgresLink *link) {
     return 1 + postgres_send_pins_again(link, true);
 }
 
-void postgres_send_lock_timeout(PostgresLink *link) {
-    postgres_send(link, arena_printf(&link->call->arena,
-                                     "SELECT pg_catalog.set_config('lock_timeout','%lld',false)"
-                                     " WHERE pg_catalog.texteq(pg_catalog.current_setting('lock_timeout'),'0')",
-                                     (long long)link->lock_timeout_ms));
+void postgres_adopt_formats(PostgresLink *link) {
+    PGconn *pg = link->conn->pg;
+    link->keeps_encoding = !str_is(str_of(PQparameterStatus(pg, "client_encoding")), "UTF8");
+    link->keeps_formats = !str_starts_with(str_of(PQparameterStatus(pg, "DateStyle")), "ISO") ||
+                          !str_is(str_of(PQparameterStatus(pg, "IntervalStyle")), "postgres");
+}
+
+/* A dump lifts the lock timeout, which would let it wait for ever. */
+bool postgres_send_defaults(PostgresLink *link, const Statement *statement) {
+    Arena *arena = &link->call->arena;
+    Str text = statement->text;
+    bool resets = statement_verb_in(statement, "reset discard");
+    bool resets_all = resets && str_is_nocase(str_skip(text, text.len - 3), "all");
+    bool defaults = resets || str_contains_nocase(text, STR(" default"));
+    Buffer sql = postgres_start_pins(link);
+    size_t empty = sql.len;
+    Names params = { 0 };
+    if (defaults && !link->conn->is_direct)
+        postgres_add_option_pins(&sql, &params, link->target, resets_all ? STR("") : text, false);
+    if (defaults && link->target->search_path && (resets_all || str_contains_nocase(text, STR("search_path"))))
+        postgres_add_path_pin(
+            &sql, link, postgres_add_pin_param(&sql, &params, postgres_search_path(arena, link->target->search_path)),
+            false);
+    if (link->lock_timeout_ms &&
+        (resets_all || (str_contains_nocase(text, STR("lock_timeout")) && !strpbrk(text.ptr, "123456789"))))
+        postgres_add_pin(&sql, "lock_timeout", arena_printf(arena, "'%lld'", (long long)link->lock_timeout_ms), false);
+    if (sql.len > empty)
+        postgres_finish_pins(link, &sql, params);
+    return sql.len > empty;
 }
 
 /* ---- Reads */

@@ -16,8 +16,12 @@ INTERNAL int postgres_send_pins_again(PostgresLink *, bool mends_path);
 /* The same for a read under a savepoint, which also makes it read-only. */
 INTERNAL int postgres_send_read_pins(PostgresLink *);
 
-/* Brings back the link's lock timeout, if the session has none. */
-INTERNAL void postgres_send_lock_timeout(PostgresLink *);
+/* After a file's setting: leaves the encoding and the formats of dates as that has chosen them. */
+INTERNAL void postgres_adopt_formats(PostgresLink *);
+
+/* After a file's setting that goes back to the server's defaults: sends one command for those that are the URI's and
+ * the call's instead. Returns whether there were any. */
+INTERNAL bool postgres_send_defaults(PostgresLink *, const Statement *);
 
 /* Opens a read-only transaction with the settings in force. The number of commands goes to postgres_await_begin. */
 INTERNAL int postgres_send_begin_read(PostgresLink *);

@@ -41,6 +41,9 @@ static void postgres_deliver_columns(PostgresRows *rows, const PGresult *result)
 
 static void postgres_deliver_rows(PostgresRows *rows, const PGresult *result) {
     RowSink *sink = rows->sink;
+    for (size_t i = 0; rows->link->keeps_formats && i < rows->column_count; i++)
+        if (rows->types[i].form == POSTGRES_DATE || rows->types[i].form == POSTGRES_INTERVAL)
+            rows->types[i].form = POSTGRES_TEXT;
     for (int row = 0, count = PQntuples(result); row < count && !rows->is_full; row++) {
         for (int i = 0; i < (int)rows->column_count; i++) {
             Str text = { PQgetvalue(result, row, i), (size_t)PQgetlength(result, row, i) };

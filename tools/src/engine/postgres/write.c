@@ -263,16 +263,13 @@ static void postgres_run_copy(Transaction *transaction, Execution *execution, Po
         postgres_commit(transaction);
 }
 
-/* A dump lifts the timeout, which would let it wait for ever. A timeout that the file chooses stands. */
-static void postgres_keep_lock_timeout(PostgresLink *link, const Execution *execution) {
-    const Statement *statement = execution->statement;
-    if (!execution->step || !link->lock_timeout_ms || !call_ok(link->call) ||
-        !(statement_verb_in(statement, "reset discard") ||
-          (execution->step->role == ROLE_SETTING && str_contains_nocase(statement->text, STR("lock_timeout")))))
-        return;
-    postgres_send_lock_timeout(link);
-    postgres_send_sync(link);
-    postgres_skip_to_sync(link);
+static void postgres_follow_setting(PostgresLink *link, const Statement *statement) {
+    if (statement->verdict.class >= CLASS_DESTRUCTIVE)
+        postgres_adopt_formats(link);
+    if (postgres_send_defaults(link, statement)) {
+        postgres_send_sync(link);
+        postgres_skip_to_sync(link);
+    }
 }
 
 static bool postgres_execute(Transaction *transaction, Execution *execution) {
@@ -296,9 +293,8 @@ static bool postgres_execute(Transaction *transaction, Execution *execution) {
                                                          step->statement.verdict.class == CLASS_UNPROVEN);
     if (execution->is_a_try && link->call->error.kind == ERROR_DATABASE)
         postgres_recover(transaction);
-    if (step && step->role == ROLE_SETTING && step->statement.verdict.class >= CLASS_DESTRUCTIVE)
-        link->keeps_encoding = !str_is(str_of(PQparameterStatus(link->conn->pg, "client_encoding")), "UTF8");
-    postgres_keep_lock_timeout(link, execution);
+    if (step && step->role == ROLE_SETTING && call_ok(link->call))
+        postgres_follow_setting(link, &step->statement);
     return call_ok(link->call);
 }
 
