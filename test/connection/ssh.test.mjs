@@ -11,6 +11,7 @@ import { freshDatabase } from '../support/database.mjs';
 import { bareServer } from '../support/mcp.mjs';
 import { needsServer, startServer, uriOf } from '../support/servers.mjs';
 import { startSshd } from '../support/sshd.mjs';
+import { starve } from '../support/starve.mjs';
 import { needs, waitUntil } from '../support/system.mjs';
 
 const ONE = { query: 'SELECT 1' };
@@ -66,7 +67,7 @@ describe('ssh', needs('ssh', 'sshd'), () => {
         const endless = { query: 'SELECT count(*) FROM (SELECT generate_series(1, 1e12)) AS g' };
         const busy = async () => await db.exec("SELECT count(*) FROM pg_stat_activity WHERE application_name = 'agentdb' AND state = 'active' AND datname = current_database()") === '1';
         await server.initialize();
-        for (const _ of [1, 2]) assert.ok((await server.query(ONE)).result.structuredContent.ok);
+        for (let i = 0; i < 2; i++) assert.ok((await server.query(ONE)).result.structuredContent.ok);
         const running = server.query(endless);
         await waitUntil(busy, () => JSON.stringify(server.messages.at(-1)), 10_000);
         assert.equal(sshd.logins(), logins + 1);
@@ -79,6 +80,12 @@ describe('ssh', needs('ssh', 'sshd'), () => {
         assert.ok(!words.join(' ').includes(db.password));
         server.kill('SIGKILL');
         await waitUntil(() => !sshd.clients().length && !fs.existsSync(folder), 'the tunnel to end');
+    });
+
+    test('without memory, a call fails cleanly and leaves no ssh behind', needsServer('redis'), async () => {
+        const box = await through((await freshDatabase('redis')).uri);
+        await starve(box, ['call', 'db_query', JSON.stringify(STATEMENTS.redis)]);
+        assert.deepEqual(sshd.clients(), []);
     });
 
     test('each failure says what it is, without a prompt even on a terminal', async (t) => {

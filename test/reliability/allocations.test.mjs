@@ -84,6 +84,12 @@ const PROJECT = {
     'knexfile.js': 'export default { development: { client: "pg", connection: { host: "k.invalid", database: `${process.env.USER}_dev` } } }',
     'wp-config.php': "<?php define('DB_NAME', 'blog'); define('DB_HOST', 'w.invalid:' . 3307);",
     'site/settings.py': 'DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": BASE_DIR / "db.sqlite3"}}',
+    'api/config.py': 'class Base(BaseSettings):\n  db_url: str = "sqlite:///a.db"\nclass Testing(Base):\n  db_url = "sqlite:///t.db"',
+    'configuration/base.yaml': 'database: {driver: mysql, host: c.invalid, name: c}',
+    'configuration/local.yaml': 'database: {port: 1}',
+    'wrangler.toml': '[[d1_databases]]\nbinding = "DB"',
+    'profiles.yml': 'p: {outputs: {dev: {type: postgres, host: d.invalid, user: "{{ env_var(\'USER\') }}", dbname: d}}}',
+    'deploy/stack.yml': 'include: [../compose.yml]\nservices: {}',
     'config.toml': '[database]\ndriver = "postgres"\nhost = "t.invalid"\nname = "e"',
 };
 
@@ -97,6 +103,7 @@ eachEngine(ENGINES, 'without memory', (db) => {
 
     test('reads, and one that fails', async () => {
         for (const read of calls.reads) await starveCall('db_query', read);
+        await starveCall('db_query', { ...calls.reads[0], profile: '', timeout: '30000', database: db.database });
         await starveCall('db_query', calls.wrong, { status: 1 });
     });
 

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { openDriver } from './driver.mjs';
-import { RECIPES } from './server-recipes.mjs';
+import { recipeOf } from './server-recipes.mjs';
 import { uriOf } from './servers.mjs';
 import { freePort, launch, scratchFolder, waitUntil, which } from './system.mjs';
 
@@ -38,7 +38,7 @@ export async function throughPgBouncer(t, db) {
         ].join('\n'),
     });
     fs.chmodSync(folder, 0o755);
-    const bouncer = launch(which('pgbouncer'), [path.join(folder, 'pgbouncer.ini')], { cwd: folder, ...RECIPES.postgres.owner });
+    const bouncer = launch(which('pgbouncer'), [path.join(folder, 'pgbouncer.ini')], { cwd: folder, ...recipeOf('postgres', '').owner });
     t.after(() => bouncer.kill('SIGKILL') && bouncer.done);
     await bouncer.waitFor(/process up/);
     return { ...db, port, uri: uriOf({ ...db, port }) };

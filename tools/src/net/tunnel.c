@@ -212,9 +212,10 @@ static bool tunnel_await_login(Call *call, Tunnel *tunnel, const Target *target)
 static bool tunnel_plan(Call *call, Tunnel *tunnel, const Target *target, const Tls *tls) {
     char folder[] = "/tmp/agentdb-ssh-XXXXXX";
     int port = tunnel_needs_port(target, tls) ? tunnel_free_port() : -1;
-    if (!port || !mkdtemp(folder))
-        return call_fail(call, ERROR_INTERNAL, NULL, "could not prepare a tunnel: %s",
-                         error_system_text(&call->arena, errno));
+    if (!port || !mkdtemp(folder)) {
+        call_fail(call, ERROR_INTERNAL, NULL, "could not prepare a tunnel: %s", error_system_text(&call->arena, errno));
+        return false;
+    }
     tunnel->folder = arena_string(&tunnel->arena, str_of(folder));
     tunnel->socket = arena_printf(&tunnel->arena, "%s" TUNNEL_SOCKET, folder);
     tunnel->sign = arena_printf(&tunnel->arena, "%s/ready", folder);

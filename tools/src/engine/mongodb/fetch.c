@@ -97,8 +97,11 @@ bool mongodb_check_collection(MongodbTask *task) {
     }
     const char *message =
         arena_printf(&call->arena, "collection \"%s\" does not exist in database \"%s\"", name, task->database);
-    const char *hint = task->run->target->database ? "The action listCollections gives the names that exist."
-                                                   : "The URI names no database. Add one after the host.";
+    const char *hint =
+        task->run->target->database
+            ? "The action listCollections gives the names that exist."
+            : arena_printf(&call->arena, "The URI names no database. Choose one with %s; listCollections names them.",
+                           call_argument_name(call, "database"));
     return call_fail_with(call, (Error){ .kind = ERROR_DATABASE,
                                          .message = message,
                                          .hint = hint,
