@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { fileGenerator } from '../support/generate-files.mjs';
 import { seeded } from '../support/judge.mjs';
 import { STATEMENTS } from '../support/statements.mjs';
+import { REPLY_SEEDS } from './reply-seeds.mjs';
 
 const choice = (index) => String.fromCharCode(48 + index);
 const statementsOf = (engine) => STATEMENTS.filter((each) => each.engine === engine);
@@ -76,6 +77,7 @@ const WRITES = [
 ];
 
 export const SEEDS = {
+    ...REPLY_SEEDS,
     file: FILES,
     undo: [fs.readFileSync(new URL('../change/version-1.record', import.meta.url))],
     sql: ['postgres', 'mysql', 'sqlite', 'oracle'].flatMap((engine, i) => statementsOf(engine).map(({ query }) => choice(i) + query)).concat(WRITES),
