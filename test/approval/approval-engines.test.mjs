@@ -52,19 +52,19 @@ eachEngine(SQL_ENGINES, 'approval', (db) => {
         assert.match((await shownFor(db, { query: 'SELECT 1; DELETE FROM t' })).warnings.join(), /Statement 2 has no WHERE/);
     });
 
-    test('parameters and the limit are shown exactly, with the planner\'s estimate', async () => {
+    test('parameters and the limit are shown exactly, with the count of rows', async () => {
         const query = `UPDATE t SET n = ${mark(1)} WHERE id <= ${mark(2)}`;
         const { view, warnings, estimatedRows } = await shownFor(db, { query, params: ['7', 100], maxAffectedRows: 0 });
         assert.deepEqual(byLabel(view.arguments), { 'Parameter 1': '"7"', 'Parameter 2': '100', maxAffectedRows: '0' });
         assert.deepEqual(warnings, []);
-        assert.ok(db.engine === 'sqlite' ? estimatedRows === undefined : Math.abs(estimatedRows - 100) < 20, `${estimatedRows}`);
+        assert.equal(estimatedRows, 100);
         assert.equal(await count('n = 7'), 0);
     });
 
     if (db.engine === 'sqlite') return;
 
-    test('the estimate is left out where the plan has none, or planning fails', async () => {
-        assert.equal((await shownFor(db, { query: 'DELETE FROM t WHERE n = 5;' })).estimatedRows, isMysql ? undefined : 1);
+    test('the estimate is left out only where there is no figure', async () => {
+        assert.equal((await shownFor(db, { query: 'DELETE FROM t WHERE n = 5;' })).estimatedRows, 0);
         assert.equal((await shownFor(db, { query: 'DELETE FROM absent WHERE id = 1' })).estimatedRows, undefined);
     });
 

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { sandbox } from '../support/agentdb.mjs';
+import { succeed } from '../support/connections.mjs';
 import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
 import { changesOf, dryRunner, shop } from '../support/impact.mjs';
 import { ownSession } from '../support/own-session.mjs';
@@ -127,6 +128,23 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
         assert.match(stdout, /Impact +Updates 1 customer\..*\n +Changes +update customers: 1 counted\n +Sample +~ customers \(id 1\): name "ann" → "a\\u001b"\n/);
         assert.equal((await dry('SELECT 1')).summary, 'Changes nothing.');
         assert.equal((await box.run(['query', '-c', db.uri, '--dry-run', 'BEGIN'])).status, 2);
+    });
+
+    test('no figure confirms a guess at a masked value, and no warning names a hidden table', async () => {
+        const box = sandbox();
+        await db.exec("CREATE TABLE logins (id INT PRIMARY KEY, email VARCHAR(40) UNIQUE); INSERT INTO logins VALUES (1, 'a@b.test');");
+        await succeed(box, ['add', 'shop', db.uri]);
+        await succeed(box, ['set', 'shop', 'mask=logins.email', 'hide=invoices']);
+        const ask = async (query) => {
+            const { impact, error } = await box.call('db_query', { profile: 'shop', query, dryRun: true });
+            return JSON.stringify(impact ?? error.kind);
+        };
+        for (const form of ['INSERT INTO logins VALUES (2, ?)', isMysql ? 'INSERT IGNORE INTO logins VALUES (2, ?)' : 'INSERT INTO logins VALUES (2, ?) ON CONFLICT DO NOTHING']) {
+            assert.equal(await ask(form.replace('?', "'a@b.test'")), await ask(form.replace('?', "'c@d.test'")));
+        }
+        const held = await ask('DELETE FROM customers WHERE id = 2');
+        assert.match(held, /A hidden table bears on it/);
+        assert.doesNotMatch(held, /invoices/);
     });
 
     if (isPostgres) {

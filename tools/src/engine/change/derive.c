@@ -129,7 +129,9 @@ bool derive_ask(const Source *source, const char *sql, size_t limit, Rows *rows)
     Statement read = derive_statement(source, sql);
     rows_start(rows, source->arena, limit);
     rows->sink.cell_bytes = DERIVE_CELL_BYTES;
-    if (!source->session->transaction && !derive_passes_guard(source, read))
+    if (!derive_passes_guard(source, source->session->transaction
+                                         ? derive_statement(source, derive_fill(source->arena, sql, DERIVE_LOCKING, ""))
+                                         : read))
         return call_fail(source->session->call, ERROR_POLICY, NULL, "it is not proven to be a read");
     return session_ask_into(source->session, read, &(Run){ .sink = &rows->sink });
 }

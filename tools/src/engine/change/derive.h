@@ -8,6 +8,8 @@
 #include "engine/session.h"
 #include "guard/sql/tokenizer.h"
 
+#define DERIVE_LOCKING " FOR UPDATE"
+
 typedef struct {
     Session *session;
     Arena *arena;

@@ -80,8 +80,6 @@ bool impact_forgive(Impact *impact) {
         impact_warn(impact, "Counting took too long, and was given up.");
     else if (impact->session->masks.is_near_values && !error.unknown)
         impact_warn(impact, "A read that works out the impact failed, so the statement may fail too.");
-    else if (impact->session->settings && impact->session->settings->mask) /* the message may quote a value */
-        impact_warn(impact, "A read that works out the impact failed, so the statement may fail too.");
     else
         impact_warn(impact, "A read that works out the impact failed, so the statement may fail too: %s.",
                     target_mask_password(&call->arena, impact->session->target, error.message));

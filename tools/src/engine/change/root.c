@@ -93,6 +93,8 @@ Root *root_add(ChangeWalk *walk, Root model) {
         root->from = root->settles = NULL;
     if (root->rows < 0)
         root_keep_to_reads(walk, root);
+    else if (root->from && !root_is_read(walk, root))
+        root->from = root->settles = NULL;
     return root;
 }
 
@@ -214,6 +216,8 @@ static void root_take_tables(ChangeWalk *walk, Root *root, const OutlineRelation
     root->repeats = write->tables.ptr || write->from.ptr;
     if (write->from.ptr)
         root->from = arena_printf(source->arena, "%s, %s", root->from, derive_piece(source, write->from));
+    if (derive_has_word(source, derive_piece(source, write->from), "right full"))
+        doubt_raise(&root->doubt, DOUBT_OTHERS, "a RIGHT or FULL join in it may bind otherwise in a read");
     /* An outer join can give a row without the table's. */
     if (write->tables.ptr && root->table->row_id.count)
         root->where =
@@ -260,10 +264,11 @@ static void root_take_merge_values(ChangeWalk *walk, Root *root, const OutlineMe
         const ChangeColumn *column = i < arm->columns.count ? change_column(&walk->tables, table, arm->columns.items[i])
                                      : i < table->column_count ? &table->columns[i]
                                                                : NULL;
-        if (!column || !ARENA_PUSH(walk->source.arena, root->values, root->value_count))
+        if (!column)
             return;
-        root->values[root->value_count - 1] = root_value_of(walk, column, derive_piece(&walk->source, item));
-        root->values[root->value_count - 1].text = item;
+        RootValue value = root_value_of(walk, column, derive_piece(&walk->source, item));
+        value.text = item;
+        root_give(walk, root, value);
     }
 }
 

@@ -75,6 +75,8 @@ INTERNAL bool root_find_for_insert(ChangeWalk *, Root start);
 /* A value for a column from a piece, which may be NULL. */
 INTERNAL RootValue root_value_of(const ChangeWalk *, const ChangeColumn *, const char *piece);
 
+INTERNAL void root_give(ChangeWalk *, Root *, RootValue);
+
 /* Takes those of the assignments that are to the root's table. incoming is the insert whose rows they may name. */
 INTERNAL void root_assign(ChangeWalk *, Root *, const OutlineRelation *target, OutlineAssignments,
                           const Root *incoming);

@@ -49,8 +49,7 @@ static const char *insert_column_name(const Insert *insert, const ChangeColumn *
 static void insert_offer(Insert *insert, RootValue value) {
     if (value.sql)
         value.sql = arena_printf(insert->arena, ROOT_INCOMING ".%s", insert_column_name(insert, value.column));
-    if (ARENA_PUSH(insert->arena, insert->root.values, insert->root.value_count))
-        insert->root.values[insert->root.value_count - 1] = value;
+    root_give(insert->walk, &insert->root, value);
 }
 
 static bool insert_is_in_key(const Insert *insert, const ChangeColumn *column) {
@@ -234,8 +233,7 @@ static bool insert_can_conflict(Insert *insert, const ChangeKey *key, bool *is_k
         if ((fallback.varies && fallback.is_exact) || (!column->has_default && column->is_nullable))
             return false;
         has_all &= fallback.is_exact && column->has_default;
-        if (ARENA_PUSH(insert->arena, root->values, root->value_count))
-            root->values[root->value_count - 1] = fallback;
+        root_give(insert->walk, root, fallback);
     }
     *is_known &= has_all;
     return true;

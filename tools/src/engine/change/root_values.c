@@ -1,5 +1,6 @@
 /* The values that a write gives its rows, and whether its LIMIT picks the same rows each time. */
 #include "engine/change/root.h"
+#include "engine/mask/mask.h"
 
 /* Each assignment may repeat an earlier one, so their text could double again and again. */
 enum { VALUES_LONGEST_PIECE = 1024 * 1024 };
@@ -20,6 +21,13 @@ RootValue root_value_of(const ChangeWalk *walk, const ChangeColumn *column, cons
     value.sql = column->stored ? derive_fill(source->arena, column->stored, "{}", value.sql) : value.sql;
     value.is_exact = column->stored && !value.varies;
     return value;
+}
+
+/* What a count says of a masked column, such as whether a value is there already, would confirm a guess. */
+void root_give(ChangeWalk *walk, Root *root, RootValue value) {
+    value.is_exact &= !mask_covers(walk->tables.session, root->table->schema, root->table->name, value.column->name);
+    if (ARENA_PUSH(walk->source.arena, root->values, root->value_count))
+        root->values[root->value_count - 1] = value;
 }
 
 /* ---- Names that stand for other values */
@@ -128,8 +136,7 @@ void root_assign(ChangeWalk *walk, Root *root, const OutlineRelation *target, Ou
         RootValue value = root_value_of(
             walk, column, is_whole ? values_rewrite(rewrite, derive_piece(&walk->source, assignment->value)) : NULL);
         value.text = assignment->value;
-        if (ARENA_PUSH(walk->source.arena, root->values, root->value_count))
-            root->values[root->value_count - 1] = value;
+        root_give(walk, root, value);
     }
 }
 

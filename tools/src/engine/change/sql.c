@@ -1,5 +1,6 @@
 #include "engine/change/sql.h"
 
+#include "engine/mask/mask.h"
 #include "guard/sql/names.h"
 
 const char *assess_label(Arena *arena, EngineId engine, const char *schema, const char *name) {
@@ -107,6 +108,25 @@ void assess_text(Impact *impact, Arena *arena, const Statement *statement) {
 
 /* ---- Any statement */
 
+static void assess_blank_out(Names names, const char *table, const char *instead) {
+    for (size_t i = 0; i < names.count; i++)
+        if (str_contains(str_of(names.items[i]), table))
+            names.items[i] = instead;
+}
+
+/* A warning can name any table that a key or a view leads to. */
+static void assess_keep_hidden(Impact *impact, const ChangeTables *tables) {
+    for (size_t i = 0; mask_has_rules(impact->session) && i < tables->count; i++) {
+        const ChangeTable *table = tables->items[i];
+        if (!mask_hides(impact->session, table->schema, table->name))
+            continue;
+        assess_blank_out(impact->warnings, table->name,
+                         "A hidden table bears on it, and may make it fail or change more.");
+        for (size_t j = 0; j < table->trigger_count; j++)
+            assess_blank_out(impact->triggers, table->triggers[j].name, "(hidden)");
+    }
+}
+
 bool assess_statement(Assessment *assessment) {
     Impact *impact = assessment->impact;
     const Statement *statement = impact->statement;
@@ -119,6 +139,7 @@ bool assess_statement(Assessment *assessment) {
         (outline->write_count ? assess_write : assess_ddl)(assessment);
     if (impact_forgive(impact) && !impact->change_count)
         assess_text(impact, &call->arena, statement);
+    assess_keep_hidden(impact, assessment->tables);
     return call_ok(call);
 }
 

@@ -170,7 +170,7 @@ static void doubts_add(Doubt *sum, Doubt more, bool is_own) {
 
 Doubt walk_doubt_of(const ChangeWalk *walk, size_t at) {
     const WalkGraph *graph = walk->graph;
-    Doubt sum = { DOUBT_NONE };
+    Doubt sum = { .level = DOUBT_NONE };
     for (size_t i = 0; i < graph->count; i++) {
         const WalkSet *set = &graph->sets[i];
         bool is_own = i == at && set->arm_count == 1 && !set->column;
@@ -214,7 +214,7 @@ void walk_find_doubts(ChangeWalk *walk) {
 void walk_settle_root(ChangeWalk *walk, Root *root, bool is_clear) {
     root->settles = NULL;
     if (is_clear)
-        root->unsettled = (Doubt){ DOUBT_NONE };
+        root->unsettled = (Doubt){ .level = DOUBT_NONE };
     doubts_give_to_steps(walk);
 }
 

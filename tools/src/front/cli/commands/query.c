@@ -21,12 +21,13 @@ const Command *query_command(void) {
         .summary = "Run one SQL statement or Redis command",
         .details = "A proven read runs at once. Anything else needs --write, perhaps --allow-destructive too, and on "
                    "a connection whose writes setting is ask, a person's approval. A statement of - is read from "
-                   "standard input.\n"
+                   "standard input. --dry-run shows what a write would change, and runs nothing.\n"
                    "Rows go to standard output, notices and errors to standard error.",
         .examples = "agentdb query \"SELECT * FROM orders LIMIT 10\"\n"
                     "agentdb query -c shop.db \"SELECT name FROM customers WHERE id = ?\" --param 7\n"
                     "agentdb query -c redis://localhost \"HGETALL session:42\"\n"
                     "agentdb query --all --format csv --file report.sql > report.csv\n"
+                    "agentdb query --dry-run \"DELETE FROM orders WHERE id = 3\"\n"
                     "agentdb query --write --max-affected-rows 1 \"DELETE FROM orders WHERE id = 3\"",
         .max_words = 1,
         .tool = query_tool,
