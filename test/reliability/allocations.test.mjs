@@ -7,6 +7,7 @@ import { sandbox } from '../support/agentdb.mjs';
 import { askingSandbox } from '../support/approval.mjs';
 import { savedFile, succeed } from '../support/connections.mjs';
 import { ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
+import { shop } from '../support/impact.mjs';
 import { stateless } from '../support/mcp.mjs';
 import { starve, tally } from '../support/starve.mjs';
 
@@ -146,6 +147,16 @@ describe('without memory', () => {
     }));
 
     test('discovery', () => starve(sandbox({ files: PROJECT }), callOf('db_list', {})));
+
+    test('the impacts of a cascade, an upsert and a file', async () => {
+        const shopDb = await freshDatabase('sqlite');
+        await shop(shopDb);
+        const statements = ['DELETE FROM customers WHERE id > 0', 'INSERT INTO notes VALUES (1, 1, 2) ON CONFLICT (id) DO UPDATE SET body = excluded.body',
+            'ALTER TABLE orders DROP COLUMN total'];
+        for (const args of [...statements.map((query) => ({ query })), { query: statements.join(';'), script: true, format: 'table' }]) {
+            await starve(sandbox(), callOf('db_query', { uri: shopDb.uri, dryRun: true, ...args }));
+        }
+    });
 
     test('a refusal stays one', async () => {
         const box = sandbox({ files: { '.env': `DATABASE_URL=${db.uri}\n` }, env: { CI: '1' } });
