@@ -222,6 +222,7 @@ eachManner('browsing', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await tab.shows('tbody td', ['1', 'ann@example.com']);
         await tab.reload();
         await tab.shows('tbody td', /^1\nmasked:/);
+        assert.equal((await page.box.log('-c', name, '--search', 'revealed')).length, 1);
 
         await tab.go('Connections');
         await tab.press('Remove', card);

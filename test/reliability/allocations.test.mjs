@@ -181,7 +181,7 @@ describe('without memory', () => {
     test('the audit log', async () => {
         const box = sandbox();
         for (const flags of [[], ['--write']]) await box.run(['query', '-c', db.uri, ...flags, 'DELETE FROM notes WHERE text = 1']);
-        for (const format of ['jsonl', 'table']) await starve(box, ['log', '--format', format, '--since', '1h', '--search', 'NOTES']);
+        for (const format of ['jsonl', 'table']) await starve(box, ['log', '--format', format, '--since', '1h', '--search', 'NOTES', '--here', '--outcome', 'done,refused']);
     });
 
     test('a request is shown whole or not at all', async () => {

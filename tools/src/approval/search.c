@@ -87,12 +87,14 @@ static unsigned search_outcome_bit(Str line) {
                               str_is(outcome, "ok") ? STR("") : AUDIT_MEMBER(line, "ending"));
 }
 
-/* Of the numbers, people are shown only the count. */
+/* Of the numbers, people are shown only the count; and of a flag, its name. */
 static bool search_shows(const Json *record, const SearchWord *word) {
     const Json *count = outcome_count(record);
-    JSON_EACH (member, record)
-        if ((member->type == JSON_STRING || member == count) && str_contains_nocase(member->text, word->text))
+    JSON_EACH (member, record) {
+        Str shown = member->type == JSON_STRING || member == count ? member->text : STR("");
+        if (str_contains_nocase(member->type == JSON_TRUE ? member->key : shown, word->text))
             return true;
+    }
     return (word->outcomes & 1U << outcome_of(record)) ||
            (count && str_contains_nocase(str_is(count->key, "rows") ? STR("rows") : STR("rows affected"), word->text));
 }

@@ -128,6 +128,8 @@ static void journal_start_record(Buffer *record, const Job *job, const JournalEn
     json_add_string_member(record, "id", entry->id);
     journal_add_subject(record, job, entry->statement);
     json_add_string_member(record, "decision", journal_decision(job, entry));
+    if (job->caller.reveals)
+        json_add_boolean_member(record, "revealed", true);
     json_add_string_member(record, "approval", job->answer.approval);
     json_add_string_member(record, "grant", job->grant ? job->grant->id : NULL);
 }

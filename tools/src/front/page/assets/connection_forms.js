@@ -118,7 +118,7 @@ export function settingsDialog({ id, name, isFile, settings }) {
     const properties = (state.listed?.properties ?? []).filter((property) => property.name !== 'writes' && !(isFile && property.isForServers));
     const controls = properties.map(({ name: key, placeholder, isChoice }) => {
         const control = isChoice ? el('select', {}, el('option', { value: '' }, 'not set'), ...placeholder.split('|').map((word) => el('option', {}, word)))
-            : textInput({ placeholder: 'not set' });
+            : textInput({ placeholder });
         return Object.assign(control, { name: key, value: settings[key] ?? '' });
     });
     const edited = () => controls.filter((control) => control.value.trim() !== (settings[control.name] ?? ''));

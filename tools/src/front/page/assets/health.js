@@ -27,7 +27,7 @@ const TONES = { high: 'bad', medium: 'warning', info: 'idle' };
 /** @param {Finding} finding */
 function findingBody({ severity, kind, subject, evidence, fix, user, seconds, statement }) {
     return el('div', { class: `finding ${TONES[severity]}` },
-        el('p', { class: 'meta' }, el('span', { class: 'badge' }, kind), el('strong', {}, visible(subject ?? '')),
+        el('p', { class: 'meta' }, el('span', { class: 'badge' }, kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)), el('strong', {}, visible(subject ?? '')),
             user && el('span', {}, visible(user)), seconds != null && el('span', {}, duration(seconds * 1000))),
         evidence && el('p', {}, visible(sentence(evidence))),
         statement && el('pre', { class: 'statement' }, visible(statement, { keepsLines: true })),

@@ -38,6 +38,7 @@ function ending(record) {
     const amount = count === undefined ? title : `${counted(count, 'row')}${record.class === 'read' ? '' : ' affected'}`;
     const words = [
         (decision === 'approved' || decision === 'granted') && decision,
+        record.revealed && 'revealed',
         isDone ? amount : outcome === 'running' ? 'started, no outcome yet' : title,
         outcome === 'failed' && [record.outcome, code].filter(Boolean).join(' '),
         isDone && elapsedMs !== undefined && duration(elapsedMs),

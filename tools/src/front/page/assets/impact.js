@@ -26,7 +26,7 @@ function sampleCell({ key, before, after }, column) {
     const was = before?.get(column), will = after?.get(column);
     if (!before || !after || was === will) {
         const json = was ?? will ?? key.get(column);
-        return el('td', {}, json && valueOf(json));
+        return el('td', { title: json }, json && valueOf(json));
     }
     const shown = (/** @type {string | undefined} */ json) => json ? valueOf(json) : el('span', { class: 'absent' }, 'absent');
     return el('td', { class: 'changed' }, el('del', {}, shown(was)), el('span', { class: 'arrow' }, '→'), el('ins', {}, shown(will)));
@@ -57,7 +57,7 @@ function changeLine({ table, action, rows, basis, via, kind, note, atMost }) {
     const figure = rows === null ? '' : `${atMost ? 'at most ' : basis === 'estimated' ? 'about ' : ''}${rows.toLocaleString('en')}`;
     return el('li', {},
         el('span', {}, `${action} `, kind && `${kind} `, el('code', {}, visible(table)),
-            via && el('small', {}, ' via ', visible(via)), note && el('small', {}, ' ', visible(note))),
+            ' ', via && el('small', {}, 'via ', visible(via)), ' ', note && el('small', {}, visible(note))),
         el('strong', {}, figure), el('span', { class: 'tag', 'data-basis': basis }, basis));
 }
 

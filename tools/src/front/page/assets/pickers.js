@@ -22,7 +22,7 @@ function otherDatabases(profile) {
 export function placePicker() {
     const profiles = () => state.listed?.profiles ?? [];
     const connections = el('select', { class: 'picker', 'aria-label': 'Connection' });
-    const databases = el('select', { class: 'picker', 'aria-label': 'Database', hidden: true });
+    const databases = el('select', { class: 'picker', 'aria-label': 'Database', title: 'Database', hidden: true });
     const element = el('div', { class: 'pickers' }, connections, databases);
 
     /** @param {string[]} names */

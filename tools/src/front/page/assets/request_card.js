@@ -54,10 +54,11 @@ function subject({ statements, arguments: all }) {
 
 /**
  * The buttons, and a line that says why they are dead.
- * @param {Asked} request @param {{ card: HTMLElement, statement: HTMLElement, footer: HTMLElement }} parts @param {AbortSignal} signal
+ * @param {Asked} request @param {boolean} isOwn to the page, which needs no grant
+ * @param {{ card: HTMLElement, statement: HTMLElement, footer: HTMLElement }} parts @param {AbortSignal} signal
  */
-function controls(request, { card, statement, footer }, signal) {
-    const why = el('small', { class: 'why' }), grant = request.grant ? grantChoice(request.grant) : undefined;
+function controls(request, isOwn, { card, statement, footer }, signal) {
+    const why = el('small', { class: 'why' }), grant = request.grant && !isOwn ? grantChoice(request.grant) : undefined;
     let problem = '';
 
     /** @param {boolean} approves */
@@ -115,11 +116,11 @@ export function requestCard(entry, request, dismiss) {
         waiting.abort();
         card.dataset.stage = entry.stage;
         footer.inert = false;
-        fill(footer, outcomeLine(entry), dismiss && hasEnded(entry) && iconButton('cross', 'Put away', dismiss));
+        fill(footer, outcomeLine(entry), dismiss && hasEnded(entry) && iconButton('cross', 'Put away', ({ detail: clicks }) => clicks < 2 && dismiss()));
         if (hasEnded(entry) && entry.stage !== 'gone') unsettled.abort();
     }
 
-    if (request.digest) fill(footer, ...controls(request, { card, statement, footer }, waiting.signal));
+    if (request.digest) fill(footer, ...controls(request, Boolean(entry.tag), { card, statement, footer }, waiting.signal));
     on('requests', render, unsettled.signal);
     on('link', render, unsettled.signal);
     render();

@@ -60,7 +60,7 @@ export function sentence(message) {
     return message.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
 }
 
-/** The time that is left, which ticks until `signal` is aborted and then goes. @param {string} iso @param {AbortSignal} signal */
+/** The time that is left, which ticks until `signal` is aborted. It then keeps its room. @param {string} iso @param {AbortSignal} signal */
 export function countdown(iso, signal) {
     const element = el('span', { class: 'countdown', title: 'Until it expires' });
     const tick = () => {
@@ -70,7 +70,7 @@ export function countdown(iso, signal) {
     const timer = setInterval(tick, 1000);
     signal.addEventListener('abort', () => {
         clearInterval(timer);
-        element.remove();
+        element.textContent = '';
     });
     tick();
     return element;

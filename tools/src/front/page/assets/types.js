@@ -95,7 +95,7 @@
  * `state` and `title` name what it amounts to, and `count` is the rows that it truly returned or changed.
  * @typedef {{ time: string, asker: string, folder: string, connection?: string, target: string, class: string,
  *     statement: string, statementCut?: boolean, action?: string, collection?: string, decision: string, outcome: string,
- *     code?: string, elapsedMs?: number, undo?: string, state: string, title: string, count?: number }} LogRecord
+ *     code?: string, elapsedMs?: number, undo?: string, revealed?: boolean, state: string, title: string, count?: number }} LogRecord
  */
 
 /** @typedef {{ column: string, test: string, json?: string }} Filter */

@@ -11,7 +11,7 @@ export function button(label, onclick, attributes = {}) {
     return el('button', { type: 'button', onclick, ...attributes }, label);
 }
 
-/** @param {IconName} name @param {string} label @param {() => unknown} onclick */
+/** @param {IconName} name @param {string} label @param {(event: MouseEvent) => unknown} onclick */
 export function iconButton(name, label, onclick) {
     return el('button', { type: 'button', class: 'quiet square', 'aria-label': label, title: label, onclick }, icon(name));
 }
