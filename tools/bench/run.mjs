@@ -4,13 +4,14 @@ import classifier from './classifier.mjs';
 import commandLine from './command-line.mjs';
 import compiling from './compiling.mjs';
 import discovery from './discovery.mjs';
+import files from './files.mjs';
 import masks from './masks.mjs';
 import mcp from './mcp.mjs';
 import { printHeader } from './report.mjs';
 import values from './values.mjs';
 import undo from './undo.mjs';
 
-const BENCHMARKS = { ...commandLine, ...mcp, ...classifier, ...discovery, ...undo, ...masks, ...values, ...compiling };
+const BENCHMARKS = { ...commandLine, ...files, ...mcp, ...classifier, ...discovery, ...undo, ...masks, ...values, ...compiling };
 
 const names = Object.keys(BENCHMARKS);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [''];

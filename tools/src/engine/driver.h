@@ -10,10 +10,8 @@
 /* The first member of each driver's own connection. That outlives the call which opened it, so it owns its
  * memory. One thread at a time. */
 typedef struct {
-    bool is_spent;               /* set by the driver when it is broken or cannot be made clean: it will be closed */
-    bool serves_one_call;        /* the engine cannot reset a session, so it is never kept for another call */
-    bool is_mariadb;             /* the MySQL driver's server is MariaDB */
-    unsigned long mysql_release; /* and its release: 10.11.2 is 101102 */
+    bool is_spent;        /* set by the driver when it is broken or cannot be made clean: it will be closed */
+    bool serves_one_call; /* the engine cannot reset a session, so it is never kept for another call */
     Relative relative;
     struct Tunnel *tunnel;     /* what it runs through, or NULL; drivers leave it alone */
     struct MaskSurvey *survey; /* and this: what masks have learnt of its catalog, or NULL */

@@ -49,7 +49,8 @@ static const char *const *mydb_blocker_queries(const Conn *conn) {
     static const char *const older[] = { MYDB_BLOCKER MYDB_OLD_ROW_LOCK, MYDB_PLAIN_BLOCKER MYDB_OLD_ROW_LOCK,
                                          MYDB_BLOCKER MYDB_METADATA_LOCK, MYDB_PLAIN_BLOCKER MYDB_OLDEST_TRANSACTION,
                                          NULL };
-    return conn->is_mariadb || conn->mysql_release < FIRST_WITH_DATA_LOCKS ? older : newer;
+    const MydbFacts *facts = &((const MydbConn *)conn)->facts;
+    return facts->is_mariadb || facts->release < FIRST_WITH_DATA_LOCKS ? older : newer;
 }
 
 const BlockerSource *mydb_blockers(void) {

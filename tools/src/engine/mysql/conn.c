@@ -184,7 +184,7 @@ static MydbLogin *mydb_plan_login(Call *call, const Target *target, const Tls *t
 /* ---- The session's facts */
 
 const char *mydb_time_limit_name(const MydbConn *conn) {
-    if (conn->base.is_mariadb)
+    if (conn->facts.is_mariadb)
         return "max_statement_time";
     return mysql_get_server_version(conn->mysql) >= 50708 ? "max_execution_time" : NULL;
 }
@@ -202,7 +202,7 @@ static bool mydb_ask_facts(MydbConn *conn) {
         "SELECT CAST(@@sql_mode AS BINARY), CAST(@@time_zone AS BINARY), CAST(@@system_time_zone AS BINARY), "
         "CAST(@@hostname AS BINARY), CAST(@@port AS BINARY), CAST(CEIL(%s%s * %d) AS BINARY), "
         "CAST(LENGTH(@@init_connect) AS BINARY) LIMIT 1",
-        limit ? "@@" : "0", limit ? limit : "", conn->base.is_mariadb ? 1000 : 1);
+        limit ? "@@" : "0", limit ? limit : "", conn->facts.is_mariadb ? 1000 : 1);
     MYSQL_RES *result = mysql_query(conn->mysql, question) ? NULL : mysql_store_result(conn->mysql);
     MYSQL_ROW row = result && mysql_num_fields(result) == 7 ? mysql_fetch_row(result) : NULL;
     if (row) {
@@ -222,9 +222,9 @@ static bool mydb_ask_facts(MydbConn *conn) {
 static bool mydb_greet(Call *call, MydbConn *conn) {
     conn->socket = mydb_socket_of(conn->mysql);
     conn->id = mysql_thread_id(conn->mysql);
-    conn->base.is_mariadb = str_contains(str_of(mysql_get_server_info(conn->mysql)), "MariaDB");
+    conn->facts.is_mariadb = str_contains(str_of(mysql_get_server_info(conn->mysql)), "MariaDB");
     conn->base.relative = relative_of_version(str_of(mysql_get_server_info(conn->mysql)));
-    conn->base.mysql_release = mysql_get_server_version(conn->mysql);
+    conn->facts.release = mysql_get_server_version(conn->mysql);
     Watch watch;
     if (!watch_begin(call, &watch, mydb_hang_up, conn))
         return false;

@@ -19,6 +19,8 @@ typedef bool MydbFlag;
 
 /* The session as the server set it up, before any setting of ours. */
 typedef struct {
+    bool is_mariadb;
+    unsigned long release; /* 10.11.2 is 101102 */
     const char *sql_mode, *time_zone, *system_time_zone;
     const char *host_name, *port; /* tell servers behind one address apart */
     int64_t statement_limit_ms;   /* 0 for none */

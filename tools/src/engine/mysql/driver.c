@@ -78,9 +78,9 @@ static void mydb_close(Conn *conn) {
 
 static ServerReading mydb_reading(const Conn *conn) {
     const MydbFacts *facts = &((const MydbConn *)conn)->facts;
-    return (ServerReading){ .modes = server_modes_of_sql_mode(str_of(facts->sql_mode), conn->is_mariadb),
-                            .is_mariadb = conn->is_mariadb,
-                            .release = conn->mysql_release };
+    return (ServerReading){ .modes = server_modes_of_sql_mode(str_of(facts->sql_mode), facts->is_mariadb),
+                            .is_mariadb = facts->is_mariadb,
+                            .release = facts->release };
 }
 
 const Driver *mysql_driver(void) {

@@ -41,7 +41,7 @@ static void mydb_add_time_limit(Buffer *sql, const Call *call, const MydbConn *c
     int64_t ms = conn->facts.statement_limit_ms, ours = (int64_t)call_time_left(call) + MYDB_SERVER_LIMIT_MARGIN_MS;
     if (call->deadline && (!ms || ours < ms))
         ms = ours;
-    if (name && conn->base.is_mariadb)
+    if (name && conn->facts.is_mariadb)
         buffer_printf(sql, ", %s = %" PRId64 ".%03d", name, ms / 1000, (int)(ms % 1000));
     else if (name)
         buffer_printf(sql, ", %s = %" PRId64, name, ms);
@@ -92,7 +92,7 @@ bool mydb_session_begin(MydbSession *session, bool is_read_only) {
     session->callers_mode = conn->facts.sql_mode;
     const Statement *statement = session->run->statement;
     if (statement && statement->server.release &&
-        statement->server.modes != server_modes_of_sql_mode(str_of(conn->facts.sql_mode), conn->base.is_mariadb))
+        statement->server.modes != server_modes_of_sql_mode(str_of(conn->facts.sql_mode), conn->facts.is_mariadb))
         return call_fail(call, ERROR_POLICY, "Nothing ran. Send it again.",
                          "the server's sql_mode has changed since the statement was classified");
 
@@ -149,7 +149,7 @@ bool mydb_session_find_modes(MydbSession *session, unsigned *modes) {
         session->plain_mode = NULL;
     }
     if (row && !words_contain("big5 cp932 gb18030 gbk sjis", str_of(row[1])))
-        *modes = server_modes_of_sql_mode(str_of(row[0]), session->conn->base.is_mariadb);
+        *modes = server_modes_of_sql_mode(str_of(row[0]), session->conn->facts.is_mariadb);
     mysql_free_result(result);
     return call_ok(session->call);
 }
