@@ -1,7 +1,8 @@
 // db_schema beyond columns and keys: several tables, triggers, policies, routines, values and the cardinality of joins.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { call, run } from '../support/agentdb.mjs';
+import { call, run, sandbox } from '../support/agentdb.mjs';
+import { succeed } from '../support/connections.mjs';
 import { SQL_ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
 import { numbersTable, readerOf } from '../support/readers.mjs';
 import { uriOf } from '../support/servers.mjs';
@@ -19,6 +20,14 @@ async function valuesOf(db, table) {
     const { detail, tables: [{ columns, valuesFrom }] } = await schemaOf(db, { table, detail: 'values' });
     assert.equal(detail, 'values');
     return { valuesFrom, ...Object.fromEntries(columns.map((column) => [column.name, column])) };
+}
+
+/** Calls db_schema on a saved connection with those settings. */
+async function schemaUnder(db, ...settings) {
+    const box = sandbox();
+    await succeed(box, ['add', 'shop', db.uri]);
+    await succeed(box, ['set', 'shop', ...settings]);
+    return (args) => box.call('db_schema', { profile: 'shop', ...args });
 }
 
 const commonOf = ({ common }) => common.map(({ value }) => value);
@@ -109,6 +118,15 @@ eachEngine(SQL_ENGINES, 'in depth', (db) => {
         assert.match((await valuesOf(db, 'large_view')).valuesFrom, /^a sample of 2000 rows, the first/);
     });
 
+    test('a masked column gives no values, and a hidden table is on no path', async () => {
+        const schema = await schemaUnder(db, 'mask=large.state,small.note', 'hide=accounts');
+        const answer = await schema({ table: ['large', 'small'], detail: 'values' });
+        assert.deepEqual(answer.tables.map(({ columns: [id, { masked, nullShare, common }] }) => [id.distinct, masked, nullShare, common]),
+            [[2000, true, 0, undefined], [4, true, 0.25, undefined]]);
+        assert.doesNotMatch(JSON.stringify(answer), /paid|"old"/);
+        assert.deepEqual((await schema({ table: 'invoices', joinTo: 'plans' })).path, ['invoices', 'tenants', 'plans']);
+    });
+
     test('a join prefers steps to one row over a shorter way through a shared parent, in both directions', async () => {
         const up = await schemaOf(db, { table: 'invoices', joinTo: 'plans' }), down = await schemaOf(db, { table: 'plans', joinTo: 'invoices' });
         assert.deepEqual([up.steps, up.multiplies], [['subs', 'accounts', 'plans'].map((name) => ({ table: name, cardinality: 'one' })), false]);
@@ -152,6 +170,12 @@ eachEngine(['postgres'], 'PostgreSQL', (db) => {
         assert.deepEqual([join, inferred], ['FROM pay\nJOIN customers ON customers.id = pay.payer', false]);
     });
 
+    test('under guard=strict, a view that reaches unknown code is not sampled', async () => {
+        await db.exec("CREATE FUNCTION odd() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END'; CREATE VIEW odd AS SELECT odd()");
+        const { tables } = await (await schemaUnder(db, 'guard=strict'))({ table: ['odd', 'customers'], detail: 'values' });
+        assert.match(tables.map(({ valuesFrom }) => valuesFrom).join('|'), /^nothing, since .*cannot prove.*\|all 0 rows$/);
+    });
+
     test('a table without an integer key is sampled by pages', async () => {
         const { valuesFrom, tags } = await valuesOf(db, 'heap');
         assert.match(valuesFrom, /from random pages/);
@@ -170,6 +194,12 @@ eachEngine(['mongodb'], 'in depth', (db) => {
         const values = await valuesOf(db, 'orders');
         assert.deepEqual([values.valuesFrom, values['ship.city'].nullShare, commonOf(values['ship.city']), commonOf(values.at)],
             ['all 2 documents', 0.5, ['Oslo'], [{ $date: '1970-01-01T00:00:00Z' }]]);
+    });
+
+    test('a masked field gives no values', async () => {
+        const answer = await (await schemaUnder(db, 'mask=orders.ship.city'))({ table: 'orders', detail: 'values' });
+        assert.equal(answer.tables[0].columns.find(({ name }) => name === 'ship.city').masked, true);
+        assert.doesNotMatch(JSON.stringify(answer), /Oslo/);
     });
 
     test('a user with only find can describe a collection', async (t) => {
@@ -191,5 +221,11 @@ eachEngine(['redis'], 'in depth', (db) => {
         const { plan, trial } = await valuesOf(db, 'user:*');
         assert.deepEqual([plan.common, trial.nullShare], [[{ value: 'free', share: 0.75 }, { value: 'pro', share: 0.25 }], 0.75]);
         assert.deepEqual((await schemaOf(db)).databases, ['3']);
+    });
+
+    test('a masked key gives no values', async () => {
+        const answer = await (await schemaUnder(db, 'mask=user:*'))({ table: 'user:*', detail: 'values' });
+        assert.ok(answer.ok, answer.error?.message);
+        assert.doesNotMatch(JSON.stringify(answer), /free|"pro"/);
     });
 }, (db) => db.exec('HSET user:1 plan free\nHSET user:2 plan free\nHSET user:3 plan free trial 1\nHSET user:4 plan pro\nSELECT 3\nSET a 1'));

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "engine/catalog/values.h"
+#include "engine/witness.h"
 #include "guard/sql/names.h"
 
 enum { SPREAD_SLICES = 40, SPREAD_LEAST_ROWS = CATALOG_SAMPLE_ROWS / 4 };
@@ -87,6 +88,9 @@ static const char *spread_clause(Catalog *catalog, const CatalogTable *table, co
 }
 
 const char *catalog_sql_sample(Catalog *catalog, CatalogTable *table, RowSink *sink) {
+    Statement whole = { .text = str_of(arena_printf(catalog->arena, "SELECT * FROM %s", table->label)) };
+    if (!session_classify(catalog->session, &whole) || !witness_admit_own(catalog->session, &whole))
+        return NULL;
     const char *choice, *clause = spread_clause(catalog, table, &choice);
     Buffer sql = { .arena = catalog->arena };
     for (size_t i = 0; i < table->column_count; i++)

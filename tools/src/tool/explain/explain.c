@@ -137,7 +137,7 @@ static bool explain_run(Job *job) {
 const Tool *explain_tool(void) {
     static const Argument arguments[] = {
         { "query", ARGUMENT_STATEMENT, ON_ALL, .is_required = true,
-          .help = "One SQL statement, without EXPLAIN, or a MongoDB query." },
+          .help = "SQL without EXPLAIN, or a MongoDB query." },
         { "params", ARGUMENT_PARAMS, ON_SQL, .help = "Values for $1 (PostgreSQL), ? (MySQL, SQLite) or :1 (Oracle)." },
         { "analyze", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a read, for real rows and times." },
         CONNECTION_ARGUMENTS,

@@ -107,14 +107,13 @@ const Tool *health_tool(void) {
         { "reachable", "{\"type\":\"boolean\"}" },
         { "latencyMs", "{\"type\":\"number\"}" },
         { "canWrite", "{\"anyOf\":[{\"type\":\"boolean\"},{\"type\":\"null\"}]}" },
-        { "readOnlyRole", "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}" },
+        { "readOnlyRole", "{\"type\":\"array\"}" },
         { 0 },
     };
     static const Tool tool = {
         .name = "db_health",
         .title = "Check a connection",
-        .description = "Checks a connection, and whether its role could write. With check, finds what is slow, blocked "
-                       "or running out, with fixes that it never runs.",
+        .description = "Checks a connection and its role. With check, finds what is slow, blocked or running out.",
         .arguments = arguments,
         .fields = fields,
         .connects = true,

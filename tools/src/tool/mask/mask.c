@@ -3,6 +3,7 @@
 #include "engine/catalog/slice.h"
 #include "engine/mask/mask.h"
 #include "engine/mask/rules.h"
+#include "guard/actions.h"
 #include "guard/words.h"
 #include "render/terminal.h"
 #include "tool/manage/manage.h"
@@ -130,8 +131,8 @@ static void suggestions_sample(Suggestions *all, const CatalogTable *listed, Tes
     slice_add_arguments(&all->catalog, &table, &(Slice){ .rows = SUGGESTION_ROWS }, &text);
     buffer_add_char(&text, '}');
     const Json *arguments = json_parse(&call->arena, buffer_text(&text), NULL);
-    Statement statement = { .text = str_of(json_string(json_get(arguments, "query"))),
-                            .mongo.collection = json_string(json_get(arguments, "collection")) };
+    Statement statement = { .text = str_of(json_string(json_get(arguments, "query"))) };
+    action_take_arguments(call, &statement, arguments);
     CallAside aside = call_begin_aside(call, SUGGESTION_SAMPLE_MS);
     mask_lift(&all->job->session);
     bool is_sampled = session_ask_into(&all->job->session, statement, &(Run){ .sink = &testimony->sink });

@@ -358,8 +358,7 @@ const Tool *schema_tool(void) {
         CONNECTION_ARGUMENTS,
         { "table", ARGUMENT_NAMES, ON_ALL, .help = "A table, routine or key pattern; or several, with commas." },
         { "collection", ARGUMENT_NAMES, ON_DOCUMENTS, .help = "MongoDB: as table." },
-        { "detail", ARGUMENT_CHOICE, ON_ALL, .help = "Default: full with table, else summary.",
-          .choices = schema_details },
+        { "detail", ARGUMENT_CHOICE, ON_ALL, .help = "Default summary; with table, full.", .choices = schema_details },
         { "search", ARGUMENT_STRING, ON_ALL, .help = "Part of a table's, column's or routine's name." },
         { "joinTo", ARGUMENT_STRING, ON_SQL, .help = "Give the JOINs from table to this one." },
         { "maxBytes", ARGUMENT_INTEGER, ON_ALL, .help = "Past this, less detail (default 32768).", .min = 1,
@@ -368,7 +367,7 @@ const Tool *schema_tool(void) {
     };
     static const AnswerField fields[] = {
         { "tables", "{\"type\":\"array\"}" },
-        { "names", "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}" },
+        { "names", "{\"type\":\"array\"}" },
         { "join", "{\"type\":\"string\"}" },
         { "inferred", "{\"type\":\"boolean\"}" },
         { 0 },
