@@ -1,7 +1,8 @@
 // db_explain's real rows and times, the index that it proposes, and scans of partitions.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { call } from '../support/agentdb.mjs';
+import { call, sandbox } from '../support/agentdb.mjs';
+import { succeed } from '../support/connections.mjs';
 import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
 import { numbersTable, readerOf } from '../support/readers.mjs';
 import { waitUntil } from '../support/system.mjs';
@@ -33,6 +34,15 @@ eachEngine(SQL_ENGINES, 'a plan in depth', (db) => {
             const { fullScans } = await explain(db, `SELECT * FROM big WHERE ${condition}`);
             assert.deepEqual(fullScans.map(({ table, fix }) => [table, fix]), [['big', undefined]], condition);
         }
+    });
+
+    test('under a mask, real counts are those of pseudonyms', async () => {
+        const box = sandbox();
+        await succeed(box, ['add', 'shop', db.uri]);
+        await succeed(box, ['set', 'shop', 'mask=big.name']);
+        const { ok, error, plan } = await box.call('db_explain', { profile: 'shop', query: "SELECT id FROM big WHERE name = 'n' AND id < 50", analyze: true });
+        assert.ok(ok, error?.message);
+        assert.match(plan, /rows=0 loops=1|r_filtered: 0\b|actual rows: 0$|Zero rows|never executed/);
     });
 
     test('the proposed index has equal columns first, and ends the scan', async () => {
@@ -74,6 +84,8 @@ eachEngine(['mongodb'], 'a plan in depth', (db) => {
         const { plan, costliest, fullScans: [{ fix }] } = await explain(db, query, { analyze: true });
         assert.match(plan, /^COLLSCAN.*nReturned: 10 .*docsExamined: 10000$/);
         assert.deepEqual([costliest.step, fix], ['COLLSCAN', 'db.getCollection("big").createIndex({"home.city": 1, "age": 1})']);
+        assert.match((await explain(db, `${query}.limit(1)`, { analyze: true })).plan, /^LIMIT.*docsExamined: 8$/s);
+        assert.ok((await explain(db, 'db.big.aggregate([{$match: {age: 9}}, {$sortByCount: "$home"}])', { analyze: true })).costliest.step);
         assert.equal((await call('db_explain', { uri: db.uri, query: 'db.big.deleteMany({age: 9})', analyze: true })).error.kind, 'policy');
         await call('db_query', { uri: db.uri, query: fix, readOnly: false, allowDestructive: true });
         assert.deepEqual((await explain(db, query)).fullScans, []);

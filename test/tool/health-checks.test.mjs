@@ -221,6 +221,22 @@ eachEngine(['mongodb'], 'MongoDB', (db) => {
         for (const { statement } of [running, slow]) assert.match(statement, /^\{"find":\?,"filter":\{"name":\?,"\$where":\?\}/);
         assert.equal(slow.severity, 'high');
     });
+
+    test('a write that an open transaction holds up is found, with that transaction as its suspect', async (t) => {
+        const server = await startServer('mongodb', { replicaSet: true }), own = await freshDatabase('mongodb', { server });
+        t.after(() => own.drop().then(() => server.stop()));
+        const orders = own.mongo.collection('orders'), session = own.client.startSession();
+        await orders.insertOne({ _id: 1 });
+        session.startTransaction();
+        await orders.updateOne({ _id: 1 }, { $set: { n: 1 } }, { session });
+        const update = orders.updateOne({ _id: 1 }, { $set: { n: 2 } });
+        const [blocker, waiter] = await awaitRows(own, 'locks', (rows) => rows.length === 2);
+        assert.deepEqual([blocker.kind, waiter.kind, waiter.blockedBy], ['blocker', 'waiting', [blocker.session]]);
+        assert.match(blocker.evidence, /may block 1 session\. It is idle in a transaction/);
+        await session.abortTransaction();
+        await update;
+        assert.deepEqual((await check(own, 'locks')).rows, []);
+    });
 }, (db) => db.mongo.collection('people').insertOne({ name: 'secret' }));
 
 eachEngine(['redis'], 'Redis', (db) => {
@@ -243,5 +259,16 @@ eachEngine(['redis'], 'Redis', (db) => {
         const [waiter] = await awaitRows(db, 'activity', (found) => found.length);
         await db.exec('LPUSH jobs 1');
         assert.deepEqual([waiter.kind, waiter.statement], ['waiting', 'blpop']);
+    });
+
+    test('a hidden key is in no finding, and memory near its limit is found', async () => {
+        const box = sandbox();
+        await succeed(box, ['add', 'cache', db.uri]);
+        await succeed(box, ['set', 'cache', 'hide=vault:*']);
+        await db.exec('SETRANGE vault:1 2000000 x\nCONFIG SET maxmemory 2000000');
+        const answer = await box.call('db_health', { profile: 'cache', check: 'storage' });
+        assert.match(JSON.stringify(await check(db, 'storage')), /vault:1/);
+        assert.doesNotMatch(JSON.stringify(answer), /vault/);
+        assert.equal(answer.rows[0].kind, 'memoryNearEnd');
     });
 });

@@ -30,8 +30,9 @@ enum {
     ON_DOCUMENTS = ON_MONGODB, /* a statement is an action on a collection, with JSON */
     ON_KEYS = ON_REDIS,        /* a statement is a command */
     ON_ALL = ON_SQL | ON_DOCUMENTS | ON_KEYS,
-    ON_FILES = ON_SQLITE,                  /* a database is a path, without host, user or TLS */
-    ON_DDL_COMMITS = ON_MYSQL | ON_ORACLE, /* a change of the schema commits itself and all before it */
+    ON_FILES = ON_SQLITE,                                  /* a database is a path, without host, user or TLS */
+    ON_DDL_COMMITS = ON_MYSQL | ON_ORACLE,                 /* a change of the schema commits itself and all before it */
+    ON_LOCK_TIMEOUTS = ON_POSTGRES | ON_MYSQL | ON_SQLITE, /* a wait for a lock can be bounded */
 };
 
 INLINE bool engine_in(EngineId engine, unsigned set) {

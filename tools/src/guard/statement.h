@@ -80,6 +80,7 @@ typedef struct {
     const Json *body; /* the statement's text, parsed by the classifier: what was judged is what is sent */
     const Json *sort, *projection, *update, *document;
     int64_t offset;
+    int64_t planned_limit; /* for a plan; a run is limited by its sink */
     bool upsert;
 } MongoRequest;
 

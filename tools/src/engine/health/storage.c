@@ -127,7 +127,8 @@ static bool storage_judge_key(Checkup *checkup, StorageKey key, StorageWidener *
                                          : key.sequence,
                    .evidence = arena_printf(
                        arena,
-                       "It has reached %.0f, which is %.0f%% of the %.0f that it can hold. Past that, inserts fail.",
+                       "It has reached %.0f, which is %.0f%% of the %.0f that it can hold. Past that, inserts fail. "
+                       "Columns that refer to it need as much room.",
                        key.value, percent, ceiling),
                    .fix = widen(arena, key.table, key.column, key.sequence),
                    .weight = percent });

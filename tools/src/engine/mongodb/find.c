@@ -111,7 +111,7 @@ MongodbCommand mongodb_plain_find_command(MongodbTask *task) {
     mongodb_add_json(task->call, &command.bson, "filter", request->body);
     mongodb_add_json(task->call, &command.bson, "sort", request->sort);
     mongodb_add_json(task->call, &command.bson, "projection", request->projection);
-    mongodb_add_window(&command.bson, request->offset, 0);
+    mongodb_add_window(&command.bson, request->offset, request->plan_only ? (size_t)request->planned_limit : 0);
     return command;
 }
 

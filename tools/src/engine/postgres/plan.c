@@ -1,5 +1,6 @@
 /* PostgreSQL's plan. The text is for reading; only the JSON says exactly which table a node scans. */
 #include "base/number.h"
+#include "engine/mask/mask.h"
 #include "engine/plan/filter.h"
 #include "engine/postgres/engine.h"
 
@@ -56,7 +57,10 @@ static bool plan_pg_read_partitions(QueryPlan *plan, PlanPgPartitions *partition
     if (partitions->places.arena)
         return true;
     partitions->places.arena = plan->arena;
-    if (!session_ask_sql(plan->session, query, NULL, &partitions->rows))
+    mask_lift(plan->session); /* only tables that the catalog has are named */
+    bool is_read = session_ask_sql(plan->session, query, NULL, &partitions->rows);
+    mask_lower(plan->session);
+    if (!is_read)
         return false;
     for (size_t i = 0; i < partitions->rows.count; i++)
         name_map_put(&partitions->places, row_text(&partitions->rows.items[i], "partition"), i);

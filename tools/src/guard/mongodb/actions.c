@@ -97,11 +97,18 @@ static const Json *action_json_argument(Call *call, const Json *arguments, const
     return value;
 }
 
+/* Some clients send 10 as 10.0. */
+static int64_t action_count_argument(const Json *arguments, const char *name) {
+    const Json *given = json_get(arguments, name);
+    double count;
+    return given && number_to_double(given->text, &count) && count > 0 && count <= (double)NUMBER_MAX_SAFE
+               ? (int64_t)count
+               : 0;
+}
+
 bool action_take_arguments(Call *call, Statement *statement, const Json *arguments) {
     MongoRequest *request = &statement->mongo;
-    const Json *offset = json_get(arguments, "offset");
     const char *action = json_string(json_get(arguments, "action"));
-    double skipped = 0;
     if (action && !action_choose(call, statement, action))
         return false;
     request->collection = json_string(json_get(arguments, "collection"));
@@ -111,7 +118,8 @@ bool action_take_arguments(Call *call, Statement *statement, const Json *argumen
     request->projection = action_json_argument(call, arguments, "projection");
     request->update = action_json_argument(call, arguments, "update");
     request->document = action_json_argument(call, arguments, "document");
-    request->offset = offset && number_to_double(offset->text, &skipped) ? (int64_t)skipped : 0;
+    request->offset = action_count_argument(arguments, "offset");
+    request->planned_limit = action_count_argument(arguments, "limit");
     request->upsert = json_is(json_get(arguments, "upsert"), JSON_TRUE);
     return call_ok(call);
 }

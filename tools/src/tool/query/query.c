@@ -178,7 +178,7 @@ static const Argument query_arguments[] = {
     { "keepUndo", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a write only if it can be undone." },
     { "purpose", ARGUMENT_STRING, ON_ALL, .help = "Why, for the user." },
     { "script", ARGUMENT_BOOLEAN, ON_SQL, .help = "query is a whole SQL file." },
-    { "lockTimeout", ARGUMENT_INTEGER, ON_SQL & ~ON_ORACLE, .help = "Ms to wait for a lock (a file: 5000).", .min = 1,
+    { "lockTimeout", ARGUMENT_INTEGER, ON_LOCK_TIMEOUTS, .help = "Ms to wait for a lock (a file: 5000).", .min = 1,
       .max = QUERY_MAX_LOCK_TIMEOUT_MS },
     { "approval", ARGUMENT_STRING, ON_ALL, .help = "The id from a pending answer, to go on waiting." },
     { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },
