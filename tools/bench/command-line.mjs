@@ -31,7 +31,7 @@ async function oneShot(engine) {
         peer: theirs(db, [...flags, statement], { prints }),
     }, 101);
     printRatio(`One-shot \`${statement}\`, ${TITLES[engine]}`, medians.static.ms, [peer, medians.peer.ms], target);
-    printRatio('… with the dynamic build', medians.dynamic.ms, [peer, medians.peer.ms]);
+    printRatio('… with the build from `make`', medians.dynamic.ms, [peer, medians.peer.ms], 0.9);
 }
 
 async function exportRows(engine, title, statement, count, rounds) {

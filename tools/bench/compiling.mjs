@@ -1,16 +1,17 @@
-// Compiling and linking agentdb.c with one cc line.
+// Compiling agentdb.c, beside the best-known program in one file.
 import { ROOT, output, scratchFolder } from '../../test/support/system.mjs';
 import { compare, processRun } from './measure.mjs';
-import { printFigure } from './report.mjs';
+import { printRatio } from './report.mjs';
 
-const MAX_SECONDS = { '-O0': 3, '-O2': 20 };
+const TARGETS = { '-O0': 1, '-O2': 0.6 };
 
 async function compile() {
-    const libraries = (await output('make', ['-s', 'print-LIBRARY_CFLAGS', 'print-LIBRARY_LIBS'], { cwd: ROOT })).trim().split(/\s+/);
-    for (const [level, atMost] of Object.entries(MAX_SECONDS)) {
-        const command = ['cc', level, `${ROOT}/build/agentdb.c`, '-o', 'agentdb', ...libraries];
-        const { cc } = await compare({ cc: processRun(command, { cwd: scratchFolder(), lines: 0 }) }, 1, 0);
-        printFigure(`Compiling \`agentdb.c\` at \`${level}\``, cc.ms / 1000, 's', { atMost });
+    const headers = (await output('make', ['-s', 'print-LIBRARY_CFLAGS'], { cwd: ROOT })).trim().split(/\s+/);
+    const sqlite = await output(`${ROOT}/tools/bench/sqlite-source`, []);
+    for (const [level, target] of Object.entries(TARGETS)) {
+        const cc = (source) => processRun(['cc', level, ...headers, '-c', source], { cwd: scratchFolder(), lines: 0 });
+        const { ours, theirs } = await compare({ ours: cc(`${ROOT}/build/agentdb.c`), theirs: cc(sqlite) }, 1, 0);
+        printRatio(`Compiling \`agentdb.c\` at \`${level}\``, ours.ms / 1000, ['`sqlite3.c`', theirs.ms / 1000], target, 's');
     }
 }
 

@@ -68,7 +68,7 @@ async function warm() {
     const db = await smallDatabase('postgres');
     const servers = { agentdb: agentdb(db), Toolbox: peers(db).Toolbox };
     const medians = await compareWarm(mapValues(servers, (server) => [server, server.query(SELECT_1), isOne]), 5001);
-    printRatio('MCP: warm `SELECT 1`', medians.agentdb.ms, ['Toolbox', medians.Toolbox.ms], 1);
+    printRatio('MCP: warm `SELECT 1`', medians.agentdb.ms, ['Toolbox', medians.Toolbox.ms], 0.9);
 }
 
 async function rows(count, rounds) {
