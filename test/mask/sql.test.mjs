@@ -179,7 +179,7 @@ eachEngine(SQL_ENGINES, 'masks', (db) => {
         t.after(agent.close);
         assert.match((await agent.query('TABLE cards_low')).rows[0].pan, PSEUDONYM);
         const twice = await agent.query('SELECT twice(id) FROM cards');
-        assert.deepEqual(twice.rows, [{ twice: 2 }], twice.error?.message);
+        assert.deepEqual(twice.rows, [{ twice: 2 }], twice.hint);
         assertRefused(await agent.query('SELECT pan_of()'), /function "pan_of" names table "cards_low"/);
     });
 

@@ -43,6 +43,7 @@ typedef struct MaskDialect {
     bool indexes_hold_keys;      /* any index gives the primary key too, in its own order */
     bool echoes_spelling;        /* a result's column is named as the statement spells it, unless it is a CTE's */
     const char *needs_tables;    /* words whose arguments must be a table's own columns */
+    bool needs_outline;          /* its driver reads that of the statement which it sends */
     bool loses_keys;             /* GROUP BY a primary key does not reach through a CTE */
 
     /* The pseudonym of a column, which is given as an expression. */

@@ -4,6 +4,7 @@
 #include "base/sha256.h"
 #include "connection/saved.h"
 #include "engine/mask/mask.h"
+#include "engine/mask/survey.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -52,11 +53,17 @@ const char *mask_secret(Session *session) {
     Masks *masks = &session->masks;
     Arena *arena = &session->call->arena;
     Str key = STR("");
+    if (!masks->secret && masks->survey && masks->survey->secret)
+        masks->secret = arena_string(arena, str_of(masks->survey->secret));
     if (!masks->secret && mask_read_key(session->call, masks->state_folder, &key)) {
         const char *place =
             profile_id(arena, NULL, NULL, session->plain_target ? session->plain_target : session->target, NULL);
         Sha256 derived = sha256_of(str_of(arena_printf(arena, "%.*s %s", STR_ARG(key), place)));
         masks->secret = arena_printf(arena, SECRET_MARK "%.*s", SECRET_DIGITS, derived.hex);
+        if (masks->survey && !arena->exhausted)
+            masks->survey->secret = arena_string(&masks->survey_memory, str_of(masks->secret));
+        if (masks->survey && masks->survey_memory.exhausted)
+            masks->survey->secret = NULL;
     }
     return masks->secret ? masks->secret : SECRET_MARK;
 }

@@ -67,8 +67,10 @@ static void shadow_add_unlisted(Shadowing *shadowing, const Usage *usage, const 
 static void shadow_add_columns(Shadowing *shadowing, const Usage *usage, const MaskSource *source) {
     const MaskTable *table = source->table;
     bool has_masked_key = false, echoes = shadowing->dialect->echoes_spelling;
-    for (size_t i = 0; i < usage->statement->outline->relation_count; i++)
-        echoes &= !usage_spread(usage, &usage->statement->outline->relations[i], NULL);
+    const Outline *outline = usage->statement->outline;
+    for (const OutlineRelation *each = outline->relations;
+         echoes && each < outline->relations + outline->relation_count; each++)
+        echoes = strcmp(each->name, source->relation->name) != 0 || !usage_spread(usage, each, NULL);
     buffer_add(&shadowing->ctes, STR("SELECT "));
     for (const MaskColumn *column = table->columns; column < table->columns + table->column_count; column++) {
         has_masked_key |= column->is_masked && column->is_key;
@@ -272,6 +274,20 @@ static bool shadow_is_unwanted(const Veil *veil, const MaskSources *sources) {
     return needs_tables && !sources->uses_masks && !usage->has_odd_name;
 }
 
+/* All edits lie within the statement's body, and none changes its kind, so it need not be classified again. */
+static bool shadow_send(Veil *veil, Str text) {
+    const Statement *original = veil->statement;
+    Statement *copy = veil->rewritten = ARENA_NEW(veil->arena, Statement);
+    if (!call_ok(veil->session->call))
+        return false;
+    *copy = *original;
+    copy->text = text;
+    copy->outline = NULL;
+    copy->verdict.body = (Str){ text.ptr + (original->verdict.body.ptr - original->text.ptr),
+                                original->verdict.body.len + text.len - original->text.len };
+    return true;
+}
+
 bool shadow_statement(Veil *veil, const MaskSources *sources) {
     Session *session = veil->session;
     const Outline *outline = veil->statement->outline;
@@ -294,7 +310,8 @@ bool shadow_statement(Veil *veil, const MaskSources *sources) {
     veil->edit_count = shadow_edit_sources(&shadowing, sources, &veil->edits);
     if (!call_ok(session->call) || veil->objection)
         return call_ok(session->call);
-    return veil_rewrite(veil, *veil->statement,
-                        shadow_apply(veil->arena, veil->statement->text, veil->edits, veil->edit_count));
+    Str text = shadow_apply(veil->arena, veil->statement->text, veil->edits, veil->edit_count);
+    return shadowing.dialect->needs_outline ? veil_rewrite(veil, *veil->statement, text) != NULL
+                                            : shadow_send(veil, text);
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -118,7 +118,9 @@ static bool mask_sql_judge_file(Veil *veil) {
     Session *session = veil->session;
     Script *script = script_open(veil->arena, veil->statement, session->settings->trusted_functions);
     bool have_names_moved = false;
-    for (ScriptStep step; script && !veil->is_forbidden && script_next(script, veil->arena, &step);) {
+    Arena scratch = { 0 };
+    for (ScriptStep step; script && !veil->is_forbidden && script_next(script, &scratch, &step);
+         arena_reset(&scratch)) {
         bool had_objection = veil->objection != NULL;
         if (!mask_sql_judge_one(veil, &step.statement, have_names_moved))
             break;
@@ -128,6 +130,8 @@ static bool mask_sql_judge_file(Veil *veil) {
             veil->advice = "Send that query by itself, so that it can be given pseudonyms.";
         have_names_moved |= step.moves_names;
     }
+    veil->arena->exhausted |= scratch.exhausted;
+    arena_free(&scratch);
     return call_ok(session->call);
 }
 

@@ -28,10 +28,11 @@ typedef struct {
 typedef struct MaskSurvey {
     const char *rules; /* that it was made for */
     int64_t made_ms;
-    Names schemas; /* that it covers, where the engine lists one at a time */
-    NameMap names; /* in lower case, alone and after their schema's */
-    NameMap held;  /* the masked columns and hidden tables, those that keys and partitions lead to included */
-    Names hidden;  /* the names of those tables */
+    const char *secret; /* of the pseudonyms, once it has been needed */
+    Names schemas;      /* that it covers, where the engine lists one at a time */
+    NameMap names;      /* in lower case, alone and after their schema's */
+    NameMap held;       /* the masked columns and hidden tables, those that keys and partitions lead to included */
+    Names hidden;       /* the names of those tables */
     Names operators;
     Names matched;  /* the rules that matched something */
     NameMap places; /* of the masked tables that have been described, in tables */

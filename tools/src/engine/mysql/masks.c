@@ -133,6 +133,7 @@ const MaskMethods *masks_of_mysql(void) {
         .row_ids = "_rowid",
         .text_type = "CHAR",
         .listings = listings,
+        .needs_outline = true,
         .echoes_spelling = true,
         .needs_tables = "match json_table",
         .indexes_hold_keys = true,

@@ -40,15 +40,17 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
         return false;
 
     int opening = postgres_send_begin_read(&link);
-    /* The text must stand by itself before it is wrapped, and its errors are then about it alone. */
-    if (capped)
+    /* The text must stand by itself before it is wrapped, and its errors are then about it alone. One that has no
+     * outline was put together by agentdb, from a text whose outline was whole. */
+    bool is_checked = capped && statement->outline;
+    if (is_checked)
         postgres_send_parse(&link, statement->text.ptr);
     postgres_send_bound(&link, capped ? capped : statement->text.ptr, params.count, params.values);
     postgres_send_end_of_read(&link);
     postgres_send_sync(&link);
 
     PostgresRows rows = { .link = &link, .sink = run->sink, .stops_when_full = true, .ends_at_cap = capped };
-    if (postgres_await_begin(&link, opening) && postgres_skip(&link, capped ? 1 : 0)) {
+    if (postgres_await_begin(&link, opening) && postgres_skip(&link, is_checked ? 1 : 0)) {
         link.listener = run->sink;
         postgres_listen(link.conn, &link);
         postgres_rows_receive(&rows);
