@@ -6,12 +6,13 @@ import compiling from './compiling.mjs';
 import discovery from './discovery.mjs';
 import files from './files.mjs';
 import masks from './masks.mjs';
+import impact from './impact.mjs';
 import mcp from './mcp.mjs';
 import { printHeader } from './report.mjs';
 import values from './values.mjs';
 import undo from './undo.mjs';
 
-const BENCHMARKS = { ...commandLine, ...files, ...mcp, ...classifier, ...discovery, ...undo, ...masks, ...values, ...compiling };
+const BENCHMARKS = { ...commandLine, ...files, ...mcp, ...classifier, ...discovery, ...impact, ...undo, ...masks, ...values, ...compiling };
 
 const names = Object.keys(BENCHMARKS);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [''];

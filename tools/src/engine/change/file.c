@@ -24,7 +24,7 @@ typedef struct {
     Arena scratch; /* the statement at hand */
     Earlier earlier;
     size_t assessed;
-    int64_t deadline;
+    int64_t spent_ms; /* on those */
     bool may_roll_back;
 
     /* A dump is thousands of inserts into one table, and what holds for the first holds for the rest. */
@@ -85,6 +85,9 @@ static void file_note_statement(FileImpact *file, const Statement *statement, co
         }
     for (size_t i = 0; i < ddl->object_count; i++)
         file_note(file, ddl->objects[i].name, is_anew ? EARLIER_ANEW : EARLIER_SHAPE);
+    /* A unique index decides what conflicts, and DROP INDEX need not name its table. */
+    if (str_is(str_of(ddl->kind), "index") && !ddl->table.name)
+        file->earlier.anything |= EARLIER_ROWS;
     if (!words_contain("table view index materialized* sequence type trigger", str_of(ddl->kind)) &&
         !str_is(verb, "create"))
         file->earlier.anything |= EARLIER_SHAPE;
@@ -120,7 +123,7 @@ static bool file_can_be_read(FileImpact *file, const Statement *statement) {
     for (size_t i = 0; i < outline->relation_count; i++)
         if (file_done_to(&file->earlier, &file->scratch, outline->relations[i].name) >= EARLIER_ANEW)
             return false;
-    return file->tables->dialect && file->assessed < FILE_MOST_ASSESSED && clock_steady_ms() < file->deadline &&
+    return file->tables->dialect && file->assessed < FILE_MOST_ASSESSED && file->spent_ms < FILE_ASSESSING_MS &&
            file->earlier.anything < EARLIER_ANEW && !file_has_variable(&(Source){ .statement = statement });
 }
 
@@ -130,6 +133,7 @@ static bool file_assess(FileImpact *file, Impact *impact) {
                               .tables = file->tables,
                               .source = { impact->session, file->arena, impact->statement },
                               .earlier = &file->earlier };
+    int64_t start = clock_steady_ms();
     file->assessed++;
     for (size_t i = 0; file->earlier.tables.count + file->earlier.anything && i < outline->relation_count; i++) {
         const OutlineRelation *relation = &outline->relations[i];
@@ -145,6 +149,7 @@ static bool file_assess(FileImpact *file, Impact *impact) {
     if (assessment.is_provisional && impact->change_count && !impact->changes->is_rowless)
         impact_warn(impact, "It depends on an earlier statement, so its figures are those of the data as it is now.");
     impact->walk = NULL;
+    file->spent_ms += clock_steady_ms() - start;
     return true;
 }
 
@@ -284,8 +289,7 @@ bool assess_file(Impact *whole, ChangeTables *tables) {
     const Statement *statement = whole->statement;
     const Settings *settings = whole->session->settings;
     const char *trusted_functions = settings ? settings->trusted_functions : NULL;
-    FileImpact file = { whole, tables, &call->arena, .earlier.tables.arena = &call->arena,
-                        .deadline = clock_steady_ms() + FILE_ASSESSING_MS };
+    FileImpact file = { whole, tables, &call->arena, .earlier.tables.arena = &call->arena };
     Script *script = statement->is_file ? script_open(file.arena, statement, trusted_functions) : NULL;
     for (ScriptStep step; script && script_next(script, &file.scratch, &step) && file_take(&file, &step);)
         arena_reset(&file.scratch);
