@@ -41,7 +41,7 @@ static const char calls_leading_words[] =
     "returning scn timestamp transaction tablesample member submultiset union except intersect set";
 
 /* A long statement asks about the same few names again and again. */
-static bool calls_is_listed(SqlScan *scan, BuiltinList list, Str name) {
+static inline bool calls_is_listed(SqlScan *scan, BuiltinList list, Str name) {
     size_t slot = name.len ? list + 5 * name.len + 3 * (size_t)name.ptr[0] + (size_t)name.ptr[name.len - 1] : 0;
     LookUp *known = &scan->look_ups[slot % COUNT_OF(scan->look_ups)];
     if (known->list != list || !str_equal(known->name, name))

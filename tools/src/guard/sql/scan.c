@@ -298,26 +298,33 @@ static void sql_note_placeholders(SqlScan *scan, const Token *token) {
         outline_note_foreign_placeholder(scan);
 }
 
-static inline void sql_judge_next(SqlScan *scan) {
-    sql_advance(scan);
-    Token *token = sql_token(scan, 0);
-    scan->has_semicolon |= token->kind == TOKEN_SEMICOLON;
-    bool is_verb = scan->nest->clause == CLAUSE_START && scan->nest->kind == NEST_MAIN &&
-                   token->keyword != KEYWORD_WITH && token->kind != TOKEN_OPEN && token->kind != TOKEN_HINT &&
-                   token->kind != TOKEN_EXECUTABLE_COMMENT && !token_is_flaw(token);
-    if (is_verb)
-        sql_judge_verb(scan);
-    else
-        sql_judge_token(scan, token);
+/* Steps on to the statement's end, or only once. It is the classifier's one loop. */
+static void sql_run(SqlScan *scan, bool is_once) {
+    const bool has_outline = scan->outline != NULL;
+    for (;;) {
+        sql_advance(scan);
+        Token *token = sql_token(scan, 0);
+        bool is_verb = scan->nest->clause == CLAUSE_START && scan->nest->kind == NEST_MAIN &&
+                       token->kind != TOKEN_OPEN && token->keyword != KEYWORD_WITH && token->kind != TOKEN_HINT &&
+                       token->kind != TOKEN_EXECUTABLE_COMMENT && !token_is_flaw(token);
+        if (is_verb)
+            sql_judge_verb(scan);
+        else
+            sql_judge_token(scan, token);
+        TokenKind next = sql_token(scan, 1)->kind;
+        if (!has_outline && next != TOKEN_END && next != TOKEN_SEMICOLON)
+            continue;
+        if (has_outline)
+            sql_note_placeholders(scan, sql_token(scan, 0));
+        scan->has_ended = sql_statement_ends(scan);
+        scan->has_semicolon |= next == TOKEN_SEMICOLON && !scan->has_ended;
+        if (is_once || scan->has_ended)
+            return;
+    }
 }
 
 void sql_step(SqlScan *scan) {
-    do {
-        sql_judge_next(scan);
-        if (scan->outline)
-            sql_note_placeholders(scan, sql_token(scan, 0));
-        scan->has_ended = sql_statement_ends(scan);
-    } while (scan->runs_on && !scan->has_ended);
+    sql_run(scan, true);
 }
 
 static void sql_begin_statement(SqlScan *scan, Verdict *verdict, Outline *outline) {
@@ -326,7 +333,7 @@ static void sql_begin_statement(SqlScan *scan, Verdict *verdict, Outline *outlin
     scan->outline = outline;
     scan->nest = scan->nests;
     *scan->nest = (Nest){ .kind = NEST_MAIN, .clause = CLAUSE_START };
-    scan->has_ended = scan->has_semicolon = scan->has_other_doubt = scan->runs_on = false;
+    scan->has_ended = scan->has_semicolon = scan->has_other_doubt = false;
     scan->plans_only = scan->is_explained = scan->defines_routine = scan->locks_subqueries = false;
     scan->tokenizer.has_dollar_bodies = false;
     scan->open_blocks = scan->write_count = scan->highest_number = 0;
@@ -339,9 +346,8 @@ static void sql_judge_statement(SqlScan *scan, Verdict *verdict, Outline *outlin
     sql_begin_statement(scan, verdict, outline);
     if (outline)
         outline_lead(scan);
-    scan->runs_on = true;
     if (!scan->has_ended)
-        sql_step(scan);
+        sql_run(scan, false);
 
     if (scan->tokenizer.is_in_comment)
         SQL_RAISE(scan, CLASS_INVALID, "Close it with */, or choose another DELIMITER before it.",

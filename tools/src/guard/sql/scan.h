@@ -66,7 +66,6 @@ typedef struct SqlScan {
     NestKind opening; /* what the parenthesis that comes next is for */
     NestKind closed;  /* what the last closed one was for */
 
-    bool runs_on;          /* nobody leads, so a step goes on to the end */
     bool has_ended;        /* the current token is the statement's last */
     bool has_semicolon;    /* inside the statement */
     bool has_other_doubt;  /* about anything but the name of a function that the outline lists */

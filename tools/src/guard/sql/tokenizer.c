@@ -118,11 +118,12 @@ static Lexeme lex_quoted_or_open(const char *end, TokenKind kind) {
 /* Past the quote that closes the one at `at`, or NULL. A doubled quote stands for itself. */
 static const char *lex_past_quotes(const char *at, bool has_escapes) {
     const char quote = (char)(*at == '[' ? ']' : *at);
-    for (at++; *at; at++) {
-        if (*at == quote && *++at != quote)
-            return at;
-        if (*at == '\\' && has_escapes && at[1])
-            at++;
+    const char stops[] = { quote, (char)(has_escapes ? '\\' : '\0'), '\0' };
+    for (at++; *(at += strcspn(at, stops)); at += 2) {
+        if (*at == quote && at[1] != quote)
+            return at + 1;
+        if (!at[1])
+            break;
     }
     return NULL;
 }
@@ -462,12 +463,12 @@ void tokenizer_next(Tokenizer *tokenizer, Token *token) {
         lex_yield(tokenizer, token, start, (Lexeme){ start + 1, lex_lone(*start) });
     else if (char_is_letter(*start) && *(end = lex_past_name(start + 1)) != '\'' && *end != '&' && *end != '#')
         lex_yield(tokenizer, token, start, (Lexeme){ end, TOKEN_WORD });
-    else if (*start == '*' && start[1] != '/')
-        lex_yield(tokenizer, token, start, (Lexeme){ start + 1, TOKEN_SYMBOL });
     else if (*start == '.' && char_is_letter(start[1]))
         lex_yield(tokenizer, token, start, (Lexeme){ start + 1, TOKEN_DOT });
     else if (char_is_digit(*start) && tokenizer->last != TOKEN_DOT && lex_lone(*(end = lex_past_digits(start))))
         lex_yield(tokenizer, token, start, (Lexeme){ end, TOKEN_NUMBER });
+    else if (*start == '*' && start[1] != '/')
+        lex_yield(tokenizer, token, start, (Lexeme){ start + 1, TOKEN_SYMBOL });
     else
         lex_by_dialect(tokenizer, token);
 }

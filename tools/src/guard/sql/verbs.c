@@ -81,6 +81,16 @@ void sql_begin_query(SqlScan *scan) {
     sql_name_verb(scan, sql_keyword_verbs[verb], true);
 }
 
+/* Without printf, which would take a fifth of the time that a file of small INSERTs needs. */
+static void sql_raise_to_write(SqlScan *scan, Str verb) {
+    Buffer reason = { .arena = scan->arena };
+    buffer_add(&reason, verb);
+    buffer_add(&reason, STR(" changes data"));
+    scan->verdict->class = CLASS_WRITE;
+    scan->verdict->reason = buffer_text(&reason).ptr;
+    scan->verdict->hint = NULL;
+}
+
 void sql_begin_write(SqlScan *scan) {
     const Token *verb = sql_token(scan, 0);
     scan->nest->clause = CLAUSE_OTHER;
@@ -92,8 +102,8 @@ void sql_begin_write(SqlScan *scan) {
     if (scan->plans_only)
         verdict_raise(scan->arena, scan->verdict, CLASS_UNPROVEN, NULL, "it is EXPLAIN of a write (%.*s)",
                       STR_ARG(verb->text));
-    else
-        verdict_raise(scan->arena, scan->verdict, CLASS_WRITE, NULL, "%.*s changes data", STR_ARG(verb->text));
+    else if (scan->verdict->class < CLASS_WRITE)
+        sql_raise_to_write(scan, verb->text);
 }
 
 static bool sql_take(SqlScan *scan, const char *words) {
