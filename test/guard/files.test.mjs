@@ -59,6 +59,7 @@ test('what cannot be run is refused by its line', () => check([
     ['mysql', 'DELIMITER //\nsystem ls\n//', /line 2: .*"system" reaches outside/],
     ['mysql', 'DELIMITER\nSELECT 1', /line 1: .* needs a delimiter/],
     ['mysql', '/*!40101 SET a = 1; */', /ends inside an executable comment/],
+    ['mysql', `DELIMITER $$\n${'a$$'.repeat(100)}`, /line 2: the delimiter stands inside a long word/],
     ['mysql', 'COMMIT RELEASE', /"RELEASE" has no place/],
     ['mysql', '-- a\rDROP TABLE t;\r', /carriage returns alone/],
     ['sqlite', 'SELECT 1;\n.shell ls', /line 2: .*".shell" reaches outside/],
@@ -140,6 +141,13 @@ test('each step has its role and its outline', () => check([
     ['mysql', 'LOCK TABLES t WRITE; UNLOCK TABLES; EXECUTE p; INSERT INTO t VALUES (1)', [
         { role: 'setting', commits: 1 }, { role: 'setting', commits: 1 }, { mayChangeModes: 1 }, { mayChangeModes: undefined }]],
 ], (file) => file.steps));
+
+test("the audit log gets none of a file's values", () => check([
+    ['postgres', "\\restrict key\nCOPY t (a) FROM stdin;\nann\n\\.\nSELECT 'bob'", 'COPY t (a) FROM stdin; SELECT ?'],
+    ['postgres', 'COPY t FROM stdin;\nann\n', 'COPY t FROM stdin'],
+    ['postgres', 'SELECT 1;\n\\connect password=ann', 'SELECT ?; ?'],
+    ['mysql', "SET sql_mode = 'NO_BACKSLASH_ESCAPES'; SELECT 'a\\', 'ann', 'b\\'", 'SET sql_mode = ?; SELECT ?, ?, ?'],
+].map((each) => [...each, { redacts: true }]), (file) => file.redacted));
 
 test('a file past the limit is refused, and names it', () => check([
     ['sqlite', ' '.repeat(16 * 1024 * 1024 + 1), /limit of 16 MiB/],

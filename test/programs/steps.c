@@ -1,5 +1,5 @@
 /* For each line {engine, query, sqlMode, release}, the verdict and the steps of that file, as JSON. A file that is not
- * UTF-8 comes as hex instead of query. With isQuiet, the steps are taken but not printed. */
+ * UTF-8 comes as hex instead of query. With redacts, the answer has what the audit log would keep. */
 #include "guard/classify.h"
 #include "guard/script/script.h"
 
@@ -57,6 +57,10 @@ static void answer(Arena *arena, const Json *request) {
     buffer_printf(&out, "{\"class\":\"%s\"", class_name(file.verdict.class));
     json_add_string_member(&out, "reason", file.verdict.reason);
     json_add_string_member(&out, "hint", file.verdict.hint);
+    Buffer redacted = { .arena = arena };
+    if (json_get(request, "redacts"))
+        classify_add_redacted(&redacted, &file);
+    add_span(&out, "redacted", redacted.len ? buffer_text(&redacted) : (Str){ 0 });
     add_number(&out, "count", file.file.count);
     add_number(&out, "controlLine", file.file.control_line);
     add_number(&out, "refusingLine", file.file.refusing_line);
@@ -67,8 +71,6 @@ static void answer(Arena *arena, const Json *request) {
     Arena scratch = { 0 };
     ScriptStep step;
     for (size_t i = 0; script && script_next(script, &scratch, &step); arena_reset(&scratch), i++) {
-        if (json_get(request, "isQuiet"))
-            continue;
         buffer_add_string(&out, i ? "," : "");
         add_step(&out, &step);
     }

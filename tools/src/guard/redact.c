@@ -3,6 +3,7 @@
 
 #include "base/json_reader.h"
 #include "guard/redis/commands.h"
+#include "guard/script/script.h"
 #include "guard/sql/names.h"
 
 static bool redact_is_value(EngineId engine, const Token *previous, const Token *token) {
@@ -44,6 +45,24 @@ static void redact_sql(Buffer *out, const Statement *statement) {
     }
 }
 
+/* Statement by statement, since COPY's data and a client's commands are no SQL, and modes change where a value ends. */
+static void redact_file(Buffer *out, const Statement *statement) {
+    Statement file = *statement;
+    file.wants_no_outline = true;
+    Script *script = script_open(out->arena, &file, NULL);
+    Arena scratch = { 0 };
+    ScriptStep step;
+    for (const char *before = ""; script && script_next(script, &scratch, &step);
+         arena_reset(&scratch), before = "; ") {
+        buffer_add_string(out, before);
+        redact_sql(out, &step.statement);
+        if (!step.statement.text.len)
+            buffer_add_char(out, '?');
+    }
+    out->arena->exhausted |= scratch.exhausted;
+    arena_free(&scratch);
+}
+
 static void redact_json(Buffer *out, Str text) {
     JsonReader reader = { .source = text };
     JsonToken token;
@@ -77,6 +96,8 @@ void classify_add_redacted(Buffer *out, const Statement *statement) {
         redact_json(out, statement->text);
     else if (statement->engine == ENGINE_REDIS)
         redact_command(out, &statement->redis);
+    else if (statement->is_file)
+        redact_file(out, statement);
     else
         redact_sql(out, statement);
 }

@@ -50,8 +50,14 @@ static Str script_rest_of_line(const char *at) {
     return (Str){ at, strcspn(at, "\n") };
 }
 
+/* No command is longer than this, and a longer word must not be read again for each delimiter in it. */
+enum { SCRIPT_LONGEST_WORD = 64 };
+
 static Str script_first_word(const char *at) {
-    return (Str){ at, strcspn(at, "; \t\r\n") };
+    size_t len = 0;
+    while (len < SCRIPT_LONGEST_WORD && at[len] && at[len] != ';' && !char_is_space(at[len]))
+        len++;
+    return (Str){ at, len };
 }
 
 static bool script_set_delimiter(Script *script, const char *at) {
@@ -60,7 +66,10 @@ static bool script_set_delimiter(Script *script, const char *at) {
     if (delimiter.len > 2 && strchr("'\"`", *at) && at[delimiter.len - 1] == *at)
         delimiter = (Str){ at + 1, delimiter.len - 2 };
     script->delimiter = str_is(delimiter, ";") ? (Str){ 0 } : delimiter;
-    return delimiter.len && delimiter.len <= LONGEST && strcspn(delimiter.ptr, "\\'\"`") >= delimiter.len;
+    for (size_t i = 0; i < delimiter.len; i++)
+        if (strchr("\\'\"`", delimiter.ptr[i]))
+            return false;
+    return delimiter.len && delimiter.len <= LONGEST;
 }
 
 static void script_refuse_command(Arena *arena, ScriptStep *step, ClientCommandKind kind, Str command) {
@@ -135,7 +144,7 @@ static Str script_slash_in(const Script *script, const Token *token) {
     return at == script->file.text.ptr || at[-1] == '\n' ? token->text : (Str){ 0 };
 }
 
-void script_find_piece(Script *script) {
+bool script_find_piece(Script *script) {
     Tokenizer tokenizer = { .engine = script->file.engine,
                             .modes = script->session.values[FOLLOWS_MODES],
                             .at = script->at,
@@ -153,6 +162,7 @@ void script_find_piece(Script *script) {
     script->piece_end = delimiter.ptr + delimiter.len;
     script->piece_copy.len = 0;
     buffer_add(&script->piece_copy, script->piece);
+    return tokenizer.at - script->piece_end <= SCRIPT_LONGEST_WORD;
 }
 
 /* ---- COPY */

@@ -73,7 +73,11 @@ static bool script_find_statement(Script *script, Arena *scratch, ScriptStep *st
             if (script->piece_end && script->at >= script->piece.ptr + script->piece.len)
                 script->piece_end = NULL;
         } else if (!script->piece_end && script_has_delimiter(script)) {
-            script_find_piece(script);
+            if (script_find_piece(script))
+                continue;
+            verdict_raise(scratch, &step->statement.verdict, CLASS_INVALID, "Put a line break after the delimiter.",
+                          "the delimiter stands inside a long word");
+            return true;
         } else {
             return true;
         }

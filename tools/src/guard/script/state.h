@@ -66,8 +66,8 @@ INTERNAL bool script_find(ScriptReader *, const char *words);
 INTERNAL bool script_take_client_command(Script *, Arena *, const Token *, ScriptStep *);
 /* Whether statements end at something other than the semicolon. */
 INTERNAL bool script_has_delimiter(const Script *);
-/* Finds the piece that starts where the script stands. */
-INTERNAL void script_find_piece(Script *);
+/* Finds the piece that starts where the script stands. False if a long word runs on from its delimiter. */
+INTERNAL bool script_find_piece(Script *);
 /* The step is COPY … FROM stdin, and the script stands after it. */
 INTERNAL void script_take_copy_data(Script *, Arena *, ScriptStep *);
 
