@@ -6,7 +6,7 @@ import { announce, state } from './store.js';
 /** @import { Asked, Entry, Failure, Note, Watched } from './types.js' */
 
 const RETRY_MS = 2000;
-const SILENCE_MS = 5000; // the server answers a watch within two seconds
+const SILENCE_MS = 8000; // the server answers a watch within two seconds
 
 /** @param {string} id @returns {Promise<Asked>} */
 async function readRequest(id) {
