@@ -7,12 +7,13 @@ import discovery from './discovery.mjs';
 import files from './files.mjs';
 import masks from './masks.mjs';
 import impact from './impact.mjs';
+import history from './history.mjs';
 import mcp from './mcp.mjs';
 import { printHeader } from './report.mjs';
 import values from './values.mjs';
 import undo from './undo.mjs';
 
-const BENCHMARKS = { ...commandLine, ...files, ...mcp, ...classifier, ...discovery, ...impact, ...undo, ...masks, ...values, ...compiling };
+const BENCHMARKS = { ...commandLine, ...files, ...mcp, ...classifier, ...discovery, ...history, ...impact, ...undo, ...masks, ...values, ...compiling };
 
 const names = Object.keys(BENCHMARKS);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [''];
