@@ -129,6 +129,22 @@ describe('who keeps one', () => {
 });
 
 describe('db_undo', () => {
+    test('shows nothing past a mask, and does not reach what is hidden', async () => {
+        const db = await freshDatabase('sqlite'), box = askingSandbox(db, { env: { AGENTDB_WRITES: 'allow' } });
+        await db.exec("CREATE TABLE people (email text PRIMARY KEY, n int); INSERT INTO people VALUES ('private-value', 1)");
+        const [{ name }] = (await box.call('db_list')).profiles;
+        const { id } = (await box.call('db_query', { query: 'DELETE FROM people', keepUndo: true, ...WRITE })).undo;
+        await box.run(['set', name, 'mask=people.email']);
+        const shown = JSON.stringify(await box.call('db_undo', { id, dryRun: true }));
+        await db.exec("INSERT INTO people VALUES ('private-value', 2)");
+        const refusal = JSON.stringify(await box.call('db_undo', { id, readOnly: false }));
+        for (const text of [shown, refusal]) assert.ok(text.includes('masked:') && !text.includes('private-value'), text);
+
+        await box.run(['set', name, 'hide=people']);
+        assert.match((await box.call('db_undo', { id, readOnly: false })).error.message, /is hidden now/);
+        assert.deepEqual((await box.call('db_undo')).rows.map(({ changes, statement }) => [changes, statement]), [['1 changed', '']]);
+    });
+
     test('on the command line, lists, shows and takes back without being told the connection', async () => {
         const db = await notes(), box = sandbox(), before = await dump(db);
         const written = await box.run(['query', '-c', db.path, '--write', '--keep-undo', UPDATE]);

@@ -5,7 +5,7 @@ import { askingSandbox } from '../support/approval.mjs';
 import { SQL_ENGINES, clientOf, eachEngine, freshDatabase } from '../support/database.mjs';
 import { needsServer, uriOf } from '../support/servers.mjs';
 import { launch, waitUntil } from '../support/system.mjs';
-import { dump, undoer } from '../support/undo.mjs';
+import { WRITE, dump, undoer } from '../support/undo.mjs';
 
 const isMysql = (db) => db.engine === 'mysql' || db.engine === 'mariadb';
 const SERIAL = { postgres: 'int GENERATED ALWAYS AS IDENTITY', sqlite: 'INTEGER' };
@@ -57,6 +57,17 @@ eachEngine(SQL_ENGINES, 'undo', (db) => {
         await refused('DELETE FROM customers WHERE id = 9', /keyless has no primary key/);
         await refused('DROP TABLE keyless', /changes the schema/);
         await refused({ script: true, query: 'DELETE FROM visits; CREATE TABLE more (a int)' }, /changes the schema|one transaction/);
+    });
+
+    test('is kept where it can be under undo=on, and otherwise leaves the write alone', async () => {
+        const box = askingSandbox(db, { env: { AGENTDB_WRITES: 'allow' } }), before = await dump(db);
+        await box.run(['set', (await box.call('db_list')).profiles[0].name, 'undo=on']);
+        const write = (query) => box.call('db_query', { query, ...WRITE });
+        assert.equal((await write('UPDATE keyless SET customer = 9')).affectedRows, 1);
+        assert.equal((await write('UPDATE orders SET cents = 0 WHERE missing = 1')).error.kind, 'database');
+        const { undo } = await write(WRITES['an upsert']());
+        assert.ok((await box.call('db_undo', { id: undo.id, readOnly: false })).ok);
+        assert.deepEqual(await dump(db), before);
     });
 
     test('names the rows that a second session has changed, deleted or put in the way', async () => {
@@ -221,6 +232,7 @@ for (const engine of ['mysql', 'mariadb']) {
                 'UPDATE a JOIN b USING (name) SET a.n = 9, b.n = 8',
                 'DELETE a, b FROM a JOIN b USING (name)',
                 'UPDATE b SET name = UPPER(name)',
+                "INSERT INTO b VALUES ('v', 1), ('v', 2) ON DUPLICATE KEY UPDATE n = 3",
                 "INSERT IGNORE INTO b VALUES ('X', 0), ('w', 0)",
             ]) await roundTrip(write);
         });
@@ -231,6 +243,7 @@ for (const engine of ['mysql', 'mariadb']) {
                 CREATE TRIGGER stamp BEFORE INSERT ON stamped FOR EACH ROW SET NEW.n = 0`);
             await refused('INSERT INTO old VALUES (1)', /old is a MyISAM table/);
             await refused('DELETE FROM stamped', /the trigger stamp on stamped/);
+            await refused({ script: true, query: 'UPDATE stamped SET n = 2; SELECT row_count()' }, /ROW_COUNT\(\)/);
         });
     });
 }

@@ -178,9 +178,16 @@ static bool my_undo_before_reading(Vigil *vigil) {
     return my_undo_hold_clock(vigil, "SET timestamp = @@timestamp");
 }
 
+static bool my_undo_after_running(Vigil *vigil) {
+    return my_undo_hold_clock(vigil, "SET timestamp = DEFAULT");
+}
+
 /* The server counts a row that is matched, deleted or inserted once, and one that an insert changes or replaces once
- * more. It does not count what foreign keys do, nor always a row that is replaced by its like. */
+ * more. It does not count what foreign keys do, nor always a row that is replaced by its like.
+ * An upsert may meet one row again and again, so there only the locks rule out a missed row. */
 static bool my_undo_account(Vigil *vigil, int64_t affected_rows) {
+    const OutlineWrite *write = vigil->statement->outline->writes;
+    bool may_repeat = write->conflict.action >= CONFLICT_REPLACES || str_is(str_of(write->verb), "replace");
     int64_t least = 0, most = 0;
     for (const Watched *watched = vigil->tables; watched && watched < vigil->tables + vigil->table_count; watched++) {
         int64_t gained = (int64_t)(watched->count - watched->read_count), named = (int64_t)watched->named_count;
@@ -194,7 +201,7 @@ static bool my_undo_account(Vigil *vigil, int64_t affected_rows) {
         if (!inserts &&
             (gained > vanished || (gained < lost && watched->actions == FIRES_ON_UPDATE && !watched->is_led_to)))
             return vigil_missed_rows(vigil);
-        if (inserts && watched->is_whole) /* a row may be met again and again, but none can have been missed */
+        if (inserts && (watched->is_whole || may_repeat))
             most += affected_rows;
         else if (inserts)
             most += gained + named + (int64_t)watched->read_count - vanished;
@@ -205,7 +212,7 @@ static bool my_undo_account(Vigil *vigil, int64_t affected_rows) {
     }
     if (affected_rows < least || affected_rows > most)
         return vigil_missed_rows(vigil);
-    return my_undo_hold_clock(vigil, "SET timestamp = DEFAULT");
+    return true;
 }
 
 /* ---- Restoring */
@@ -228,8 +235,10 @@ const UndoMethods *undo_in_mysql(void) {
         .image_flaw = my_undo_image_flaw,
         .length = my_undo_length,
         .find_flaw = my_undo_find_flaw,
+        .looks_back = "ROW_COUNT( FOUND_ROWS(",
         .most_rows_swept = 200000,
         .before_reading = my_undo_before_reading,
+        .after_running = my_undo_after_running,
         .account = my_undo_account,
         .lock = " FOR UPDATE",
         .shared_lock = " LOCK IN SHARE MODE",

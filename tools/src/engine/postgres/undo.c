@@ -237,6 +237,8 @@ static bool pg_undo_follow(Vigil *vigil, Watched *watched) {
     Logbook *logbook = vigil->logbook;
     const Layout *layout = watched->layout;
     size_t survivors;
+    if (!watched->places.count)
+        return true;
     if (!pg_undo_count_survivors(watched, &survivors))
         return false;
     size_t count = survivors ? watched->read_count : watched->updated_count;

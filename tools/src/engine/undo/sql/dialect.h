@@ -34,14 +34,16 @@ typedef struct UndoDialect {
     bool (*find_flaw)(Logbook *, Layout *, const WalkStep *changes, const char **why_not);
     bool is_told_of_rows;    /* the engine reports each row that changes, so nothing need be read ahead */
     int64_t most_rows_swept; /* in a table that must be read whole to find its new rows */
+    const char *looks_back;  /* optional: calls, up to their parenthesis, that tell of the statement before */
 
     /* ---- Capturing; see vigil.h */
 
     const char *place;     /* optional: an expression over the alias {} for where a version of a row is */
     const char *is_new;    /* optional: a condition for the rows that this transaction has written */
     const char *step_lock; /* optional: ends a step's read, over the alias {}, where the walk does not lock */
-    bool (*before_reading)(struct Vigil *);                 /* optional */
-    bool (*before_running)(struct Vigil *);                 /* optional */
+    bool (*before_reading)(struct Vigil *); /* optional */
+    bool (*before_running)(struct Vigil *); /* optional */
+    bool (*after_running)(struct Vigil *);  /* optional: follows before_reading even once there will be no record */
     bool (*follow)(struct Vigil *, struct Watched *);       /* optional: finds the after-images by place, not by key */
     bool (*account)(struct Vigil *, int64_t affected_rows); /* proves that no row was missed */
 

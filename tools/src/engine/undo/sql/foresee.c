@@ -37,39 +37,65 @@ static bool foresee_ask(Foresight *foresight, Statement read, Rows *rows, bool *
     return *is_answered ? session_ask(session, read, 1, rows) : call_ok(session->call);
 }
 
-static bool foresee_is_short(const ChangeColumn *column) {
-    static const char types[] =
+/* How many bytes a value takes at most; negative where its type sets no bound. */
+static int64_t foresee_most_bytes(const ChangeColumn *column) {
+    enum { SHORT_BYTES = 40, CHARACTER_BYTES = 4 };
+    static const char short_types[] =
         "int* tinyint* smallint* mediumint* bigint* real float* double* bool* date* time* year* uuid";
-    return words_contain(types, str_of(column->type)) && !str_ends_with(str_of(column->type), "]");
+    Str type = str_of(column->type), name, length;
+    int64_t count;
+    if (str_ends_with(type, "]"))
+        return -1;
+    if (words_contain(short_types, type) || strcmp(column->type, UNDO_POSITION_TYPE) == 0)
+        return SHORT_BYTES;
+    if (!str_cut(type, '(', &name, &length) || !words_contain("char* varchar binary varbinary numeric decimal", name))
+        return -1;
+    length.len = strcspn(length.ptr, ",)");
+    return number_to_integer(length, &count) && count >= 0 && count < UNDO_MAX_BYTES ? CHARACTER_BYTES * (count + 1)
+                                                                                     : -1;
 }
 
-/* Adds about the size of the step's images. Only the columns that may be long are measured. */
-static bool foresee_measure(Foresight *foresight, ChangeWalk *walk, const WalkStep *step, const Layout *layout) {
+/* Leaves bytes alone if the server does not tell in time. The limit is then met only when the write runs. */
+static bool foresee_sum_lengths(Foresight *foresight, ChangeWalk *walk, const WalkStep *step, const Layout *layout,
+                                int64_t *bytes) {
     Logbook *logbook = foresight->logbook;
+    Call *call = logbook->session->call;
     Arena *arena = logbook->arena;
-    int64_t rows = foresee_rows(foresight, step, BASIS_ESTIMATED), sides = step->action == CHANGE_UPDATE ? 2 : 1;
-    int64_t least = 2 + 4 * (int64_t)layout->all.count, bytes = rows > 0 ? rows * least : 0;
     Buffer sum = { .arena = arena };
-    for (size_t i = 0; i < layout->all.count - layout->has_position; i++)
-        if (!foresee_is_short(&layout->columns[i]))
-            buffer_printf(&sum, "coalesce(%s, 0) + ",
-                          logbook->dialect->length(arena, &layout->columns[i],
-                                                   arena_printf(arena, "%s.%s", step->alias, layout->columns[i].sql)));
-    if (sum.len && rows && bytes * sides <= UNDO_MAX_BYTES && step->action != CHANGE_INSERT && !step->is_unknown &&
-        foresight->measure_count++ < FORESEE_MOST_MEASURES) {
-        Statement read =
-            walk_select(walk, step, arena_printf(arena, "%s%lld AS bytes", buffer_text(&sum).ptr, (long long)least));
-        Rows total;
-        read.text = str_of(arena_printf(arena, "SELECT sum(bytes) FROM (%.*s) sizes", STR_ARG(read.text)));
-        bool is_answered;
-        if (!foresee_ask(foresight, read, &total, &is_answered))
-            return false;
-        if (total.count)
-            number_to_integer(total.items->values->text, &bytes);
+    for (size_t i = 0; i < layout->all.count - layout->has_position; i++) {
+        const ChangeColumn *column = &layout->columns[i];
+        buffer_printf(&sum, "%scoalesce(%s, 0) + 2", i ? " + " : "",
+                      logbook->dialect->length(arena, column, arena_printf(arena, "%s.%s", step->alias, column->sql)));
     }
-    foresight->bytes += bytes * sides;
-    if (foresight->bytes > UNDO_MAX_BYTES)
+    buffer_add(&sum, STR(" AS bytes"));
+    Statement read = walk_select(walk, step, buffer_text(&sum).ptr);
+    read.text = str_of(arena_printf(arena, "SELECT sum(bytes) FROM (%.*s) sizes", STR_ARG(read.text)));
+    Rows total;
+    bool is_answered;
+    CallAside aside = call_begin_aside(call, IMPACT_COUNTING_MS);
+    if (foresee_ask(foresight, read, &total, &is_answered) && total.count)
+        number_to_integer(total.items->values->text, bytes);
+    call_end_aside(call, aside);
+    return call_ok(call) && call_continues(call);
+}
+
+/* Adds about the size of the step's images. They are measured only where their types let them pass the limit. */
+static bool foresee_measure(Foresight *foresight, ChangeWalk *walk, const WalkStep *step, const Layout *layout) {
+    enum { LEAST_VALUE_BYTES = 3 };
+    int64_t rows = foresee_rows(foresight, step, BASIS_ESTIMATED), sides = step->action == CHANGE_UPDATE ? 2 : 1;
+    int64_t room = (UNDO_MAX_BYTES - foresight->bytes) / sides, most = 0;
+    int64_t bytes = rows <= 0 ? 0 : (rows < room ? rows : room + 1) * LEAST_VALUE_BYTES * (int64_t)layout->all.count;
+    for (size_t i = 0; i < layout->all.count && most >= 0; i++)
+        most = foresee_most_bytes(&layout->columns[i]) < 0 ? -1 : most + foresee_most_bytes(&layout->columns[i]);
+    bool may_not_fit = rows < 0 || (rows && (most < 0 || most > room / rows));
+    if (may_not_fit && bytes <= room && step->action != CHANGE_INSERT && !step->is_unknown &&
+        foresight->measure_count++ < FORESEE_MOST_MEASURES &&
+        !foresee_sum_lengths(foresight, walk, step, layout, &bytes))
+        return false;
+    if (bytes > room)
         foresight->why_not = UNDO_TOO_LARGE;
+    else
+        foresight->bytes += bytes * sides;
     return true;
 }
 
@@ -144,6 +170,7 @@ bool sql_undo_foresee(Session *session, const Statement *statement, const Impact
     bool is_one = !statement->is_file && !statement->part_count;
     Foresight foresight = { .logbook = logbook_new(session), .impact = is_one ? impact : NULL };
     bool is_well = foresight.logbook != NULL;
+    foresight.why_not = is_well ? logbook_file_flaw(foresight.logbook, statement) : NULL;
     if (is_well && statement->is_file)
         is_well = foresee_file(&foresight, statement);
     else if (is_well && is_one)

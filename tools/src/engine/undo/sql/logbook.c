@@ -156,10 +156,11 @@ bool logbook_close(Logbook *logbook, Capture *capture) {
 /* ---- What cannot be undone */
 
 static const char *logbook_function_flaw(Arena *arena, const Outline *outline) {
-    static const char only_make_values[] = "nextval currval lastval last_insert_id uuid* gen_random_uuid";
+    /* These only make values. The last is a word of MERGE, which the guard cannot tell from a function. */
+    static const char harmless[] = "nextval currval lastval last_insert_id uuid* gen_random_uuid insert";
     for (size_t i = 0; i < outline->function_count; i++) {
         const OutlineFunction *function = &outline->functions[i];
-        if (!function->is_builtin && !function->is_trusted && !words_contain(only_make_values, str_of(function->name)))
+        if (!function->is_builtin && !function->is_trusted && !words_contain(harmless, str_of(function->name)))
             return arena_printf(arena, "it calls %s, which may change other things", function->name);
     }
     return NULL;
@@ -168,8 +169,8 @@ static const char *logbook_function_flaw(Arena *arena, const Outline *outline) {
 const char *logbook_statement_flaw(Arena *arena, const Statement *statement, bool *is_idle) {
     const Outline *outline = statement->outline;
     *is_idle = true;
-    if (statement_verb_in(statement, "rollback abort"))
-        return "it rolls a part of itself back";
+    if (statement_verb_in(statement, "savepoint rollback abort"))
+        return "it may roll a part of itself back";
     if (statement->verdict.class == CLASS_READ)
         return NULL;
     if (statement_verb_in(statement, "create alter drop rename comment"))
@@ -184,6 +185,16 @@ const char *logbook_statement_flaw(Arena *arena, const Statement *statement, boo
         return statement->verdict.reason;
     *is_idle = !outline->write_count;
     return logbook_function_flaw(arena, outline);
+}
+
+const char *logbook_file_flaw(const Logbook *logbook, const Statement *statement) {
+    bool is_several = statement->is_file || statement->part_count;
+    for (Str words = str_of(logbook->dialect->looks_back), word; is_several && str_next_field(&words, ' ', &word);)
+        if (str_contains_nocase(statement->text, word))
+            return arena_printf(logbook->arena,
+                                "it asks for %.*s) of an earlier statement, which reading the rows would disturb",
+                                STR_ARG(word));
+    return NULL;
 }
 
 const char *logbook_run_flaw(const Transaction *transaction, size_t count) {

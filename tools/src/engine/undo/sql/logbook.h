@@ -60,6 +60,9 @@ INTERNAL bool logbook_close(Logbook *, Capture *);
 /* By its text alone. *is_idle is set for one that changes no row and needs no watching. */
 INTERNAL const char *logbook_statement_flaw(Arena *, const Statement *, bool *is_idle);
 
+/* About several statements as a whole. */
+INTERNAL const char *logbook_file_flaw(const Logbook *, const Statement *);
+
 /* For the count'th write of a transaction. */
 INTERNAL const char *logbook_run_flaw(const Transaction *, size_t count);
 

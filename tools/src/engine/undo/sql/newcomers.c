@@ -53,6 +53,9 @@ static bool newcomers_list_values(Buffer *list, const Layout *layout, const Chan
                                   const Statement *statement) {
     const OutlineWrite *insert = newcomers_insert(statement);
     size_t place = insert ? newcomers_place_of(layout, insert, column) : SIZE_MAX;
+    for (size_t i = 0; insert && i < insert->conflict.set.count; i++) /* a later row may meet a new one */
+        if (change_column(layout->logbook->tables, layout->table, insert->conflict.set.items[i].column) == column)
+            return false;
     if (!insert || place == SIZE_MAX)
         return insert && column->is_automatic;
     if (insert->set.count)

@@ -124,11 +124,20 @@ static void vigil_add_rows(Arena *arena, Watched *watched, const ImageSink *sink
     watched->read_count = watched->count;
 }
 
+/* Rows that only a cascade deletes go with their locked parents, so they need not be looked for again. */
+static bool vigil_needs_places(const ChangeWalk *walk, const WalkStep *step) {
+    for (const WalkStep *other = walk->steps; other < walk->steps + walk->step_count; other++)
+        if (other->table == step->table && (other->action != CHANGE_DELETE || other->is_named || other->doubt))
+            return true;
+    return false;
+}
+
 /* In a table that is read whole, any row may be one that is updated. */
 static bool vigil_read_rows(Vigil *vigil, Watched *watched, const WalkStep *step) {
     Logbook *logbook = vigil->logbook;
     const Layout *layout = watched->layout;
-    const char *place = logbook->dialect->place, *columns = layout_select(layout, layout->all, step->alias);
+    const char *place = vigil_needs_places(vigil->walk, step) ? logbook->dialect->place : NULL;
+    const char *columns = layout_select(layout, layout->all, step->alias);
     bool are_updated = watched->is_whole || step->action == CHANGE_UPDATE;
     ImageSink sink = layout_sink(logbook, layout->all.count);
     sink.is_counted = true;
@@ -270,7 +279,10 @@ static bool vigil_after_statement(Observer *observer, Transaction *transaction, 
                                   int64_t affected_rows) {
     Vigil *vigil = (Vigil *)observer;
     (void)transaction, (void)statement;
-    return vigil->capture->why_not || !vigil->statement || vigil_goes_on(vigil, vigil_conclude(vigil, affected_rows));
+    const UndoDialect *dialect = vigil->logbook->dialect;
+    return !vigil->statement ||
+           ((vigil->capture->why_not || vigil_goes_on(vigil, vigil_conclude(vigil, affected_rows))) &&
+            (!dialect->after_running || dialect->after_running(vigil)));
 }
 
 static bool vigil_before_commit(Observer *observer, Transaction *transaction) {
@@ -284,6 +296,9 @@ bool sql_undo_capture(Session *session, Run *run, Capture *capture) {
     Vigil *vigil = logbook ? ARENA_NEW(logbook->arena, Vigil) : NULL;
     if (!vigil)
         return call_ok(session->call);
+    const char *flaw = logbook_file_flaw(logbook, run->statement);
+    if (flaw)
+        return capture_give_up(capture, "%s", flaw);
     logbook->is_optional = !capture->is_promised;
     *vigil = (Vigil){ .observer = { .before_statement = vigil_before_statement,
                                     .after_statement = vigil_after_statement,

@@ -14,7 +14,7 @@ typedef struct Watched {
     bool is_led_to;   /* by a foreign key */
 
     UndoRow *rows; /* those that were read before the statement, and then the new ones */
-    Images places; /* of the former, where the dialect has such */
+    Images places; /* of the former, where the dialect has such and they are needed */
     size_t count, read_count;
     size_t updated_count; /* the rows of an update step, which come first */
     size_t named_count;   /* the rows of steps that the statement names */
