@@ -164,15 +164,6 @@ bool transaction_perform(Transaction *transaction, Execution *execution) {
            transaction_tell_after(transaction, execution->statement, execution->affected_rows);
 }
 
-bool transaction_execute(Transaction *transaction, Statement statement, int64_t *affected_rows) {
-    Execution execution = { .statement = &statement, .affected_rows = -1 };
-    bool is_done = session_classify(transaction->session, &statement) && transaction_goes_on(transaction, true) &&
-                   transaction_can_limit(transaction, &statement) && transaction_perform(transaction, &execution);
-    if (affected_rows)
-        *affected_rows = execution.affected_rows;
-    return is_done;
-}
-
 /* ---- From beginning to end */
 
 /* Starts as { .session, .run }. */

@@ -75,8 +75,4 @@ INTERNAL bool transaction_read_file(Session *, Run *);
  * well. The run needs no statement, and may have no sink; with one, it gets the row of counts. */
 INTERNAL bool transaction_run(Session *, Run *, bool (*body)(Transaction *, void *subject), void *subject);
 
-/* For such a body: runs a statement as the caller's own. It is classified (but not gated) and observed, and its count
- * is added to the run's and held to the run's limit. Its rows are dropped. affected_rows may be NULL. */
-INTERNAL bool transaction_execute(Transaction *, Statement, int64_t *affected_rows);
-
 #endif
