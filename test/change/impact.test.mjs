@@ -99,6 +99,7 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
         assert.deepEqual(await changes('CREATE TABLE copy AS SELECT * FROM orders WHERE id < 11'), ['create copy 10']);
         assert.match((await dry('DROP TABLE IF EXISTS absent')).summary, /which does not exist/);
         if (isSqlite) return;
+        assert.deepEqual(await changes('ALTER TABLE notes ADD COLUMN more INT, DROP COLUMN body'), ['alter notes 1']);
         assert.deepEqual(await changes('TRUNCATE TABLE items'), ['truncate items 3']);
         assert.match(await warnings(`ALTER TABLE items ${isPostgres ? 'ALTER id TYPE' : 'MODIFY id'} bigint`), /rewrites the whole of items, and blocks/);
         assert.match(await warnings(`ALTER TABLE notes ${isPostgres ? 'ALTER body SET' : 'MODIFY body VARCHAR(20)'} NOT NULL`), /NULL for body in 1 of/);

@@ -18,8 +18,10 @@ static Arena *impact_arena(const Impact *impact) {
     return &impact->session->call->arena;
 }
 
+/* A note is about its own rows, so it takes on no others. */
 static bool impact_is_same_change(const ImpactChange *a, const ImpactChange *b) {
-    return a->action == b->action && !a->note && !b->note && strcmp(a->table, b->table) == 0 &&
+    bool can_add = a->note ? !b->note && b->is_rowless : !b->note || a->is_rowless;
+    return a->action == b->action && can_add && strcmp(a->table, b->table) == 0 &&
            str_equal(str_of(a->kind), str_of(b->kind));
 }
 
@@ -36,6 +38,7 @@ void impact_add(Impact *impact, ImpactChange change) {
         same->rows += change.rows;
         same->basis = change.basis < same->basis ? change.basis : same->basis;
         same->via = change.via ? same->via : NULL;
+        same->note = same->note ? same->note : change.note;
         same->is_ceiling |= change.is_ceiling;
         same->is_rowless &= change.is_rowless;
         return;
