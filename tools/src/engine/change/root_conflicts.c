@@ -48,7 +48,7 @@ static bool insert_find_keys(Insert *insert) {
             ARENA_PUSH(insert->arena, insert->keys, insert->key_count))
             insert->keys[insert->key_count - 1] = &table->keys[i];
     }
-    return is_known && (has_any || !is_named) && !insert->write->overrides;
+    return is_known && !insert->arena->exhausted && (has_any || !is_named) && !insert->write->overrides;
 }
 
 static const char *insert_key_value(const Insert *insert, const ChangeKey *key, size_t place) {

@@ -323,8 +323,8 @@ ChangeTable *change_table_named(ChangeTables *tables, const char *schema, const 
     if (known && tables->items[known->value]->is_described)
         return tables->items[known->value];
     ChangeTable *table = tables_look_up(tables, &wanted);
-    if (table)
-        name_map_put(&tables->places, tables_place_of(tables, &wanted),
-                     name_map_get(&tables->places, tables_place_of(tables, table))->value);
+    known = table ? name_map_get(&tables->places, tables_place_of(tables, table)) : NULL;
+    if (known)
+        name_map_put(&tables->places, tables_place_of(tables, &wanted), known->value);
     return call_ok(tables->session->call) ? table : NULL;
 }
