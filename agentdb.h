@@ -41,7 +41,7 @@ void agentdb_close(agentdb *);
 /* Sets an option for later calls, or with a NULL value unsets it. All start unset.
  *
  *   "project"   a folder: the connections in its project's files can be named as "profile"
- *   "state"     a folder for saved connections, the approval queue and the audit log; "" is the user's own
+ *   "state"     a folder for saved connections, the approval queue, the audit log and undo records; "" is the user's own
  *   "writes"    "allow", "ask" or "deny"
  *   "maxRows", "maxBytes", "timeout", "maxAffectedRows"   ceilings that no call can pass, in decimal digits
  *

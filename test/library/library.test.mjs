@@ -100,6 +100,17 @@ describe('a handle', () => {
         assert.deepEqual([first, second, answer.ok, answer.truncated], [{ i: 1 }, { i: 2 }, true, true]);
     });
 
+    test('keeps an undo record only in a state folder, and takes the write back', async () => {
+        const own = await freshDatabase('sqlite'), box = sandbox(), write = ['query', 'DELETE FROM t WHERE n = 1', { ...WRITE, keepUndo: true }];
+        await own.exec('CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t VALUES (1)');
+        const opened = [['open', own.uri], ['configure', 'state', '']];
+        const [refused] = await host([opened[0], write], { box });
+        assert.match(refused.answer.error.message, /no state folder/);
+        const { id } = (await host([...opened, write], { box })).at(-1).answer.undo;
+        await host([...opened, ['call', 'db_undo', { id, ...WRITE }]], { box });
+        assert.equal(await own.exec('SELECT n FROM t'), '1');
+    });
+
     test('touches neither the project nor the state folder until it is told to', async () => {
         const box = sandbox({ files: { '.env': `DATABASE_URL=${db.uri}\n` }, env: { DATABASE_URL: db.uri, AGENTDB_WRITES: 'deny' } });
         const [listed, written] = await host([['open', db.uri], ['call', 'db_list'], ['query', INSERT, WRITE]], { box });
