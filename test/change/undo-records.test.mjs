@@ -204,13 +204,12 @@ describe('a fault leaves no change, or the change with its record', needsServer(
             const db = await notes('postgres'), before = await dump(db), proxy = await faultyProxy(db);
             t.after(() => proxy.close());
             const uri = uriOf({ ...db, port: proxy.port }), { box, call, undo, blocked } = undoer({ ...db, uri });
-            let writer;
+            const writer = box.start(['call', 'db_query', argumentsOf(uri, { query: UPDATE, keepUndo: true })], { input: '' });
             proxy.onRequest(/FOR UPDATE/, () => proxy.onRequest(/COMMIT/, async () => {
                 if (isCommitted) return proxy.stall();
                 writer.kill('SIGKILL');
                 return proxy.cut();
             }));
-            writer = box.start(['call', 'db_query', argumentsOf(uri, { query: UPDATE, keepUndo: true })], { input: '' });
             if (isCommitted) {
                 await waitUntil(() => db.exec("SELECT 1 FROM notes WHERE text = 'written-value'"), 'the commit');
                 writer.kill('SIGKILL');

@@ -55,9 +55,11 @@ static OrderValues pg_order_values(const Order *order, size_t table, ColumnSet c
     for (size_t i = order->firsts[table]; columns.count && i < order->firsts[table + 1]; i++) {
         Str now = layout_part(arena, order->tasks[i].row.after, columns);
         Str then = layout_part(arena, order->tasks[i].row.before, columns);
-        if (now.ptr && !str_equal(now, then))
+        if (now.ptr && then.ptr && str_equal(now, then))
+            continue;
+        if (now.ptr)
             name_map_put(&values.freed, now, i);
-        if (then.ptr && !str_equal(now, then))
+        if (then.ptr)
             name_map_put(&values.taken, then, i);
     }
     return values;

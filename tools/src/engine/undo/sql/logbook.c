@@ -156,8 +156,8 @@ bool logbook_close(Logbook *logbook, Capture *capture) {
 /* ---- What cannot be undone */
 
 static const char *logbook_function_flaw(Arena *arena, const Outline *outline) {
-    /* These only make values. The last is a word of MERGE, which the guard cannot tell from a function. */
-    static const char harmless[] = "nextval currval lastval last_insert_id uuid* gen_random_uuid insert";
+    /* These only make values. The last two are words of syntax that may stand before a parenthesis. */
+    static const char harmless[] = "nextval currval lastval last_insert_id uuid* gen_random_uuid insert set";
     for (size_t i = 0; i < outline->function_count; i++) {
         const OutlineFunction *function = &outline->functions[i];
         if (!function->is_builtin && !function->is_trusted && !words_contain(harmless, str_of(function->name)))
@@ -184,7 +184,7 @@ const char *logbook_statement_flaw(Arena *arena, const Statement *statement, boo
     if (!outline->write_count && statement->verdict.class > CLASS_UNPROVEN)
         return statement->verdict.reason;
     *is_idle = !outline->write_count;
-    return logbook_function_flaw(arena, outline);
+    return statement->verdict.is_plannable ? NULL : logbook_function_flaw(arena, outline);
 }
 
 const char *logbook_file_flaw(const Logbook *logbook, const Statement *statement) {
