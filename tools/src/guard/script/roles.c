@@ -22,8 +22,8 @@ static const struct {
 };
 
 static const char *const script_committing_verbs[ENGINE_COUNT] = {
-    [ENGINE_MYSQL] = "create alter drop rename truncate grant revoke lock unlock analyze optimize repair check flush "
-                     "reset cache install uninstall change start stop",
+    [ENGINE_MYSQL] = ("create alter drop rename truncate grant revoke lock unlock analyze optimize repair check flush "
+                      "reset cache install uninstall change start stop"),
     [ENGINE_ORACLE] = "create alter drop rename truncate grant revoke comment analyze purge flashback audit noaudit",
 };
 
