@@ -30,8 +30,9 @@ static WalkSet *walk_add_arm(ChangeWalk *walk, ChangeTable *table, ChangeAction 
         graph->sets[at] = (WalkSet){ .table = table, .action = action, .column = column };
     }
     WalkSet *set = &graph->sets[at];
-    if (ARENA_PUSH(walk->source.arena, set->arms, set->arm_count))
-        set->arms[set->arm_count - 1] = arm;
+    WalkArm *added = ARENA_PUSH(walk->source.arena, set->arms, set->arm_count);
+    if (added)
+        *added = arm;
     return set;
 }
 

@@ -146,7 +146,7 @@ static const char *reads_root(const WalkRead *read, const WalkSet *set, const Ro
     const ChangeWalk *walk = read->walk;
     const char *list = reads_carried(read, set->table, root->alias);
     const RootValue *value = set->column ? root_value(root, set->column) : NULL;
-    if (!walk_knows_change(root, value))
+    if (!set->column || !walk_knows_change(root, value))
         return root_select(walk, root, root->repeats ? reads_printf(read, "DISTINCT %s", list) : list);
     const char *changes = derive_fill(walk->source.arena, walk->tables.dialect->distinct, "{a}",
                                       reads_printf(read, "%s.%s", root->alias, set->column->sql));
