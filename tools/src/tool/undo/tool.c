@@ -209,6 +209,8 @@ static bool undoing_run(Job *job) {
 
     job->answer.undoes = arena_string(&job->call.arena, str_of(undoing.stored.id.text));
     undoing.statement = undoing_statement(&undoing);
+    if (!call_ok(&job->call))
+        return false;
     JournalEntry entry = { .statement = &undoing.statement, .affected_rows = -1 };
     Impact impact;
     if (undoing.stored.state == RECORD_USED)
