@@ -18,7 +18,7 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
         const impact = await dry('DELETE FROM customers WHERE id = 1');
         assert.deepEqual(changesOf(impact), ['delete customers 1', 'delete orders 1500 via', 'delete items 3 via', 'update notes 2 via']);
         assert.match(impact.summary, /^Deletes 1 customer and, with it, 1,500 orders and 3 items, and updates 2 notes\. Can/);
-        assert.match(impact.changes[1].via, /customer/);
+        assert.equal(impact.changes[1].via, isPostgres ? 'orders_customer_id_fkey' : isMysql ? 'orders_ibfk_1' : 'orders(customer_id)');
         assert.deepEqual(impact.sample, [{ table: 'customers', key: { id: 1 }, before: { id: 1, name: 'ann', credit: 10 }, after: null }]);
         assert.deepEqual(impact.warnings, []);
     });
