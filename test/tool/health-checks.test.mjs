@@ -174,9 +174,14 @@ eachEngine(['postgres'], 'PostgreSQL', (db) => {
 });
 
 eachEngine(['mysql'], 'MySQL', (db) => {
-    test('the costliest statement is named without its literals', async () => {
-        await db.exec("SELECT SLEEP(0.3), 'secret'");
-        assert.ok((await check(db, 'slow')).rows.some(({ severity, statement }) => severity === 'medium' && /^SELECT `SLEEP` \(\?\) , \?$/.test(statement)));
+    test('the costliest statement is named without its literals, and a full table of them is pointed out', async (t) => {
+        const server = await startServer('mysql', { args: ['--performance-schema-digests-size=100'] });
+        t.after(() => server.stop());
+        const own = await freshDatabase('mysql', { server });
+        await own.exec(`SELECT SLEEP(0.3), 'secret'; ${Array.from({ length: 100 }, (_, i) => `SELECT 1 AS n${i};`).join('')}`);
+        const { rows, notices } = await check(own, 'slow');
+        assert.ok(rows.some(({ severity, statement }) => severity !== 'info' && statement === 'SELECT `SLEEP` (?) , ?'), JSON.stringify(rows));
+        assert.match(notices[0], /table of statements is full/);
     });
 
     test('an index is unused only by old statistics, and a unique one never', async () => {

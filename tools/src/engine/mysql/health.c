@@ -123,6 +123,12 @@ static bool health_my_check_slow(Checkup *checkup) {
                              checkup_redact(checkup, (Statement){ .text = row_text(row, "statement") }),
                              checkup_number(row, "calls"), checkup_number(row, "total_ms") };
     checkup_add_costs(checkup, costs, count);
+    if (checkup_ask_sql(checkup,
+                        "SELECT 1 FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST IS NULL",
+                        NULL, &rows) &&
+        rows.count)
+        CHECKUP_NOTE(checkup, "The server's table of statements is full, so newer ones are missing. An administrator "
+                              "empties it with TRUNCATE performance_schema.events_statements_summary_by_digest.");
     CHECKUP_NOTE(checkup, "The statistics are at most %s old.", checkup_duration(arena, health_my_uptime(checkup)));
     return true;
 }
