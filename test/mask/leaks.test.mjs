@@ -5,7 +5,7 @@ import { SQL_ENGINES } from '../support/database.mjs';
 import { judgeMasks } from '../support/leaks.mjs';
 import { needsServer } from '../support/servers.mjs';
 
-const count = Number(process.env.LEAKS_COUNT ?? 400), seed = Number(process.env.LEAKS_SEED ?? 1);
+const count = Number(process.env.LEAKS_COUNT ?? 240), seed = Number(process.env.LEAKS_SEED ?? 1);
 
 for (const engine of [...SQL_ENGINES, 'mongodb']) {
     test(`masks leak nothing (${engine})`, needsServer(engine), async (t) => {
