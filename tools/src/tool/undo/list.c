@@ -28,7 +28,10 @@ static UndoListed undo_list_resolve(UndoListing *listing, Str arguments, const J
     CallAside aside = call_begin_aside(call, 0);
     bool is_found = resolve_profile(call, listing->job->context,
                                     resolve_wish_of(json_parse(&call->arena, arguments, NULL)), &profile);
+    Error error = call->error;
     call_end_aside(call, aside);
+    if (error.kind == ERROR_INTERNAL) /* which says nothing of the connection */
+        call_fail_with(call, error);
     return is_found ? undo_list_judge(listing, label, &profile) : LISTED_NOT;
 }
 
