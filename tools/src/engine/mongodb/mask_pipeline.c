@@ -138,6 +138,10 @@ static void masked_add_lookup(MaskedPipeline *pipeline, const Json *stage, Names
     Buffer *out = &pipeline->out;
     const Json *local = json_get(stage, "localField"), *foreign = json_get(stage, "foreignField");
     bool compares = local && masked_paths_meet(paths, foreign);
+    /* An expression follows a path through arrays otherwise than a join does. */
+    if (compares && (str_contains(local->text, ".") || str_contains(foreign->text, ".")))
+        veil_object(pipeline->veil, "Compare the two fields with let and $expr in its pipeline.",
+                    "$lookup joins a path with dots to a masked field");
     if (stage->type == JSON_STRING)
         json_add_string_member(out, "coll", stage->text.ptr);
     masked_add_members_but(pipeline, stage, compares ? "pipeline let localfield foreignfield" : "pipeline");
