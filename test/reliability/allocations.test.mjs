@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sandbox } from '../support/agentdb.mjs';
 import { askingSandbox } from '../support/approval.mjs';
 import { savedFile, succeed } from '../support/connections.mjs';
-import { ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
+import { ENGINES, SQL_ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
 import { shop } from '../support/impact.mjs';
 import { stateless } from '../support/mcp.mjs';
 import { starve, tally } from '../support/starve.mjs';
@@ -126,6 +126,14 @@ eachEngine(ENGINES, 'without memory', (db) => {
     test('writes', async () => {
         for (const write of calls.writes) await starveCall('db_query', { ...write, ...BOTH_GATES }, { takeEffect: () => calls.takeEffect(db) });
     });
+
+    if (SQL_ENGINES.includes(db.engine)) {
+        test('a file', async () => {
+            const query = `BEGIN; SAVEPOINT a; ${"INSERT INTO notes VALUES ('a');".repeat(3)} SELECT name FROM items ORDER BY id; DROP TABLE IF EXISTS nope; COMMIT;`;
+            await starveCall('db_query', { query, script: true, ...BOTH_GATES }, { takeEffect: () => calls.takeEffect(db) });
+            await starveCall('db_query', { query: 'SELECT 1 AS a; SELECT name FROM items ORDER BY id', script: true, maxRows: 1 });
+        });
+    }
 }, (db) => CALLS[db.engine].fill(db));
 
 describe('without memory', () => {
