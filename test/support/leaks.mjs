@@ -86,7 +86,8 @@ const mongodb = {
 async function open(db, rules) {
     const session = await maskedSession(db, rules);
     async function ask({ tool = 'db_query', args }) {
-        const answer = await session.call(tool, JSON.parse(JSON.stringify(args).replaceAll('the_database', db.name)));
+        const uncut = tool === 'db_query' ? { maxCellChars: 0, maxBytes: 30_000_000, ...args } : args;
+        const answer = await session.call(tool, JSON.parse(JSON.stringify(uncut).replaceAll('the_database', db.name)));
         const { ok, rows, error, plan, masked, serverMessages, hint, notices, columns } = answer;
         return JSON.parse(JSON.stringify({ ok, rows, error, plan, masked, serverMessages, hint, notices, columns }).replaceAll(db.name, 'the_database'));
     }
