@@ -96,7 +96,7 @@ const char *tls_hint(Call *call, const Target *target, TlsFault fault) {
                                  "certificate with sslrootcert=FILE; sslmode=no-verify encrypts without this check.",
         [TLS_FAULT_WRONG_NAME] = "The server's certificate is for another host. Connect by a name that it lists. If a "
                                  "private authority signed it, as with Cloud SQL, sslmode=verify-ca with "
-                                 "sslrootcert=FILE checks all but the name.",
+                                 "sslrootcert=FILE checks all but the name; sslmode=no-verify checks nothing.",
         [TLS_FAULT_NOT_OFFERED] = "The server does not offer TLS. Turn it on there or, if the network is trusted, "
                                   "set sslmode=disable.",
         [TLS_FAULT_DEMANDED] = "The server accepts only TLS. Set sslmode=verify-full, with sslrootcert=FILE for a "

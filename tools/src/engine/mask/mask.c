@@ -48,7 +48,7 @@ static const MaskMethods *mask_methods(Session *session) {
                   "db_schema still shows its structure. Ask the user for a role or a view without those values.",
                   "cannot run statements on a connection with mask or hide rules: on %s agentdb cannot hold them yet",
                   engine_title(session->target->engine));
-    return call_ok(session->call) ? session->engine->masks() : NULL;
+    return call_ok(session->call) && session->engine && session->engine->masks ? session->engine->masks() : NULL;
 }
 
 static bool mask_judge(Session *session, const Statement *statement, bool is_read, Veil *veil) {

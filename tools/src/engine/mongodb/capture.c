@@ -29,7 +29,9 @@ bool mongodb_insert_recorded(MongodbTask *task, MongodbBatch *batch) {
     Capture *capture = task->run->capture;
     const MongodbValue *documents = batch->subject;
     KeyedRows rows = { mongodb_image_form(), ARENA_ARRAY(arena, KeyedRow, batch->count), batch->count };
-    for (size_t i = 0; rows.items && i < rows.count; i++) {
+    if (!rows.items)
+        return call_out_of_memory(task->call);
+    for (size_t i = 0; i < rows.count; i++) {
         const char *why_not = mongodb_why_not_storable(documents[i].bytes);
         bson_t document;
         bson_iter_t id;

@@ -91,7 +91,7 @@ bool mongodb_select_rows(MongodbTask *task, const char *collection, Str filter, 
     NameMap seen = { .arena = arena };
     MongodbFetch fetch = mongodb_fetch_documents(task, collection, filter, limit);
     *bytes = 0;
-    for (KeyedRow row; *bytes <= most_bytes && mongodb_next_row(&fetch, collection, &row);) {
+    for (KeyedRow row = { 0 }; *bytes <= most_bytes && mongodb_next_row(&fetch, collection, &row);) {
         if (name_map_get(&seen, row.key.text))
             continue;
         row.before = row.now;
@@ -121,7 +121,7 @@ bool mongodb_look_up_rows(MongodbTask *task, KeyedRows rows) {
         mongodb_end(&filter, id);
         mongodb_end(&filter, 0);
         MongodbFetch fetch = mongodb_fetch_documents(task, collection, buffer_text(&filter), 0);
-        for (KeyedRow row; mongodb_next_row(&fetch, collection, &row);) {
+        for (KeyedRow row = { 0 }; mongodb_next_row(&fetch, collection, &row);) {
             const NameEntry *place = name_map_get(&places, row.key.text);
             if (place)
                 rows.items[place->value].now = row.now;

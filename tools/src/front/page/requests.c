@@ -174,7 +174,7 @@ bool ui_answer(UiExchange *exchange) {
     const char *state_folder = exchange->ui->first->state_folder;
     bool approves = ui_is_set(exchange, "approves"), grants = approves && json_get(exchange->body, "grantMinutes");
     Grant grant;
-    int64_t lasts_ms;
+    int64_t lasts_ms = 0;
     return id && digest && (!grants || ui_read_grant(exchange, id, digest, &grant, &lasts_ms)) &&
            queue_answer(exchange->call, state_folder, id, digest, approves) &&
            (!grants || grants_add(exchange->call, state_folder, &grant, lasts_ms));
