@@ -41,9 +41,10 @@ void agentdb_close(agentdb *);
 /* Sets an option for later calls, or with a NULL value unsets it. All start unset.
  *
  *   "project"   a folder: the connections in its project's files can be named as "profile"
- *   "state"     a folder for saved connections, the approval queue, the audit log and undo records; "" is the user's
- * own "writes"    "allow", "ask" or "deny" "maxRows", "maxBytes", "timeout", "maxAffectedRows"   ceilings that no call
- * can pass, in decimal digits
+ *   "state"     a folder for saved connections, the approval queue, the audit log and undo records;
+ *               "" is the user's own
+ *   "writes"    "allow", "ask" or "deny"
+ *   "maxRows", "maxBytes", "timeout", "maxAffectedRows"   ceilings that no call can pass, in decimal digits
  *
  * Returns AGENTDB_OK, AGENTDB_VALIDATION for an unknown option or a bad value, or AGENTDB_INTERNAL. */
 int agentdb_configure(agentdb *, const char *option, const char *value);
