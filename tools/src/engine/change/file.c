@@ -225,8 +225,8 @@ static void file_add_to_sum(FileImpact *file, const Impact *part) {
         for (size_t j = 0; j < COUNT_OF(texts); j++)
             *texts[j] = file_keep(file, *texts[j]);
     }
-    for (size_t i = 0; i < part->sample_count; i++)
-        impact_add_sample(whole, part->samples[i]);
+    for (size_t i = 0; i < part->sample_count && whole->sample_count < IMPACT_SAMPLE_ROWS; i++)
+        whole->samples[whole->sample_count++] = part->samples[i]; /* with the pseudonyms that it has already */
     for (size_t i = 0; i < part->triggers.count; i++)
         if (!names_contain(whole->triggers, part->triggers.items[i]))
             names_add(file->arena, &whole->triggers, part->triggers.items[i]);

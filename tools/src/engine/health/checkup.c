@@ -4,7 +4,6 @@
 #include "engine/catalog/source.h"
 #include "engine/mask/mask.h"
 #include "guard/classify.h"
-#include "guard/sql/names.h"
 
 #include <stdlib.h>
 
@@ -45,28 +44,12 @@ CatalogTable *checkup_table(Checkup *checkup, const Row *row) {
 
 /* ---- Wording */
 
-static bool checkup_names_hidden_table(Checkup *checkup, const char *text) {
-    Session *session = checkup->session;
-    Tokenizer tokenizer = { .engine = session->target->engine, .at = text };
-    const char *qualifier = NULL;
-    Token token;
-    if (!mask_has_rules(session) || !engine_in(tokenizer.engine, ON_SQL))
-        return false;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; tokenizer_next(&tokenizer, &token)) {
-        const char *name = token_is_name(&token) ? sql_name_of_token(checkup->arena, tokenizer.engine, &token) : NULL;
-        if (name && mask_hides(session, qualifier, name))
-            return true;
-        qualifier = *tokenizer.at == '.' ? name : token.kind == TOKEN_DOT ? qualifier : NULL;
-    }
-    return false;
-}
-
 const char *checkup_redact(Checkup *checkup, Statement statement) {
     Buffer redacted = { .arena = checkup->arena };
     statement.engine = checkup->session->target->engine;
     classify_add_redacted(&redacted, &statement);
     Str whole = buffer_text(&redacted), shown = utf8_prefix(whole, CHECKUP_STATEMENT_CHARS);
-    if (checkup_names_hidden_table(checkup, whole.ptr))
+    if (mask_hides_any_in(checkup->session, whole.ptr))
         return "(withheld)";
     return shown.len ? arena_printf(checkup->arena, "%.*s%s", STR_ARG(shown), shown.len < whole.len ? "…" : "") : NULL;
 }

@@ -50,23 +50,30 @@ static void blind_skip_targets(Blindness *blindness, const OutlineAssignments *s
     }
 }
 
-/* The last name of an item that is nothing but names and dots, "*" for all, or else NULL. */
-static const char *blind_returned_name(const Blindness *blindness, Str item) {
-    Tokenizer tokenizer = sql_tokenizer_at(blindness->statement, arena_string(blindness->veil->arena, item));
+/* The last name of an item that is nothing but names and dots, "*" for all, or else NULL. Where the write has other
+ * tables, it must be sure to be the target's. */
+static const char *blind_returned_name(const Blindness *blindness, const OutlineWrite *write, Str item) {
+    Arena *arena = blindness->veil->arena;
+    Tokenizer tokenizer = sql_tokenizer_at(blindness->statement, arena_string(arena, item));
     Token name, next;
-    do {
+    for (size_t dots = 0;; dots++) {
         tokenizer_next(&tokenizer, &name);
         tokenizer_next(&tokenizer, &next);
-    } while (token_is_name(&name) && next.kind == TOKEN_DOT);
+        if (!token_is_name(&name) || next.kind != TOKEN_DOT)
+            break;
+        if ((write->from.ptr || write->tables.ptr) &&
+            (dots || !str_is(str_of(sql_name_of_token(arena, tokenizer.engine, &name)), usage_label(write->targets))))
+            return NULL;
+    }
     if (next.kind != TOKEN_END || !(token_is_name(&name) || token_is_symbol(&name, '*')))
         return NULL;
-    return token_is_name(&name) ? sql_name_of_token(blindness->veil->arena, tokenizer.engine, &name) : "*";
+    return token_is_name(&name) ? sql_name_of_token(arena, tokenizer.engine, &name) : "*";
 }
 
 /* Only the target's own columns, since any other name may be a whole row or a function of one. */
 static void blind_skip_returned(Blindness *blindness, const OutlineWrite *write, const MaskTable *target) {
     for (Str rest = write->returning, item; rest.ptr && outline_next_item(blindness->statement, &rest, &item);) {
-        const char *name = blind_returned_name(blindness, item);
+        const char *name = blind_returned_name(blindness, write, item);
         bool is_all = str_is(str_of(name), "*") && !write->from.ptr;
         if (!is_all && !(name && survey_column(target, name)))
             continue;

@@ -5,6 +5,7 @@
 #include "engine/mask/sieve.h"
 #include "engine/mask/survey.h"
 #include "engine/mask/words.h"
+#include "guard/sql/names.h"
 
 bool mask_has_rules(const Session *session) {
     return veil_mask_rules(session) || (session->settings && session->settings->hide);
@@ -158,6 +159,29 @@ bool mask_hides(Session *session, const char *schema, const char *table) {
     return !methods || methods->hides(session, schema, table);
 }
 
+bool mask_hides_any_in(Session *session, const char *text) {
+    if (!text || !session->settings || !session->settings->hide || !engine_in(session->target->engine, ON_SQL))
+        return false;
+    Buffer bare = { .arena = &session->call->arena };
+    for (; *text; text++)
+        buffer_add_char(&bare, *text == '\'' || *text == '$' ? ' ' : *text);
+    Tokenizer tokenizer = { .engine = session->target->engine, .at = buffer_text(&bare).ptr };
+    const char *qualifier = NULL;
+    Token token;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; tokenizer_next(&tokenizer, &token)) {
+        const char *name = token_is_name(&token) ? sql_name_of_token(bare.arena, tokenizer.engine, &token) : NULL;
+        if (name && mask_hides(session, qualifier, name))
+            return true;
+        qualifier = *tokenizer.at == '.' ? name : token.kind == TOKEN_DOT ? qualifier : NULL;
+    }
+    return false;
+}
+
+void mask_reword_error(Session *session) {
+    if (session->call->error.kind == ERROR_DATABASE && mask_has_rules(session) && session->engine->masks)
+        mask_reword_write(&(Veil){ .session = session, .arena = &session->call->arena, .touches_masks = true });
+}
+
 bool mask_covers(Session *session, const char *schema, const char *table, const char *column) {
     if (!veil_mask_rules(session))
         return false;
@@ -220,5 +244,16 @@ Str mask_json(Session *session, const char *schema, const char *table, Str objec
     if (!json_is(root, JSON_OBJECT))
         return STR("{}");
     mask_add_json(&json, root, NULL);
+    return buffer_text(&json.out);
+}
+
+Str mask_json_at(Session *session, const char *table, const char *path, Str value) {
+    if (!mask_covers(session, NULL, table, NULL))
+        return value;
+    MaskedJson json = { session, NULL, table, { .arena = &session->call->arena } };
+    const Json *root = json_parse(json.out.arena, value, NULL);
+    if (!root)
+        return STR("\"" MASK_PREFIX "\"");
+    mask_add_json(&json, root, path);
     return buffer_text(&json.out);
 }

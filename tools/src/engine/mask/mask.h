@@ -42,6 +42,16 @@ INTERNAL bool mask_covers(Session *, const char *schema, const char *table, cons
 /* One of a table's rows as a JSON object, with pseudonyms for its masked members. A NULL ptr stays so. */
 INTERNAL Str mask_json(Session *, const char *schema, const char *table, Str object);
 
+/* The same for JSON at a path within a document; a NULL path is the whole of it. Do this before any of it is cut off.
+ */
+INTERNAL Str mask_json_at(Session *, const char *table, const char *path, Str value);
+
+/* Whether SQL text, which may be NULL, names a hidden table, also within its quoted strings. */
+INTERNAL bool mask_hides_any_in(Session *, const char *text);
+
+/* Takes out of the call's error what the server may have quoted of real values. */
+INTERNAL void mask_reword_error(Session *);
+
 /* The pseudonym that the engine would give this text. */
 INTERNAL Str mask_pseudonym(Session *, Str text);
 

@@ -92,6 +92,36 @@ static void mask_sql_judge_by_names(Veil *veil, const Statement *statement) {
                     word ? word : str_of(statement->verdict.verb).ptr);
 }
 
+/* DDL can take a table out of the rules' reach without naming a masked column. */
+static void mask_sql_judge_loosening(Veil *veil, const Statement *statement) {
+    Session *session = veil->session;
+    const Outline *outline = statement->outline;
+    const OutlineDdl *ddl = &outline->ddl;
+    bool drops = statement_verb_in(statement, "drop"), alters = statement_verb_in(statement, "alter");
+    const MaskSurvey *survey = drops || alters ? survey_of(session, NULL) : NULL;
+    if (!survey)
+        return;
+    bool is_on_tables = words_contain("table view materialized*", str_of(ddl->kind));
+    bool goes_far =
+        drops && !is_on_tables &&
+        (words_contain("schema database", str_of(ddl->kind)) || mask_sql_word_in(veil, statement, "cascade owned"));
+    if (goes_far && (veil->hide || survey->has_linked))
+        veil_object(veil, NULL, "it may drop hidden tables, or a key through which a column is masked");
+    bool unlinks = drops;
+    for (size_t i = 0; i < ddl->action_count; i++)
+        unlinks |= ddl->actions[i].kind == ALTER_DROP_CONSTRAINT ||
+                   (ddl->actions[i].kind == ALTER_DROP_COLUMN && statement->engine == ENGINE_POSTGRES);
+    for (const OutlineObject *each = ddl->objects; each && each < ddl->objects + ddl->object_count; each++) {
+        unsigned bits = survey_name(session, each->schema, each->name);
+        if (unlinks && is_on_tables && bits & NAME_IS_LINKED)
+            veil_object(veil, "Ask the user to give the columns at both ends of the key a rule of their own.",
+                        "it may drop a key of \"%s\" through which a column is masked", each->name);
+        /* PostgreSQL's ALTER INDEX renames a table just as well. */
+        if (alters && !is_on_tables && bits & NAME_IS_GUARDED)
+            veil_object(veil, NULL, "\"%s\" is a masked or hidden table, which it may rename", each->name);
+    }
+}
+
 static bool mask_sql_is_showing(const Statement *statement) {
     return statement->verdict.class == CLASS_READ && statement->outline->unplaced &&
            statement_verb_in(statement, "show describe desc pragma");
@@ -111,6 +141,7 @@ static bool mask_sql_judge_one(Veil *veil, const Statement *statement, bool have
         if (sources && !veil->objection && shadow_statement(veil, sources) && !veil->objection)
             sources_touch(veil, sources);
     }
+    mask_sql_judge_loosening(veil, statement);
     return call_ok(veil->session->call);
 }
 
@@ -169,8 +200,9 @@ bool mask_sql_covers(Session *session, const char *schema, const char *table, co
     bool is_guarded = survey_name(session, schema, table) & NAME_IS_GUARDED;
     const MaskTable *found = is_guarded ? survey_describe(session, schema, table) : NULL;
     const MaskColumn *described = found && column ? survey_column(found, column) : NULL;
-    return !call_ok(session->call) ||
-           (described          ? described->is_masked
-            : found && !column ? found->has_masks
-                               : column && mask_rules_match_column(veil_mask_rules(session), schema, table, column));
+    if (described || !call_ok(session->call))
+        return !described || described->is_masked;
+    /* The table may have gained a column since it was last seen. */
+    return (!column && found && found->has_masks) ||
+           mask_rules_match_column(veil_mask_rules(session), schema, table, column);
 }

@@ -131,7 +131,14 @@ static bool survey_is_held(const Session *session, Arena *scratch, MaskName name
 
 static bool survey_spread(Surveying *surveying, MaskName from, MaskName to) {
     arena_reset(&surveying->row);
-    return survey_is_held(surveying->session, &surveying->row, from) && survey_hold(surveying, to);
+    if (!survey_is_held(surveying->session, &surveying->row, from) || !survey_hold(surveying, to))
+        return false;
+    if (to.column && !mask_rules_match_column(veil_mask_rules(surveying->session), to.schema, to.table, to.column)) {
+        survey_mark(surveying, from, NAME_IS_LINKED);
+        survey_mark(surveying, to, NAME_IS_LINKED);
+        surveying->survey->has_linked = true;
+    }
+    return true;
 }
 
 /* Both ends of a key hold the same values, and so do a partition and its parent. Hiding goes down to all partitions

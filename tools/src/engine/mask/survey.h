@@ -14,6 +14,7 @@ enum {
     NAME_IS_ROUTINE = 16, /* one that might */
     NAME_HAS_TRIGGERS = 32,
     NAME_IS_SCHEMA = 64,
+    NAME_IS_LINKED = 128, /* a key or partition of this table masks a column that no rule does */
 };
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct MaskSurvey {
     NameMap names;      /* in lower case, alone and after their schema's */
     NameMap held;       /* the masked columns and hidden tables, those that keys and partitions lead to included */
     Names hidden;       /* the names of those tables */
+    bool has_linked;    /* some table is NAME_IS_LINKED */
     Names operators;
     Names matched;  /* the rules that matched something */
     NameMap places; /* of the masked tables that have been described, in tables */

@@ -4,6 +4,7 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "engine/change/impact.h"
+#include "engine/mask/mask.h"
 #include "engine/mongodb/change.h"
 #include "engine/mongodb/forecast.h"
 #include "engine/mongodb/indexes.h"
@@ -72,9 +73,12 @@ static void mongodb_impact_add(Impact *impact, const char *collection, ImpactCha
 
 /* ---- Samples */
 
-static void mongodb_add_field(Buffer *out, const char *name, const Value *value) {
+/* A subdocument that is cut short becomes text, in which no masked field could be found any more. */
+static void mongodb_add_field(Impact *impact, Buffer *out, const char *name, Value value) {
     Cell cell;
-    cell_set(&cell, out->arena, value, MONGODB_SAMPLE_CHARS);
+    if (value.kind == VALUE_JSON)
+        value.text = mask_json_at(impact->session, impact->statement->mongo.collection, name, value.text);
+    cell_set(&cell, out->arena, &value, MONGODB_SAMPLE_CHARS);
     json_add_key(out, name);
     cell_add_json(out, &cell);
 }
@@ -84,13 +88,13 @@ static bool mongodb_shows_alike(const Value *a, const Value *b) {
 }
 
 /* The fields of a document, but for its _id and those that the other (or NULL) has alike. */
-static Str mongodb_fields_of(Arena *arena, const Row *document, const Row *other) {
-    Buffer out = { .arena = arena };
+static Str mongodb_fields_of(Impact *impact, const Row *document, const Row *other) {
+    Buffer out = { .arena = &impact->session->call->arena };
     buffer_add_char(&out, '{');
     for (size_t i = 0; i < document->count; i++) {
         const char *name = document->columns[i].name.ptr;
         if (strcmp(name, "_id") != 0 && !(other && mongodb_shows_alike(&document->values[i], row_get(other, name))))
-            mongodb_add_field(&out, name, &document->values[i]);
+            mongodb_add_field(impact, &out, name, document->values[i]);
     }
     buffer_add_char(&out, '}');
     return buffer_text(&out);
@@ -103,13 +107,13 @@ static void mongodb_add_sample(Impact *impact, const Row *before, const Row *aft
     Buffer key = { .arena = arena };
     buffer_add_char(&key, '{');
     if (id)
-        mongodb_add_field(&key, "_id", id);
+        mongodb_add_field(impact, &key, "_id", *id);
     buffer_add_char(&key, '}');
     impact_add_sample(impact, (ImpactSample){ .table = collection,
                                               .name = collection,
                                               .key = buffer_text(&key),
-                                              .before = before ? mongodb_fields_of(arena, before, after) : (Str){ 0 },
-                                              .after = after ? mongodb_fields_of(arena, after, before) : (Str){ 0 } });
+                                              .before = before ? mongodb_fields_of(impact, before, after) : (Str){ 0 },
+                                              .after = after ? mongodb_fields_of(impact, after, before) : (Str){ 0 } });
 }
 
 static void mongodb_sample_change(Impact *impact, size_t wanted) {
@@ -171,7 +175,9 @@ static void mongodb_assess_insert(Impact *impact) {
     }
     buffer_add(&taken, STR("]}}"));
     int64_t existing = 0;
-    if (ids)
+    /* Whether a masked _id is taken would confirm a guess. */
+    bool is_secret = ids && mask_covers(impact->session, NULL, request->collection, "_id");
+    if (ids && !is_secret)
         mongodb_impact_count(impact, MONGO_COUNT, request->collection, buffer_text(&taken), &existing);
     if (existing)
         impact_warn(impact, "%lld of its _id values %s taken, so the server will stop at the first such document.",
@@ -179,7 +185,7 @@ static void mongodb_assess_insert(Impact *impact) {
     mongodb_impact_add(impact, request->collection,
                        (ImpactChange){ .action = CHANGE_INSERT,
                                        .rows = is_list ? request->body->count : 1,
-                                       .basis = existing ? BASIS_ESTIMATED : BASIS_COUNTED,
+                                       .basis = existing || is_secret ? BASIS_ESTIMATED : BASIS_COUNTED,
                                        .is_ceiling = true });
 }
 

@@ -104,14 +104,24 @@ static bool masks_redis_judge(Veil *veil) {
     return true;
 }
 
+/* A key that is not text goes by its bytes in hex (redis_key_title), and a key that is text may look just so. */
+static bool masks_redis_match_title(Session *session, const char *rules, const char *title) {
+    Str hex = str_of(title);
+    Buffer key = { .arena = &session->call->arena };
+    bool is_hex = str_take(&hex, "\\x");
+    for (size_t i = 0; is_hex && i + 1 < hex.len; i += 2)
+        buffer_add_char(&key, (char)(char_hex_value(hex.ptr[i]) * 16 + char_hex_value(hex.ptr[i + 1])));
+    return masks_redis_match(rules, str_of(title)) || (is_hex && masks_redis_match(rules, buffer_text(&key)));
+}
+
 static bool masks_redis_hides(Session *session, const char *schema, const char *key) {
     (void)schema;
-    return masks_redis_match(session->settings->hide, str_of(key));
+    return masks_redis_match_title(session, session->settings->hide, key);
 }
 
 static bool masks_redis_covers(Session *session, const char *schema, const char *key, const char *field) {
     (void)schema;
-    return !str_is(str_of(field), "key") && masks_redis_match(veil_mask_rules(session), str_of(key));
+    return !str_is(str_of(field), "key") && masks_redis_match_title(session, veil_mask_rules(session), key);
 }
 
 /* A scan that ends without a match proves that there is none; one that is given up proves nothing. */

@@ -1,5 +1,6 @@
 /* db_schema: picks the tables that were asked for, and says as much about them as fits. */
 #include "engine/catalog/values.h"
+#include "engine/mask/mask.h"
 #include "tool/arguments.h"
 #include "tool/caps.h"
 #include "tool/schema/forms.h"
@@ -153,6 +154,26 @@ static void schema_warn_of_the_unseen(const SchemaRequest *request) {
                            arena_printf(arena, "%s: %s.", warnings[i], names_join(arena, tables[i], ", ")));
 }
 
+static void schema_withhold(const SchemaRequest *request, const char **definition) {
+    if (mask_hides_any_in(&request->job->session, *definition))
+        *definition = "(withheld, since it names a hidden table)";
+}
+
+static void schema_withhold_definitions(const SchemaRequest *request) {
+    for (size_t t = 0; t < request->chosen_count; t++) {
+        CatalogTable *table = request->chosen[t];
+        schema_withhold(request, &table->definition);
+        for (size_t i = 0; i < table->trigger_count; i++)
+            schema_withhold(request, &table->triggers[i].definition);
+        for (size_t i = 0; i < table->policy_count; i++) {
+            schema_withhold(request, &table->policies[i].filter);
+            schema_withhold(request, &table->policies[i].check);
+        }
+    }
+    for (size_t i = 0; i < request->routines.count; i++)
+        schema_withhold(request, &request->routines.items[i].definition);
+}
+
 static bool schema_read_the_rest(SchemaRequest *request, Detail asked) {
     Catalog *catalog = &request->catalog;
     Call *call = &request->job->call;
@@ -165,6 +186,8 @@ static bool schema_read_the_rest(SchemaRequest *request, Detail asked) {
         catalog_read_triggers(catalog);
     for (size_t i = 0; asked == DETAIL_VALUES && i < request->chosen_count && call_ok(call); i++)
         catalog_read_values(catalog, request->chosen[i]);
+    if (is_full)
+        schema_withhold_definitions(request);
     schema_warn_of_the_unseen(request);
     return call_ok(call);
 }

@@ -25,7 +25,8 @@ static Str undo_show_row(Job *job, const UndoTable *table, Str image, UndoShown 
         Cell cell;
         value = methods->show && value.kind != VALUE_NULL ? methods->show(arena, table, column, value) : value;
         if (value.kind == VALUE_JSON && engine_in(job->profile.target.engine, ON_DOCUMENTS))
-            value.text = mask_json(&job->session, table->schema, table->name, value.text);
+            value.text = mask_json_at(&job->session, table->name,
+                                      column == table->key.at[0] ? table->columns.items[column] : NULL, value.text);
         cell_set(&cell, arena, &value, UNDO_SHOW_CELL_CHARS);
         json_add_key(&out, table->columns.items[column]);
         cell_add_json(&out, &cell);

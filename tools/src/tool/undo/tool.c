@@ -104,6 +104,7 @@ static bool undoing_apply(Undoing *undoing, bool (*method)(Restoration *)) {
     mask_lift(session);
     bool is_done = session_connect(session) && undoing_respects_hiding(undoing) && method(&undoing->restoration);
     mask_lower(session);
+    mask_reword_error(session);
     return is_done;
 }
 

@@ -1,0 +1,114 @@
+// Where masks meet impacts, undo, DDL and the schema.
+import assert from 'node:assert/strict';
+import { after, test } from 'node:test';
+import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
+import { PSEUDONYM, assertNothingReal, assertRefused, maskedSession } from '../support/masks.mjs';
+
+const TABLES = `
+    CREATE TABLE users (id int PRIMARY KEY, name varchar(40), email varchar(80));
+    CREATE UNIQUE INDEX by_email ON users (email);
+    CREATE TABLE people (id int PRIMARY KEY, name varchar(40));
+    CREATE TABLE invites (id int PRIMARY KEY, sent_to varchar(80), CONSTRAINT sent FOREIGN KEY (sent_to) REFERENCES users (email));
+    CREATE TABLE notes (id int PRIMARY KEY);
+    CREATE TABLE audit_log (id int PRIMARY KEY);
+    CREATE VIEW recent AS SELECT id FROM audit_log;
+    CREATE VIEW numbers AS SELECT id FROM notes;
+    INSERT INTO users VALUES (1, 'Ann', 'zoe@real.test');
+    INSERT INTO people VALUES (1, 'real-one'), (2, 'real-two');
+    INSERT INTO invites VALUES (1, 'zoe@real.test');
+    INSERT INTO notes VALUES (1);`;
+
+eachEngine(SQL_ENGINES, 'side doors', (db) => {
+    const isPostgres = db.engine === 'postgres', isSqlite = db.engine === 'sqlite';
+    const sampleOf = async (query, more) => assertNothingReal(await db.agent.write(query, { dryRun: true, ...more })).impact.sample[0];
+    after(() => db.agent?.close());
+
+    if (isPostgres) test("RETURNING cannot pass another table's masked column off as the target's", async () => {
+        assertRefused(await db.agent.write('UPDATE users SET id = 1 FROM people p RETURNING p.name'), /people\.name/);
+        assertRefused(await db.agent.write('DELETE FROM users USING people RETURNING public.people.name'), /people\.name/);
+        const { rows } = await db.agent.write('UPDATE users u SET id = 1 FROM notes RETURNING u.email');
+        assert.match(rows[0].email, PSEUDONYM);
+    });
+
+    test('a dry run masks a column that is newer than the warm connection', async () => {
+        await db.agent.query('SELECT id FROM notes');
+        await db.exec("ALTER TABLE notes ADD COLUMN ssn varchar(20); UPDATE notes SET ssn = 'real-7'");
+        assert.match((await sampleOf('DELETE FROM notes WHERE id = 1')).before.ssn, PSEUDONYM);
+    });
+
+    test("a file's sample has the pseudonyms that a read gives", async () => {
+        const { rows: [{ name }] } = await db.agent.query('SELECT name FROM people WHERE id = 2');
+        assert.equal((await sampleOf('DELETE FROM people WHERE id = 2; DELETE FROM notes', { script: true })).before.name, name);
+    });
+
+    if (!isSqlite) test('an undo that the server refuses quotes no row', async () => {
+        const { undo } = await db.agent.write('DELETE FROM people WHERE id = 1', { keepUndo: true });
+        await db.exec(`CREATE UNIQUE INDEX alike ON people (${isPostgres ? 'left(name, 6)' : 'name(6)'}); INSERT INTO people VALUES (7, 'real-other')`);
+        const { error } = assertNothingReal(await db.agent.call('db_undo', { id: undo.id, readOnly: false }));
+        assert.match(error.message, /alike/);
+    });
+
+    test('DDL that would take a mask away needs a person', async () => {
+        const unlinking = isPostgres ? ['ALTER TABLE invites DROP CONSTRAINT sent', 'DROP INDEX by_email CASCADE', 'DROP SCHEMA public CASCADE']
+            : isSqlite ? [] : ['ALTER TABLE invites DROP FOREIGN KEY sent'];
+        for (const query of [...unlinking, `DROP TABLE users${isPostgres ? ' CASCADE' : ''}`])
+            assertRefused(await db.agent.write(query), /through which a column is masked/, query);
+        for (const table of isPostgres ? ['people', 'audit_log'] : []) assertRefused(await db.agent.write(`ALTER INDEX ${table} RENAME TO freed`), /rename/);
+        assert.ok((await db.agent.write('ALTER TABLE invites ADD COLUMN seen int')).ok);
+        assert.match((await db.agent.query('SELECT sent_to FROM invites')).rows[0].sent_to, PSEUDONYM);
+    });
+
+    test('the schema withholds a definition that names a hidden table', async () => {
+        const log = 'INSERT INTO audit_log VALUES (NEW.id)';
+        await db.exec(isPostgres ? `CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ${log}; RETURN NEW; END';
+            ALTER TABLE notes ENABLE ROW LEVEL SECURITY; CREATE POLICY logged ON notes USING (id IN (SELECT id FROM audit_log))`
+            : `CREATE TRIGGER log AFTER INSERT ON notes FOR EACH ROW ${isSqlite ? `BEGIN ${log}; END` : log}`);
+        const shown = JSON.stringify(await db.agent.call('db_schema', { table: `recent,numbers,notes${isPostgres ? ',log' : ''}` }));
+        assert.doesNotMatch(shown, /audit_log/);
+        assert.equal(shown.match(/withheld/g).length, isPostgres ? 3 : 2);
+    });
+}, async (db) => {
+    await db.exec(TABLES);
+    db.agent = await maskedSession(db, ['mask=users.email,people.name,*.ssn', 'hide=audit_*']);
+});
+
+eachEngine(['mongodb'], 'side doors', (db) => {
+    const write = async (query, more) => assertNothingReal(await db.agent.write(query, more));
+    after(() => db.agent?.close());
+
+    test('a subdocument is masked before a sample cuts it short', async () => {
+        for (const query of ['db.users.deleteOne({_id: 1})', 'db.users.updateOne({_id: 1}, {$set: {"address.city": "Bergen"}})'])
+            assert.match((await write(query, { dryRun: true })).impact.sample[0].before.address, /^\{"street":"masked:"/);
+    });
+
+    test('a dry run does not confirm a guess at a masked _id', async () => {
+        const impactOf = async (id) => (await write(`db.tokens.insertOne({_id: "${id}"})`, { dryRun: true })).impact;
+        assert.deepEqual(await impactOf('real-token'), await impactOf('wrong'));
+    });
+
+    test('an undo shows its plain _id, and quotes no duplicate key', async () => {
+        const { undo: { id } } = await write('db.users.deleteOne({_id: 1})', { keepUndo: true });
+        assert.deepEqual(assertNothingReal(await db.agent.call('db_undo', { id, dryRun: true })).impact.sample[0].key, { _id: 1 });
+        await db.mongo.collection('users').insertOne({ _id: 2, email: 'zoe@real.test' });
+        assert.match(assertNothingReal(await db.agent.call('db_undo', { id, readOnly: false })).error.message, /E11000/);
+    });
+}, async (db) => {
+    await db.mongo.collection('users').insertOne({ _id: 1, email: 'zoe@real.test', address: { street: 'real-street', directions: 'left '.repeat(100) } });
+    await db.mongo.collection('users').createIndex({ email: 1 }, { unique: true });
+    await db.mongo.collection('tokens').insertOne({ _id: 'real-token' });
+    db.agent = await maskedSession(db, ['mask=users.email,users.address.street,tokens._id']);
+});
+
+eachEngine(['redis'], 'side doors', (db) => {
+    after(() => db.agent?.close());
+
+    test('a key that is not text is masked in an impact and an undo', async () => {
+        const query = 'DEL "session:\\xff"';
+        assert.match((await db.agent.write(query, { dryRun: true })).impact.sample[0].before.value, PSEUDONYM);
+        const { undo } = await db.agent.write(query, { keepUndo: true });
+        assert.match((await db.agent.call('db_undo', { id: undo.id, dryRun: true })).impact.sample[0].after.value, PSEUDONYM);
+    });
+}, async (db) => {
+    await db.exec('SET "session:\\xff" real-token');
+    db.agent = await maskedSession(db, ['mask=session:*']);
+});
