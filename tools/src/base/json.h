@@ -34,8 +34,11 @@ INLINE bool json_is(const Json *value, JsonType type) {
     return value && value->type == type;
 }
 
-#define JSON_EACH(child, container) \
-    for (const Json *child = (container) ? (container)->first : NULL; (child); (child) = (child)->next)
+INLINE const Json *json_first(const Json *container) {
+    return container ? container->first : NULL;
+}
+
+#define JSON_EACH(child, container) for (const Json *child = json_first(container); (child); (child) = (child)->next)
 
 /* The node after this one in document order, within root; NULL at the end. */
 INTERNAL const Json *json_walk(const Json *root, const Json *node);

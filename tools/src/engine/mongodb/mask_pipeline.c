@@ -221,7 +221,7 @@ static void masked_add_json(MaskedPipeline *pipeline, const Json *value, bool is
     }
     buffer_add_char(out, value->type == JSON_ARRAY ? ']' : '}');
     JSON_EACH (member, json_is(value->parent, JSON_ARRAY) ? value : NULL)
-        if (str_is(member->key, "$graphLookup"))
+        if (member->key.ptr && str_is(member->key, "$graphLookup"))
             masked_add_graph_stages(pipeline, member);
 }
 
