@@ -5,8 +5,8 @@
 #ifndef AGENTDB_H
 #define AGENTDB_H
 
-#define AGENTDB_VERSION "1.0.0"
-#define AGENTDB_VERSION_NUMBER 1000000 /* major * 1000000 + minor * 1000 + patch */
+#define AGENTDB_VERSION "1.1.0"
+#define AGENTDB_VERSION_NUMBER 1001000 /* major * 1000000 + minor * 1000 + patch */
 
 #ifdef __cplusplus
 extern "C" {

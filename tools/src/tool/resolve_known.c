@@ -62,7 +62,7 @@ const KnownConnection *known_find(const Known *known, const char *name) {
 }
 
 bool known_is_orphan(const Known *known, const SavedEntry *entry) {
-    for (size_t i = 0; i < known->count; i++)
+    for (size_t i = 0; known->connections && i < known->count; i++)
         if (known->connections[i].entry == entry)
             return false;
     return entry->found_as && known_is_here(known, entry);

@@ -34,7 +34,7 @@ typedef struct {
 } SuggestColumn;
 
 static void suggest_offer_columns(const Catalog *catalog, const OutlineRelation *named, SuggestColumn *found) {
-    const CatalogTable *table = catalog_match(catalog, named->schema, named->name);
+    const CatalogTable *table = named ? catalog_match(catalog, named->schema, named->name) : NULL;
     const char *before = found->nearest.best.ptr;
     for (size_t i = 0; table && i < table->column_count; i++)
         nearest_offer(&found->nearest, str_of(table->columns[i].name));
