@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { before, describe, test } from 'node:test';
 import { program, run } from '../support/agentdb.mjs';
+import { describeBuild } from '../support/builds.mjs';
 import { ROOT, launch, needs, output, scratchFolder } from '../support/system.mjs';
 
 const FOLDERS = ['base', 'render', 'guard', 'connection', 'net', 'engine', 'discover', 'approval', 'tool', 'front'];
@@ -33,7 +34,9 @@ describe('the layout', () => {
         });
         assert.deepEqual(upward, []);
     });
+});
 
+describeBuild('the modules', {}, () => {
     test('each module and header compiles alone', async () => {
         const files = sources.map((file) => path.join(SOURCE, file));
         await output('cc', [...await makeValue('MODULE_CFLAGS'), '-Werror', '-fsyntax-only', ...files], { cwd: ROOT });
@@ -80,7 +83,7 @@ test('make names the packages that are missing', async () => {
     assert.doesNotMatch(stderr, /hiredis/);
 });
 
-describe('agentdb.c alone in a folder', () => {
+describeBuild('agentdb.c alone in a folder', {}, () => {
     let cwd, cflags, libs;
     before(async () => {
         cwd = scratchFolder({ 'agentdb.c': `${await output(path.join(ROOT, 'tools/amalgamate'), [])}\n` });

@@ -57,6 +57,16 @@ const CALLS = {
             { collection: 'notes', action: 'insert', query: [{ _id: 1, text: LONG }] },
             { collection: 'notes', action: 'updateOne', query: { _id: 1 }, update: { $set: { text: LONG } }, upsert: true },
         ],
+        recorded: [
+            { collection: 'notes', action: 'update', query: { _id: 1 }, update: { $inc: { n: 1 } } },
+            { collection: 'notes', action: 'insert', query: { _id: 2 } },
+        ],
+        async takeRecorded(db) {
+            const notes = db.mongo.collection('notes'), held = await notes.find().toArray();
+            await notes.deleteMany({});
+            await notes.insertOne({ _id: 1, n: 0 });
+            return JSON.stringify(held.filter(({ n }) => n !== 0));
+        },
         takeEffect: async (db) => JSON.stringify(await db.mongo.collection('notes').findOneAndDelete({})),
     },
     redis: {
@@ -66,6 +76,8 @@ const CALLS = {
         reads: ['ZRANGE ranks 0 -1 WITHSCORES', 'XRANGE events - +', 'SCAN 0 MATCH ranks', 'XINFO STREAM events'].map((query) => ({ query })),
         wrong: { query: 'GET ranks' },
         writes: [{ query: `RPUSH notes "${LONG}"` }, { query: `EVAL "return redis.call('RPUSH', 'notes', ARGV[1])" 0 a` }],
+        recorded: [{ query: 'HSET note a 2' }],
+        takeRecorded: async (db) => (await db.exec('HGET note a\nHSET note a 1')).replace(/^[^2]*$/, ''),
         takeEffect: (db) => db.exec('LRANGE notes 0 -1\nDEL notes'),
     },
 };
@@ -126,6 +138,16 @@ eachEngine(ENGINES, 'without memory', (db) => {
     test('writes', async () => {
         for (const write of calls.writes) await starveCall('db_query', { ...write, ...BOTH_GATES }, { takeEffect: () => calls.takeEffect(db) });
     });
+
+    if (calls.recorded) {
+        test('impacts, and writes with their records', async () => {
+            await calls.takeRecorded(db);
+            for (const write of calls.recorded) {
+                await starveCall('db_query', { ...write, dryRun: true });
+                await starveCall('db_query', { ...write, ...BOTH_GATES, keepUndo: true }, { takeEffect: () => calls.takeRecorded(db) });
+            }
+        });
+    }
 
     if (SQL_ENGINES.includes(db.engine)) {
         test('a file', async () => {

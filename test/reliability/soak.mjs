@@ -91,7 +91,7 @@ function mixOf(client, writes) {
     const fails = (answer, kind) => assert.equal(answer.error?.kind, kind, JSON.stringify(answer));
     const slow = (db) => ({ uri: db.uri, ...ENGINE[db.engine].slow, readOnly: false });
     return [
-        [42, async (db, { one }, n) => assert.ok(JSON.stringify((await query(db, one(n))).rows).includes(`"item ${n}"`))],
+        [34, async (db, { one }, n) => assert.ok(JSON.stringify((await query(db, one(n))).rows).includes(`"item ${n}"`))],
         [15, async (db, { all }) => assert.equal((await query(db, all, stateless())).rowCount, ROWS)],
         [10, async (db, { all }) => assert.ok((await query(db, { ...all, maxRows: 20, format: 'markdown' })).truncated)],
         [5, async (db, { wrong }) => fails(await query(db, wrong), 'database')],
@@ -101,13 +101,25 @@ function mixOf(client, writes) {
             succeeds(answer);
             writes.get(db).add(answer.approval ?? answer); // two of the same call at once share one approval
         }],
+        [4, async (db, { write }, n) => assert.equal((await query(db, { ...write(n), dryRun: true })).impact.changes[0].rows, 1)],
+        [2, async (db, { all }) => (db.engine === 'mongodb' || db.engine === 'redis'
+            ? succeeds(await client.call('db_health', { uri: db.uri, check: 'storage' }))
+            : assert.equal((await query(db, { query: `${all.query}; ${all.query}`, script: true })).results.length, 2))],
+        [2, async (db, { write }, n) => {
+            const answer = await query(db, { ...write(n), readOnly: false, keepUndo: true });
+            succeeds(answer);
+            // Where approvals are shared, so are records. Elsewhere another call may have changed the row again.
+            const undone = answer.approval ? answer : await client.call('db_undo', { uri: db.uri, id: answer.undo.id, readOnly: false });
+            if (!undone.ok) fails(undone, 'policy');
+            if (answer.approval || !undone.ok) writes.get(db).add(answer.approval ?? answer);
+        }],
         [1, async (db) => fails(await client.call('db_query', { ...slow(db), timeout: 20 }), 'timeout')],
         [1, (db) => client.callAndCancel(slow(db))],
         [3, async (db) => succeeds(await client.call('db_schema', { uri: db.uri }))],
         [3, async (db) => succeeds(await client.call('db_health', { uri: db.uri }))],
         [3, async (db, { one }, n) => assert.equal((await client.call('db_explain', { uri: db.uri, ...one(n) })).ok, db.engine !== 'redis')],
         [3, async () => assert.equal((await client.call('db_list')).profiles.length, 1)],
-        [2, async () => assert.equal((await client.request('tools/list')).result.tools.length, 5)],
+        [2, async () => assert.equal((await client.request('tools/list')).result.tools.length, 6)],
         [2, async () => assert.equal((await client.request('tools/call', { name: 'nothing' })).error.code, -32602)],
     ].flatMap(([share, call]) => Array(share).fill(call));
 }
