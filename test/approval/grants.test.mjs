@@ -7,7 +7,9 @@ import { askingSandbox } from '../support/approval.mjs';
 import { listed, succeed } from '../support/connections.mjs';
 import { SQL_ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
 import { CLIENTS, connectFor } from '../support/mcp.mjs';
+import { ownSession } from '../support/own-session.mjs';
 import { needsServer } from '../support/servers.mjs';
+import { waitUntil } from '../support/system.mjs';
 
 /** A project with `db`, in which a person has granted writes with these flags. */
 async function granted(db, ...flags) {
@@ -50,6 +52,20 @@ eachEngine(SQL_ENGINES, 'a grant', (db) => {
         assert.equal(await box.runs('DELETE FROM customers WHERE id = 2'), true);
         assert.deepEqual(await db.rows('SELECT count(*) FROM orders'), [['3']]);
         if (db.engine !== 'sqlite') assert.equal(await (await granted(db)).runs('UPDATE keyless SET n = 2 WHERE n = 1'), false);
+    });
+
+    if (db.engine === 'sqlite') return;
+
+    test('stops a write that grows past it after it was counted', async (t) => {
+        await db.exec(`INSERT INTO orders VALUES ${Array.from({ length: 17 }, (_, i) => `(${i + 4}, 1)`)}`);
+        const box = await granted(db, '--max-affected-rows', '21'), other = ownSession(t, db);
+        await other.ask('BEGIN; INSERT INTO orders VALUES (21, 1);'); // less than the tenth that an approval lets through
+        const runs = box.runs('DELETE FROM customers WHERE id = 1');
+        const waiters = db.engine === 'postgres' ? "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
+            : "SELECT 1 FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND INFO LIKE '%FOR UPDATE%' AND ID <> CONNECTION_ID()";
+        await waitUntil(() => db.exec(waiters), 'the write to wait');
+        await other.ask('COMMIT;');
+        assert.deepEqual([await runs, await db.rows('SELECT count(*) FROM orders')], [false, [['21']]]);
     });
 }, (db) => db.exec(`CREATE TABLE customers (id int PRIMARY KEY, n int); CREATE TABLE keyless (n int); INSERT INTO keyless VALUES (1), (1);
     CREATE TABLE orders (id int PRIMARY KEY, customer int, FOREIGN KEY (customer) REFERENCES customers (id) ON DELETE CASCADE)`));

@@ -47,6 +47,31 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
         assert.match((await changes(loose)).join(), isPostgres ? /^delete orders about 3,delete items about/ : /^delete orders 3,delete items about/);
     });
 
+    test('nor is a choice by a view that varies, or by a window with ties', async () => {
+        await db.exec(`CREATE VIEW lucky AS SELECT id FROM items WHERE ${isMysql ? 'rand()' : 'random()'} < 0.5;
+            CREATE VIEW luckier AS SELECT l.id FROM lucky l JOIN items i ON i.id = l.id;
+            CREATE VIEW plain AS SELECT id FROM items WHERE id > 1;
+            CREATE VIEW steady AS SELECT b.id, count(*) AS n FROM plain b JOIN items o ON o.id = b.id GROUP BY b.id;`);
+        const basis = async (query) => (await dry(query)).changes[0].basis;
+        assert.match(await warnings('DELETE FROM notes WHERE id IN (SELECT id FROM luckier)'), /exactly: the view luckier may give other rows/);
+        assert.equal(await basis('INSERT INTO notes (id) SELECT id + 9 FROM lucky'), 'estimated');
+        assert.equal(await basis('DELETE FROM notes WHERE id IN (SELECT id FROM steady)'), 'counted');
+        for (const [call, expected, more = ''] of [
+            ['row_number() OVER (PARTITION BY order_id ORDER BY id DESC)', 'counted'],
+            ['coalesce(lag(id) OVER (ORDER BY order_id, id), 0)', 'counted'],
+            ['rank() OVER (ORDER BY order_id)', 'counted'],
+            ['sum(id) OVER (ORDER BY id ROWS 1 PRECEDING)', 'counted'],
+            ['sum(id) OVER (ORDER BY order_id ROWS 1 PRECEDING)', 'estimated'],
+            ['row_number() OVER (ORDER BY order_id)', 'estimated'],
+            ['row_number() OVER w', 'estimated', 'WINDOW w AS (PARTITION BY order_id)'],
+        ]) {
+            assert.equal(await basis(`DELETE FROM notes WHERE id IN (SELECT id FROM (SELECT id, ${call} AS n FROM items ${more}) s WHERE n > 1)`), expected, call);
+        }
+        for (const [order, expected] of isPostgres ? [['order_id', 'estimated'], ['order_id, id', 'counted']] : []) {
+            assert.equal(await basis(`DELETE FROM notes WHERE id IN (SELECT DISTINCT ON (order_id) id FROM items ORDER BY ${order})`), expected);
+        }
+    });
+
     test('a count that takes too long is an estimate', async () => {
         const impact = await dry('DELETE FROM notes WHERE id < (SELECT max(a.id + b.id + c.id) FROM orders a, orders b, orders c)', { timeout: 1500 });
         assert.notEqual(impact.changes[0].basis, 'counted');
@@ -159,6 +184,19 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
             assert.deepEqual(await changes('DROP TABLE orders CASCADE'), ['drop orders 1501', 'drop big_orders 0 via']);
             assert.match(await warnings('CREATE INDEX ON orders (total)'), /lock on orders that blocks writes/);
             assert.equal(await warnings('CREATE INDEX CONCURRENTLY ON orders (total)'), '');
+        });
+
+        test('an insert is not counted while its sequence lags behind the rows', async () => {
+            await db.exec(`CREATE TABLE "it's" (id serial PRIMARY KEY, n int)`);
+            const skipping = `INSERT INTO "it's" (n) VALUES (1), (2), (3) ON CONFLICT DO NOTHING`;
+            assert.deepEqual(await changes(skipping), [`insert "it's" 3`]);
+            await db.exec(`INSERT INTO "it's" VALUES (1, 0), (2, 0)`);
+            assert.deepEqual(await changes(skipping), [`insert "it's" about 3`]);
+            await db.exec(`SELECT setval('"it''s_id_seq"', 1)`);
+            assert.deepEqual(await changes(`INSERT INTO "it's" VALUES (DEFAULT, 1) ON CONFLICT (id) DO UPDATE SET n = 5`),
+                [`insert "it's" about 1`, `update "it's" unknown`]);
+            await db.exec(`SELECT setval('"it''s_id_seq"', 2)`);
+            assert.deepEqual(await changes(skipping), [`insert "it's" 3`]);
         });
 
         test('partitions, a trigger that skips rows, and row policies', async (t) => {

@@ -107,6 +107,17 @@ eachEngine(SQL_ENGINES, 'undo', (db) => {
         await undoer(db).roundTrip('UPDATE ranks SET id = id - 1');
     });
 
+    if (db.engine !== 'sqlite') {
+        test("goes back to the database that the write's argument named", async () => {
+            const { call, keep, undo } = undoer(db), uri = db.uri.replace(db.name, isMysql(db) ? 'mysql' : 'postgres');
+            const before = await dump(db);
+            const id = await keep({ uri, database: db.name, query: 'DELETE FROM visits WHERE id = 1' });
+            assert.match((await call('db_undo', { id, uri, database: 'other', dryRun: true })).error.message, /another database/);
+            assert.ok((await undo(id, { uri })).ok);
+            assert.deepEqual(await dump(db), before);
+        });
+    }
+
     test('quotes names', async () => {
         const name = isMysql(db) ? '`a``b "c`' : '"a`b ""c"';
         await db.exec(`CREATE TABLE ${name} (${name} int PRIMARY KEY, b int); INSERT INTO ${name} VALUES (1, 1), (2, 2)`);
@@ -198,6 +209,16 @@ describe('undo on PostgreSQL', needsServer('postgres'), () => {
         ]) await roundTrip(write);
     });
 
+    test('takes no list of columns for a call, and an upsert whose sequence lags', async () => {
+        const { roundTrip } = await user('postgres', 'CREATE TABLE t (id serial PRIMARY KEY, a int, b int); INSERT INTO t VALUES (1, 1, 1), (2, 2, 2)');
+        for (const write of [
+            'INSERT INTO t (a) VALUES (7), (8), (9) ON CONFLICT (id) DO UPDATE SET a = excluded.a',
+            'UPDATE t SET (a, b) = (v.a, 6) FROM (VALUES (1, 5)) v(id, a) WHERE t.id = v.id',
+            'DELETE FROM t USING (VALUES (1)) v(id) WHERE t.id = v.id',
+            'MERGE INTO t USING (VALUES (7, 9)) s(id, a) ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id, a) VALUES (s.id, s.a)',
+        ]) await roundTrip(write);
+    });
+
     test('does not mind that the time zone has changed since', async () => {
         const { db, keep, undo } = await user('postgres', "CREATE TABLE times (at timestamptz PRIMARY KEY, n int); INSERT INTO times VALUES (now(), 1)");
         const before = await dump(db);
@@ -235,6 +256,13 @@ for (const engine of ['mysql', 'mariadb']) {
                 "INSERT INTO b VALUES ('v', 1), ('v', 2) ON DUPLICATE KEY UPDATE n = 3",
                 "INSERT IGNORE INTO b VALUES ('X', 0), ('w', 0)",
             ]) await roundTrip(write);
+        });
+
+        test('finds rows by a key that holds an invalid date', async () => {
+            const { roundTrip } = await user(engine, `SET sql_mode = 'ALLOW_INVALID_DATES';
+                CREATE TABLE days (day date PRIMARY KEY, n int); CREATE TABLE times (n int, at datetime, PRIMARY KEY (n, at));
+                INSERT INTO days VALUES ('2020-02-30', 1), ('0000-00-00', 2); INSERT INTO times VALUES (1, '2020-00-10 10:00:00')`);
+            for (const write of ['UPDATE days SET n = 5 WHERE n = 1', 'DELETE FROM days WHERE n = 2', 'DELETE FROM times WHERE n = 1']) await roundTrip(write);
         });
 
         test('is not promised on MyISAM, or past a trigger', async () => {

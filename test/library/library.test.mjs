@@ -138,6 +138,8 @@ describe('a handle', () => {
         ]);
         assert.equal(unasked.code, POLICY);
         assert.deepEqual(lines.map((line) => line.query ?? line.code), [INSERT, POLICY, INSERT, POLICY, INSERT, POLICY, INSERT, OK]);
+        const { changes, undoable } = lines[0].impact;
+        assert.deepEqual([changes.map(({ action, rows, basis }) => [action, rows, basis]), typeof undoable], [[['insert', 1, 'counted']], 'boolean']);
         assert.equal(await inserted(), '1');
     });
 });

@@ -40,7 +40,7 @@ describe('answering on the page', SUITE, () => {
         await tab.shows('.request .statement', [query]);
         await tab.shows('.request dl > div', new RegExp([
             '^Parameter 1"?9007199254740993"?', 'Asked bynode.*', `Project${box.cwd}`, `Connection${db.name} \\(postgres, \\.env\\)`,
-            `Targetdatabase "${db.name}" at ${db.host}:${db.port} as user "${db.user}"`, 'Classwrite: UPDATE .*', 'Estimateabout 3 rows.*$',
+            `Targetdatabase "${db.name}" at ${db.host}:${db.port} as user "${db.user}"`, 'Classwrite: UPDATE .*', 'Counted3 rows in all$',
         ].join('\n')));
         await tab.shows('.request .notice', /no WHERE/);
         assert.deepEqual([await tab.title(), await values()], ['(1) agentdb', ['1', '2', '3']]);

@@ -154,9 +154,14 @@ static void view_gather_facts(View *view, const Json *request) {
 /* For a reader of the facts that knows nothing of impacts. */
 static void view_gather_estimate(View *view, const Json *request) {
     int64_t rows;
+    const Json *changes = json_get(json_get(request, "impact"), "changes");
+    bool is_counted = changes != NULL;
+    JSON_EACH (change, changes)
+        is_counted &= str_is(str_of(json_string(json_get(change, "basis"))), "counted");
     if (json_integer(json_get(request, "estimatedRows"), &rows))
-        view_push(view, &view->facts, "Estimate",
-                  str_of(arena_printf(view->arena, "about %lld row%s in all", (long long)rows, rows == 1 ? "" : "s")));
+        view_push(view, &view->facts, is_counted ? "Counted" : "Estimate",
+                  str_of(arena_printf(view->arena, "%s%lld row%s in all", is_counted ? "" : "about ", (long long)rows,
+                                      rows == 1 ? "" : "s")));
 }
 
 static void view_take_impact(void *owner, const char *label, Str text) {

@@ -15,12 +15,15 @@ typedef struct ChangeDialect {
     const char *links;         /* a row for each column of each foreign key from or to it, in order */
     const char *checks;        /* any row, if a CHECK or the like could make IGNORE skip a row */
     const char *dependents;    /* the views that use it: kind and label, and their columns of it or their definition */
+    const char *view;          /* definition, if it is a view; empty where this user may not see that */
     const char *members;       /* the tables of the schema {schema}: name */
     const char *set_functions; /* any row, if a function called {name} returns a set */
     const char *tallies;       /* updated and deleted: its rows, by the server's count for this session */
 
     void (*read_trigger)(Arena *, const char *definition, ChangeTrigger *);
     bool (*find_blind_spots)(ChangeTables *, ChangeTable *); /* what the catalog keeps from this role */
+    /* Any row, if the table may hold a number that the column has yet to hand out. NULL where none can. */
+    const char *(*numbers_ahead)(Arena *, const ChangeTable *, const ChangeColumn *);
 
     const char *distinct;                 /* true where the values {a} and {b} are stored differently */
     const char *identity, *identity_part; /* one value for a row's whole id: a list of the parts, with commas, as {} */

@@ -107,8 +107,9 @@ static void root_doubt_choice(ChangeWalk *walk, Root *root) {
         if (derive_calls(&walk->source, piece, walk->tables.dialect->volatile_functions) ||
             derive_has_word(&walk->source, piece, "tablesample"))
             doubt_raise(&root->doubt, DOUBT_OTHERS, "its condition gives another answer each time");
-        if (root_has_loose_limit(walk, choosing[i], true))
-            doubt_raise(&root->doubt, DOUBT_OTHERS, "a LIMIT in it is not ordered by a key, so it may pick other rows");
+        if (root_has_loose_order(walk, choosing[i], true))
+            doubt_raise(&root->doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
+        root_doubt_views(walk, root, choosing[i]);
     }
 }
 
@@ -285,6 +286,7 @@ static bool root_find_for_merge(ChangeWalk *walk, Root start, const OutlineRelat
             derive_both(source->arena, untaken[arm->when], arena_printf(source->arena, "(%s) IS NOT TRUE", condition));
         if (derive_calls(source, root.where, walk->tables.dialect->volatile_functions))
             doubt_raise(&root.doubt, DOUBT_OTHERS, "its condition gives another answer each time");
+        root_doubt_views(walk, &root, arm->condition);
         for (root.action = CHANGE_INSERT; root.action <= CHANGE_DELETE; root.action++) {
             if (strcmp(arm->verb, change_action_name(root.action)) != 0)
                 continue;

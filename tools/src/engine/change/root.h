@@ -87,8 +87,13 @@ INTERNAL const char *root_with_incoming(ChangeWalk *, const Root *incoming, cons
 /* Whether an ORDER BY list, which may be NULL, leaves no two rows of the table level. */
 INTERNAL bool root_order_is_total(const ChangeWalk *, const ChangeTable *, Str order_by);
 
-/* Whether a span has a LIMIT, in parentheses or else outside them, that may pick other rows each time. */
-INTERNAL bool root_has_loose_limit(ChangeWalk *, Str span, bool is_inside);
+/* Whether a span has a LIMIT, window or DISTINCT ON, in parentheses or else outside them, whose order has ties. */
+INTERNAL bool root_has_loose_order(ChangeWalk *, Str span, bool is_inside);
+
+#define ROOT_LOOSE_ORDER "a LIMIT, window or DISTINCT ON in it is not ordered by a key, so it may pick other rows"
+
+/* Raises a doubt if the span reads a view that may give other rows each time. */
+INTERNAL void root_doubt_views(ChangeWalk *, Root *, Str span);
 
 /* Whether a read tells in which of its rows the column changes. value may be NULL. */
 INTERNAL bool walk_knows_change(const Root *, const RootValue *value);
@@ -103,6 +108,9 @@ INTERNAL const char *root_count_nulls(const ChangeWalk *, const Root *, const Ro
 INTERNAL const char *root_count_orphans(const ChangeWalk *, const Root *, const ChangeLink *);
 INTERNAL const char *root_count_repeats(const ChangeWalk *, const Root *, const ChangeKey *);
 INTERNAL const char *root_count_taken(const ChangeWalk *, const Root *, const ChangeKey *);
+
+/* The rows that root_count_repeats leaves. */
+INTERNAL const char *root_count_without_repeats(const ChangeWalk *, const Root *, const ChangeKey *);
 
 /* The column of a table that is called alias, told the collation at that place of a key or link. */
 INTERNAL const char *change_collated(const ChangeTables *, const char *alias, Names columns, Names collations,

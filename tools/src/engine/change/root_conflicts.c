@@ -32,6 +32,23 @@ static bool insert_can_conflict(Insert *insert, const ChangeKey *key, bool *is_k
     return true;
 }
 
+/* Whether the table may number a new row as one that it has. True also if the call has failed. */
+static bool insert_may_meet_number(const Insert *insert, const ChangeKey *key) {
+    const ChangeTables *tables = &insert->walk->tables;
+    const ChangeTable *table = insert->root.table;
+    for (size_t i = 0; tables->dialect->numbers_ahead && i < key->columns.count; i++) {
+        const ChangeColumn *column = change_column(tables, table, key->columns.items[i]);
+        const RootValue *given = column ? root_value(&insert->root, column) : NULL;
+        if (!column || !column->is_automatic || (given && !given->varies))
+            continue;
+        Statement read = { .text = str_of(tables->dialect->numbers_ahead(insert->arena, table, column)) };
+        Rows rows;
+        if (!session_ask(tables->session, read, 1, &rows) || rows.count)
+            return true;
+    }
+    return false;
+}
+
 /* False if no read can tell which rows conflict. */
 static bool insert_find_keys(Insert *insert) {
     const ChangeTable *table = insert->root.table;
@@ -44,6 +61,7 @@ static bool insert_find_keys(Insert *insert) {
         if (!insert_names_key(insert, &table->keys[i]))
             continue;
         has_any = true;
+        is_known = !insert_may_meet_number(insert, &table->keys[i]);
         if (insert_can_conflict(insert, &table->keys[i], &is_known) &&
             ARENA_PUSH(insert->arena, insert->keys, insert->key_count))
             insert->keys[insert->key_count - 1] = &table->keys[i];
@@ -204,9 +222,7 @@ static void insert_leave_out_conflicts(Insert *insert) {
     root->where = arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", root->table->sql,
                                insert_conflicts_with(insert, "agentdb_t"));
     if (insert->key_count == 1)
-        root->count = arena_printf(arena, "%s - %s",
-                                   root_count_of(arena, root_select(insert->walk, root, "1 AS agentdb_one"), NULL),
-                                   root_count_repeats(insert->walk, root, insert->keys[0]));
+        root->count = root_count_without_repeats(insert->walk, root, insert->keys[0]);
 }
 
 bool insert_add_with_conflicts(Insert *insert) {
@@ -231,9 +247,7 @@ bool insert_add_with_conflicts(Insert *insert) {
     if (action != CONFLICT_REPLACES)
         insert_leave_out_conflicts(insert);
     else if (insert->key_count == 1)
-        root->count = arena_printf(insert->arena, "%s - %s",
-                                   root_count_of(insert->arena, root_select(walk, root, "1 AS agentdb_one"), NULL),
-                                   root_count_repeats(walk, root, insert->keys[0]));
+        root->count = root_count_without_repeats(walk, root, insert->keys[0]);
     root->rows = root->count ? -1 : root->rows;
     return root_add(walk, *root) && (!meets || root_add(walk, met));
 }

@@ -69,22 +69,32 @@ const char *root_count_orphans(const ChangeWalk *walk, const Root *root, const C
                                       constraints_exists(walk, link->parent, link->parent_columns, link->collations)));
 }
 
-const char *root_count_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+/* Groups the rows by their values in the key, and adds up one expression, or another where a value is NULL. */
+static const char *constraints_sum_groups(const ChangeWalk *walk, const Root *root, const ChangeKey *key,
+                                          const char *of_equals, const char *of_nulls) {
     Arena *arena = walk->source.arena;
     const char *values = key->is_plain ? constraints_values(walk, root, key->columns) : NULL;
     if (!values)
         return NULL;
-    Buffer sql = { .arena = arena };
-    buffer_printf(
-        &sql,
-        "(SELECT COALESCE(sum(agentdb_more), 0) FROM (SELECT count(*) - 1 AS agentdb_more FROM (%s) agentdb_s "
-        "WHERE %s GROUP BY ",
-        values, constraints_none_is_null(arena, key->columns.count));
-    for (size_t i = 0; i < key->columns.count; i++)
-        buffer_printf(&sql, "%sagentdb_%zu%s%s", i ? ", " : "", i, *key->collations.items[i] ? " COLLATE " : "",
+    Buffer parts = { .arena = arena }, counts = { .arena = arena };
+    for (size_t i = 0; i < key->columns.count; i++) {
+        buffer_printf(&parts, "%sagentdb_%zu%s%s", i ? ", " : "", i, *key->collations.items[i] ? " COLLATE " : "",
                       key->collations.items[i]);
-    buffer_add(&sql, STR(") agentdb_g)"));
-    return buffer_text(&sql).ptr;
+        buffer_printf(&counts, "%scount(agentdb_%zu) > 0", i ? " AND " : "", i);
+    }
+    return arena_printf(
+        arena,
+        "(SELECT COALESCE(sum(agentdb_n), 0) FROM (SELECT CASE WHEN %s THEN %s ELSE %s END AS agentdb_n "
+        "FROM (%s) agentdb_s GROUP BY %s) agentdb_g)",
+        buffer_text(&counts).ptr, of_equals, of_nulls, values, buffer_text(&parts).ptr);
+}
+
+const char *root_count_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+    return constraints_sum_groups(walk, root, key, "count(*) - 1", "0");
+}
+
+const char *root_count_without_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+    return constraints_sum_groups(walk, root, key, "1", "count(*)");
 }
 
 const char *root_count_taken(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {

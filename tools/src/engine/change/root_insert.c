@@ -147,9 +147,10 @@ static void insert_doubt_query(Insert *insert, const char *query, bool varies) {
                     derive_has_word(source, query, "with distinct group having union except intersect") ||
                     derive_calls(source, list, "generate_series unnest"))))
         doubt_raise(doubt, DOUBT_OTHERS, "its query gives other rows each time");
-    if (root_has_loose_limit(insert->walk, insert->write->source, true) ||
-        (insert->write->conflict.action && root_has_loose_limit(insert->walk, insert->write->source, false)))
-        doubt_raise(doubt, DOUBT_OTHERS, "a LIMIT in it is not ordered by a key, so it may pick other rows");
+    if (root_has_loose_order(insert->walk, insert->write->source, true) ||
+        (insert->write->conflict.action && root_has_loose_order(insert->walk, insert->write->source, false)))
+        doubt_raise(doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
+    root_doubt_views(insert->walk, &insert->root, insert->write->source);
 }
 
 static void insert_take_query(Insert *insert) {

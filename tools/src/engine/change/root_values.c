@@ -1,4 +1,4 @@
-/* The values that a write gives its rows, and whether its LIMIT picks the same rows each time. */
+/* The values that a write gives its rows. */
 #include "engine/change/root.h"
 #include "engine/mask/mask.h"
 
@@ -138,80 +138,4 @@ void root_assign(ChangeWalk *walk, Root *root, const OutlineRelation *target, Ou
         value.text = assignment->value;
         root_give(walk, root, value);
     }
-}
-
-/* ---- LIMIT */
-
-/* Whether an item of ORDER BY is that column and nothing more. */
-static bool values_orders_by(const Source *source, const char *item, const char *column) {
-    Tokenizer tokenizer = derive_tokenizer(source, item);
-    Token name, next;
-    do {
-        tokenizer_next(&tokenizer, &name);
-        tokenizer_next(&tokenizer, &next);
-    } while (next.kind == TOKEN_DOT);
-    return derive_token_names(&name, column) && (next.kind == TOKEN_END || token_in(&next, "asc desc nulls"));
-}
-
-bool root_order_is_total(const ChangeWalk *walk, const ChangeTable *table, Str order_by) {
-    const Source *source = &walk->source;
-    if (!order_by.ptr || derive_calls(source, derive_piece(source, order_by), walk->tables.dialect->volatile_functions))
-        return false;
-    for (size_t i = 0; i < table->key.count; i++) {
-        bool is_there = false;
-        for (Str list = order_by, item; !is_there && outline_next_item(walk->statement, &list, &item);)
-            is_there = values_orders_by(source, derive_piece(source, item), table->key.items[i]);
-        if (!is_there)
-            return false;
-    }
-    return table->key.count && !table->has_heirs;
-}
-
-/* A query between parentheses, as far as it has been read. */
-typedef struct {
-    const char *start, *order;
-    bool is_tested;   /* it follows EXISTS, so any row will do */
-    bool is_combined; /* its rows are not just those of a table */
-} ValuesQuery;
-
-static bool values_limit_is_firm(ChangeWalk *walk, const ValuesQuery *query, const char *end) {
-    const Outline *outline = walk->statement->outline;
-    const OutlineRelation *only = NULL;
-    if (query->is_tested || query->is_combined || !query->order)
-        return query->is_tested;
-    for (size_t i = 0; i < outline->relation_count; i++) {
-        if (!outline_span_holds((Str){ query->start, (size_t)(end - query->start) }, outline->relations[i].text))
-            continue;
-        if (only || outline->relations[i].is_cte)
-            return false;
-        only = &outline->relations[i];
-    }
-    const ChangeTable *table = only ? change_table_named(&walk->tables, only->schema, only->name) : NULL;
-    return table && root_order_is_total(walk, table, str_trim((Str){ query->order, (size_t)(end - query->order) }));
-}
-
-bool root_has_loose_limit(ChangeWalk *walk, Str span, bool is_inside) {
-    ValuesQuery queries[OUTLINE_MOST_DEPTH + 1] = { { .start = span.ptr } }, *query = queries;
-    Tokenizer tokenizer = derive_tokenizer(&walk->source, span.ptr);
-    Token previous = { .kind = TOKEN_END }, token;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && outline_span_holds(span, token.text);
-         previous = token, tokenizer_next(&tokenizer, &token)) {
-        if (token.kind == TOKEN_OPEN && query == queries + OUTLINE_MOST_DEPTH)
-            return true;
-        if (token.kind == TOKEN_OPEN)
-            *++query = (ValuesQuery){ .start = tokenizer.at, .is_tested = token_in(&previous, "exists") };
-        else if (token.kind == TOKEN_CLOSE && query > queries)
-            query--;
-        else if (token_in(&token, "by") && token_in(&previous, "order"))
-            query->order = tokenizer.at;
-        else if (token_in(&token, "group union except intersect join"))
-            query->is_combined = true;
-        else if (token_in(&token, "limit offset fetch") && previous.kind != TOKEN_DOT &&
-                 (query > queries) == is_inside) {
-            if (!values_limit_is_firm(walk, query, token.text.ptr))
-                return true;
-            query->is_tested = true; /* so an OFFSET that follows is too */
-        }
-    }
-    return false;
 }

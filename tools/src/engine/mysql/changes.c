@@ -103,6 +103,9 @@ const ChangeDialect *changes_in_mysql(Session *session) {
                       "FROM information_schema.VIEWS WHERE TABLE_SCHEMA" CHANGES_MY_USERS_OWN
                       "AND LOCATE({quoted}, VIEW_DEFINITION) ORDER BY 1, 2",
 
+        .view = "SELECT VIEW_DEFINITION AS definition FROM information_schema.VIEWS "
+                "WHERE TABLE_SCHEMA = COALESCE({schema}, DATABASE()) AND TABLE_NAME = {name}",
+
         .members = "SELECT TABLE_NAME AS name FROM information_schema.TABLES WHERE TABLE_SCHEMA = {schema} "
                    "AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY 1",
 

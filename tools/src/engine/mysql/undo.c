@@ -23,6 +23,11 @@ static bool my_undo_is_timestamp(const ChangeColumn *column) {
     return my_undo_type_in(column->type, "timestamp");
 }
 
+/* MySQL will not compare with a date that its mode forbids, though a table may hold one from a laxer day. */
+static const char *my_undo_look_up_hint(const ChangeColumn *column) {
+    return my_undo_type_in(column->type, "date datetime") ? "/*+ SET_VAR(sql_mode = 'ALLOW_INVALID_DATES') */ " : NULL;
+}
+
 /* Some character sets spell one character in two ways, which Unicode would not keep apart. */
 static bool my_undo_needs_bytes(const ChangeColumn *column) {
     const char *using = column->stored ? strstr(column->stored, " USING ") : NULL;
@@ -232,6 +237,7 @@ const UndoMethods *undo_in_mysql(void) {
         .exact = my_undo_exact,
         .add_literal = my_undo_add_literal,
         .compares_exactly = my_undo_is_timestamp,
+        .look_up_hint = my_undo_look_up_hint,
         .image_flaw = my_undo_image_flaw,
         .length = my_undo_length,
         .find_flaw = my_undo_find_flaw,

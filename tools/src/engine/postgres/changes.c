@@ -60,6 +60,20 @@ static const char *changes_pg_rewriting_lock(const Source *source, const Outline
     return rewrites ? "all reads and writes" : NULL;
 }
 
+/* Rows that were given their numbers, as by an import, leave the sequence behind. Of a sequence that is unused, is not
+ * the column's own or does not simply rise, no number is known to be past. */
+static const char *changes_pg_numbers_ahead(Arena *arena, const ChangeTable *table, const ChangeColumn *column) {
+    const char *last =
+        arena_printf(arena,
+                     "(SELECT last_value FROM pg_sequences WHERE increment_by > 0 AND cache_size = 1 AND NOT cycle "
+                     "AND format('%%I.%%I', schemaname, sequencename) = pg_get_serial_sequence(%s, %s))",
+                     sql_quoted(arena, '\'', table->sql), sql_quoted(arena, '\'', column->name));
+    if (!words_contain("smallint integer bigint numeric*", str_of(column->type)))
+        return arena_printf(arena, "SELECT 1 FROM %s LIMIT 1", table->sql);
+    return arena_printf(arena, "SELECT 1 FROM %s HAVING max(%s) > COALESCE(%s, min(%s) - 1.0)", table->sql, column->sql,
+                        last, column->sql);
+}
+
 const ChangeDialect *changes_in_postgres(Session *session) {
     (void)session;
     // clang-format off
@@ -154,6 +168,9 @@ const ChangeDialect *changes_in_postgres(Session *session) {
             "AND attnum = place WHERE id = c.oid) AS column_names "
             "FROM pg_class c WHERE c.oid IN (SELECT id FROM uses) AND c.oid <> {id}::oid ORDER BY c.oid",
 
+        .view = "SELECT pg_get_viewdef(oid) AS definition FROM pg_class "
+                "WHERE oid = to_regclass({quoted}) AND relkind = 'v'",
+
         .members = "SELECT relname AS name FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition "
                    "AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {schema}) ORDER BY 1",
 
@@ -162,6 +179,7 @@ const ChangeDialect *changes_in_postgres(Session *session) {
         .tallies = CHANGES_PG_TREE "SELECT sum(pg_stat_get_xact_tuples_updated(id))::bigint AS updated, "
                    "sum(pg_stat_get_xact_tuples_deleted(id))::bigint AS deleted FROM tree",
 
+        .numbers_ahead = changes_pg_numbers_ahead,
         .distinct = "CAST({a} AS text) COLLATE \"C\" IS DISTINCT FROM CAST({b} AS text) COLLATE \"C\"",
         .identity_part = "CAST({} AS text)",
         .identity = "concat({})",

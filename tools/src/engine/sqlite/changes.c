@@ -96,6 +96,8 @@ const ChangeDialect *changes_in_sqlite(Session *session) {
         .dependents = "SELECT 'main' AS view_schema, name AS view_name, sql AS definition FROM sqlite_master "
                       "WHERE type = 'view' AND name <> {name} AND instr(lower(sql), lower({name})) ORDER BY name",
 
+        .view = "SELECT sql AS definition FROM sqlite_master WHERE type = 'view' AND name = {name} COLLATE NOCASE",
+
         .read_trigger = changes_lite_read_trigger,
         .distinct = "{a} IS NOT {b}",
         .identity_part = "quote({})",

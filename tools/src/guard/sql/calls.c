@@ -82,14 +82,14 @@ bool sql_is_table_position(SqlScan *scan, int distance) {
            (before->keyword == KEYWORD_FROM && !token_in(sql_token(scan, distance - 2), "distinct system_time"));
 }
 
-/* FROM users u(a, b) */
+/* FROM users u(a, b). The FROM or USING of a write is no clause of its own, so there only (…) v(a, b) is known. */
 static bool calls_is_table_alias(SqlScan *scan) {
     const Token *previous = sql_token(scan, -1);
-    if (scan->nest->clause != CLAUSE_FROM)
-        return false;
+    bool is_in_from = scan->nest->clause == CLAUSE_FROM;
+    bool is_in_write = scan->engine == ENGINE_POSTGRES && scan->verdict->class == CLASS_WRITE;
     if (previous->kind == TOKEN_CLOSE)
-        return scan->closed != NEST_PREFIX;
-    if (scan->engine != ENGINE_POSTGRES || !token_is_name(previous))
+        return (is_in_from || is_in_write) && scan->closed != NEST_PREFIX;
+    if (!is_in_from || scan->engine != ENGINE_POSTGRES || !token_is_name(previous))
         return false;
     const Token *before = sql_token(scan, -2);
     return before->kind == TOKEN_DOT || (before->keyword == KEYWORD_WITH && token_in(previous, "ordinality")) ||
@@ -311,6 +311,7 @@ static void calls_judge_operator(SqlScan *scan) {
 static NestKind calls_nest_kind(SqlScan *scan, const Token *name) {
     switch (char_lower(name->text.ptr[0])) {
     case 'o': return token_in(name, "on") && token_in(sql_token(scan, -1), "distinct") ? NEST_PREFIX : NEST_PLAIN;
+    case 'w': return token_in(name, "with") && sql_has_word(scan, -1, "returning") ? NEST_PREFIX : NEST_PLAIN;
     case 's': return token_in(name, "sets") && token_in(sql_token(scan, -1), "grouping") ? NEST_GROUPS : NEST_PLAIN;
     case 'c': return scan->engine == ENGINE_MYSQL && token_in(name, "convert") ? NEST_CONVERT : NEST_PLAIN;
     case 'p': return scan->engine == ENGINE_MYSQL && token_in(name, "point") ? NEST_POINT : NEST_PLAIN;

@@ -78,7 +78,7 @@ Str label_write(Job *job, Str statement, const UndoRecord *record) {
     json_add_string_member(&out, "target", target_describe(arena, &profile->target));
     json_add_string_member(&out, "connection", profile->name);
     json_add_string_member(&out, "profile", profile->name ? profile->id : NULL);
-    json_add_string_member(&out, "database", profile->name ? job_string(job, "database") : NULL);
+    json_add_string_member(&out, "database", job_string(job, "database"));
     json_add_string_member(&out, "uri", profile->name ? NULL : uri_format(arena, &profile->target));
     json_add_boolean_member(&out, "needsPassword", !profile->name && profile->target.password);
     json_add_string_member(&out, "folder", origin_folder(arena, job->context->folder));

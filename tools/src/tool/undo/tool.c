@@ -22,25 +22,24 @@ typedef struct {
 
 /* ---- Finding the record */
 
-static bool undoing_names_connection(const Job *job) {
-    return job_argument(job, "profile") || job_argument(job, "uri") || job_argument(job, "database") ||
-           job->context->uri;
-}
-
-/* A record knows its connection, so the caller need not repeat it, unless that was a uri with a password. */
+/* A record knows its connection, so the caller need not repeat it, unless that was a uri with a password. Nor need
+ * one who names the connection repeat the write's database argument. */
 static bool undoing_choose_connection(Job *job) {
     Arena *arena = &job->call.arena;
     StoredUndo stored = { .state_folder = job->context->state_folder };
-    if (undoing_names_connection(job))
+    bool is_named = job_argument(job, "profile") || job_argument(job, "uri") || job->context->uri;
+    if (job_argument(job, "database"))
         return true;
     if (!stored.state_folder || !undo_id_from(str_of(job_string(job, "id")), &stored.id) ||
         !undo_store_read_label(arena, &stored))
-        return false;
+        return is_named;
     Buffer arguments = { .arena = arena };
     json_add_value(&arguments, job->arguments);
     arguments.len -= arguments.len > 0;
-    if (label_add_connection(&arguments, stored.label) &&
-        !(job->context->refuses_uris && json_get(stored.label, "uri"))) {
+    if (is_named)
+        json_add_string_member(&arguments, "database", json_string(json_get(stored.label, "database")));
+    if (is_named || (label_add_connection(&arguments, stored.label) &&
+                     !(job->context->refuses_uris && json_get(stored.label, "uri")))) {
         buffer_add_char(&arguments, '}');
         job->arguments = json_parse(arena, buffer_text(&arguments), NULL);
     }

@@ -19,6 +19,8 @@ typedef struct UndoDialect {
     void (*add_literal)(Buffer *, const ChangeColumn *, Value, bool is_stored);
     /* Optional. Whether the latter equals the exact form instead. */
     bool (*compares_exactly)(const ChangeColumn *);
+    /* Optional. What follows SELECT where rows are looked up by the column, or NULL. */
+    const char *(*look_up_hint)(const ChangeColumn *);
     /* Optional. Why that image could not be written back, or NULL. */
     const char *(*image_flaw)(const Layout *, Str image);
     /* Optional. The name by which a row's place in the table is read and written; NULL if it has none. */

@@ -193,13 +193,22 @@ ImageSink layout_sink(Logbook *logbook, size_t width) {
                         .row = { .arena = logbook->arena } };
 }
 
+static const char *layout_hint(Match match) {
+    const UndoDialect *dialect = match.layout->logbook->dialect;
+    const char *hint = NULL;
+    for (size_t i = 0; dialect->look_up_hint && !hint && i < match.columns.count; i++)
+        hint = dialect->look_up_hint(&match.layout->columns[match.columns.at[i]]);
+    return hint ? hint : "";
+}
+
 bool layout_fetch(Match match, Images values, ColumnSet wanted, const char *lock, ImageSink *sink) {
     Logbook *logbook = match.layout->logbook;
     Arena scratch = { 0 };
     Buffer sql = { .arena = &scratch };
     if (values.count)
-        buffer_printf(&sql, "SELECT %s FROM %s WHERE %s%s", layout_select(match.layout, wanted, NULL),
-                      match.layout->table->sql, str_of(logbook->adoption).ptr, logbook->adoption ? " AND " : "");
+        buffer_printf(&sql, "SELECT %s%s FROM %s WHERE %s%s", layout_hint(match),
+                      layout_select(match.layout, wanted, NULL), match.layout->table->sql,
+                      str_of(logbook->adoption).ptr, logbook->adoption ? " AND " : "");
     size_t head = sql.len;
     bool is_done = true;
     for (size_t done = 0; is_done && done < values.count; sql.len = head) {
