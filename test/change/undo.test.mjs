@@ -252,6 +252,10 @@ for (const engine of ['mysql', 'mariadb']) {
                 "REPLACE INTO a (id, name) VALUES (5, 'x'), (NULL, 'z')",
                 'UPDATE a JOIN b USING (name) SET a.n = 9, b.n = 8',
                 'DELETE a, b FROM a JOIN b USING (name)',
+                ...engine === 'mysql' ? [
+                    "UPDATE b JOIN JSON_TABLE('[1]', '$[*]' COLUMNS (i int PATH '$')) j ON n = i SET n = 7",
+                    'UPDATE b JOIN (VALUES ROW(1, 5)) v(i, j) ON n = i SET n = j',
+                ] : [],
                 'UPDATE b SET name = UPPER(name)',
                 "INSERT INTO b VALUES ('v', 1), ('v', 2) ON DUPLICATE KEY UPDATE n = 3",
                 "INSERT IGNORE INTO b VALUES ('X', 0), ('w', 0)",

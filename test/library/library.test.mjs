@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { before, describe, test } from 'node:test';
 import { program, sandbox } from '../support/agentdb.mjs';
+import { describeBuild } from '../support/builds.mjs';
 import { ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
 import { faultyProxy } from '../support/faults.mjs';
 import { uriOf } from '../support/servers.mjs';
@@ -28,7 +29,7 @@ function startHost(steps, { box = sandbox(), ...options } = {}) {
 const host = (steps, options) => startHost(steps, options).lines;
 const codesOf = (lines) => lines.map((line) => line?.code ?? line);
 
-describe('vendored', () => {
+describeBuild('vendored', {}, () => {
     let cwd;
     before(async () => {
         cwd = scratchFolder({

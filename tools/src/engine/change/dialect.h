@@ -28,6 +28,7 @@ typedef struct ChangeDialect {
     const char *distinct;                 /* true where the values {a} and {b} are stored differently */
     const char *identity, *identity_part; /* one value for a row's whole id: a list of the parts, with commas, as {} */
     const char *locking;            /* ends a SELECT that must see, and hold, what a write in its transaction will */
+    const char *unlockable;         /* the functions that such a SELECT cannot have in its FROM; or NULL */
     const char *volatile_functions; /* the pure built-ins that give another value each time */
     char quote;                     /* of a name */
     bool folds_columns;             /* their names are the same in any case */

@@ -10,6 +10,11 @@ void doubt_raise(Doubt *doubt, DoubtLevel level, const char *reason) {
 
 /* ---- Reads */
 
+static bool root_can_lock(const ChangeWalk *walk, const Root *root) {
+    const char *functions = walk->tables.dialect->unlockable;
+    return !functions || !derive_calls(&walk->source, root->from, functions);
+}
+
 const char *root_select(const ChangeWalk *walk, const Root *root, const char *list) {
     Buffer sql = { .arena = walk->source.arena };
     buffer_add_string(&sql, root->with);
@@ -17,7 +22,8 @@ const char *root_select(const ChangeWalk *walk, const Root *root, const char *li
     if (root->where)
         buffer_printf(&sql, " WHERE %s", root->where);
     buffer_add_string(&sql, root->order_and_limit);
-    buffer_add_string(&sql, walk->locks && root->action != CHANGE_INSERT ? walk->tables.dialect->locking : NULL);
+    if (walk->locks && root->action != CHANGE_INSERT && root_can_lock(walk, root))
+        buffer_add_string(&sql, walk->tables.dialect->locking);
     return buffer_text(&sql).ptr;
 }
 
@@ -77,6 +83,8 @@ static void root_doubt_table(ChangeWalk *walk, Root *root) {
         walk->gap = arena_printf(arena, "a constraint of %s may skip or replace rows", table->label);
         doubt_raise(&root->doubt, DOUBT_FEWER, walk->gap);
     }
+    if (root->action != CHANGE_INSERT && !root->doubt.reason && !root_can_lock(walk, root))
+        root->doubt = (Doubt){ .is_arbitrary = true, .reason = "rows that are joined to a function cannot be locked" };
     if (root->repeats && !table->row_id.count)
         doubt_raise(&root->doubt, DOUBT_ALL,
                     arena_printf(arena, "%s has no key to tell the rows of a join apart", table->label));

@@ -114,6 +114,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .identity_part = "QUOTE(HEX(CAST({} AS BINARY)))",
         .identity = "CAST(SHA2(CONCAT({}), 256) AS BINARY(64))",
         .locking = DERIVE_LOCKING,
+        .unlockable = "json_table",
         .volatile_functions = "rand uuid uuid_short uuid_v4 uuid_v7 sys_guid sysdate random_bytes",
         .quote = '`',
         .folds_columns = true,

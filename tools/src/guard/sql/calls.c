@@ -86,7 +86,7 @@ bool sql_is_table_position(SqlScan *scan, int distance) {
 static bool calls_is_table_alias(SqlScan *scan) {
     const Token *previous = sql_token(scan, -1);
     bool is_in_from = scan->nest->clause == CLAUSE_FROM;
-    bool is_in_write = scan->engine == ENGINE_POSTGRES && scan->verdict->class == CLASS_WRITE;
+    bool is_in_write = engine_in(scan->engine, ON_POSTGRES | ON_MYSQL) && scan->verdict->class == CLASS_WRITE;
     if (previous->kind == TOKEN_CLOSE)
         return (is_in_from || is_in_write) && scan->closed != NEST_PREFIX;
     if (!is_in_from || scan->engine != ENGINE_POSTGRES || !token_is_name(previous))
