@@ -25,7 +25,7 @@ INLINE void project_discover(Call *call, const char *path, Str text) {
     char root[4096];
     Discovery found;
     project_write(&call->arena, path, text);
-    EXPECT(getcwd(root, sizeof root) && discover(call, &(Project){ root, root }, NULL, &found));
+    EXPECT(getcwd(root, sizeof root) && discover(call, &(Project){ root, root, "" }, NULL, &found));
     for (size_t i = 0; i < found.count; i++) {
         const Profile *profile = &found.profiles[i];
         EXPECT(str_of(profile->name).len && profile->source && profile->target.engine < ENGINE_COUNT);

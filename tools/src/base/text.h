@@ -49,7 +49,7 @@ INLINE uint64_t octet_has(uint64_t word, char byte) {
 
 /* What follows the first count bytes, of which there must be that many. */
 INLINE Str str_skip(Str text, size_t count) {
-    return (Str){ text.ptr + count, text.len - count };
+    return (Str){ count ? text.ptr + count : text.ptr, text.len - count }; /* C11 lets nothing be added to NULL */
 }
 
 INLINE bool str_equal(Str a, Str b) {
