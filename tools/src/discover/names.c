@@ -46,9 +46,18 @@ static const char *name_plain(Arena *arena, const Profile *profile) {
     return name;
 }
 
-typedef enum { TRAIT_ENGINE, TRAIT_FOLDER, TRAIT_HOST, TRAIT_PORT, TRAIT_USER, TRAIT_HASH, TRAIT_COUNT } NameTrait;
+typedef enum {
+    TRAIT_ENGINE,
+    TRAIT_FOLDER,
+    TRAIT_HOST,
+    TRAIT_PORT,
+    TRAIT_USER,
+    TRAIT_HASH,
+    TRAIT_PLACE,
+    TRAIT_COUNT
+} NameTrait;
 
-static Str name_trait(Arena *arena, const Profile *profile, NameTrait trait) {
+static Str name_trait(Arena *arena, const Profile *profile, size_t place, NameTrait trait) {
     const Target *target = &profile->target;
     Host host = target->host_count ? target->hosts[0] : (Host){ NULL, 0 };
     Str label, rest;
@@ -63,6 +72,7 @@ static Str name_trait(Arena *arena, const Profile *profile, NameTrait trait) {
         return label.len && !char_is_digit(*label.ptr) ? label : str_of(host.name);
     case TRAIT_PORT: return host.port ? str_of(arena_printf(arena, "%d", host.port)) : STR("");
     case TRAIT_USER: return str_of(target->user);
+    case TRAIT_PLACE: return str_of(arena_printf(arena, "%zu", place + 1)); /* they differ only in what is unknown */
     default: {
         const char *all =
             arena_printf(arena, "%s\n%d\n%s\n%s\n%s\n%u", str_of(host.name).ptr, host.port,
@@ -90,7 +100,7 @@ static void name_tell_apart(Arena *arena, Profile *profiles, size_t count, NameT
     if (!traits || !depths || !renames)
         return;
     for (size_t i = 0; i < count; i++) {
-        traits[i] = name_trait(arena, &profiles[i], trait);
+        traits[i] = name_trait(arena, &profiles[i], i, trait);
         depths[i] = name_depth(&profiles[i]);
     }
     for (size_t i = 0; i < count; i++) {
