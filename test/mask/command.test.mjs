@@ -70,6 +70,22 @@ test('a damaged file that held masks refuses reads too', async () => {
     assert.match(assertNothingReal(await read({ uri: db.uri })).error.message, /damaged/);
 });
 
+test('so does one that has lost its rules, or cannot be read', async () => {
+    const { box, db, read } = await boxWithUsers(['mask=users.email']);
+    const file = savedFile(box), whole = fs.readFileSync(file);
+    const assertFails = async (cause) => assert.match(assertNothingReal(await read({ uri: db.uri })).error.message, cause);
+    fs.truncateSync(file, 30);
+    await assertFails(/damaged/);
+    fs.rmSync(file);
+    fs.mkdirSync(file);
+    await assertFails(/could not be read/);
+    fs.rmdirSync(file);
+    fs.writeFileSync(file, whole);
+    assert.match((await read()).rows[0].email, PSEUDONYM);
+    fs.truncateSync(file, 0);
+    await assertFails(/damaged/);
+});
+
 test('pseudonyms stay while the key does, which is owner-only', async () => {
     const { box, read } = await boxWithUsers(['mask=users.email']);
     const email = async () => (await read()).rows[0].email, file = path.join(box.state, 'mask-key');

@@ -152,14 +152,27 @@ static const char *saved_parse_all(Arena *arena, Str text, Saved *saved) {
     return NULL;
 }
 
+/* What is left of a file may no longer show its rules. Its version comes first, and masks in use have made a key. */
+static bool saved_may_have_concealed(Arena *arena, const char *state_folder, Str text) {
+    static const char *const signs[] = { "\"mask\"", "\"hide\"", "\"hidden\"", "\"version\":2" };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (str_contains(text, signs[i]))
+            return true;
+    return access(arena_printf(arena, "%s/" SAVED_MASK_KEY_FILE, state_folder), F_OK) == 0;
+}
+
+Saved saved_unread(Arena *arena, const char *state_folder, const char *damage) {
+    return (Saved){ .damage = arena_string(arena, str_of(damage)),
+                    .may_conceal = access(saved_path(arena, state_folder), F_OK) == 0 };
+}
+
 Saved saved_parse(Arena *arena, const char *state_folder, Str text) {
     Saved saved = { 0 };
     const char *problem = text.ptr ? saved_parse_all(arena, utf8_without_bom(text), &saved) : NULL;
     if (!problem)
         return saved;
     return (Saved){ .damage = arena_printf(arena, "%s %s", saved_path(arena, state_folder), problem),
-                    .may_conceal = str_contains(text, "\"mask\"") || str_contains(text, "\"hide\"") ||
-                                   str_contains(text, "\"hidden\"") };
+                    .may_conceal = saved_may_have_concealed(arena, state_folder, text) };
 }
 
 Str saved_read_text(Arena *arena, const char *state_folder, const char **damage) {

@@ -5,6 +5,8 @@
 #include "connection/profile.h"
 #include "connection/property.h"
 
+#define SAVED_MASK_KEY_FILE "mask-key" /* beside it */
+
 /* Strings are NULL where unset. */
 typedef struct {
     const char *name;
@@ -22,7 +24,7 @@ typedef struct {
     SavedEntry *entries;
     size_t count;
     const char *damage; /* why the file cannot be used, or NULL. Then there are no entries, which is not "no rules" */
-    bool may_conceal;   /* the damaged file speaks of masks, or of something hidden */
+    bool may_conceal;   /* the damaged file may have held masks, or hidden something */
 } Saved;
 
 /* The members of SavedEntry, those of its settings included. False past the last. */
@@ -30,6 +32,9 @@ INTERNAL bool saved_property_at(size_t index, Property *);
 
 /* The file's bytes; ptr is NULL if there is none. A file that cannot be read is damage, not a failure. */
 INTERNAL Str saved_read_text(Arena *, const char *state_folder, const char **damage);
+
+/* Stands for a file that could not be read, which may hold anything. */
+INTERNAL Saved saved_unread(Arena *, const char *state_folder, const char *damage);
 
 /* Damage is not a failure either: only memory can run out. */
 INTERNAL Saved saved_parse(Arena *, const char *state_folder, Str text);

@@ -102,7 +102,7 @@ static bool resolve_refresh(Call *call, const Context *context, ProfileCache *ca
     Arena *arena = &cache->merged;
     resolve_empty(arena);
     cache->saved_text = text.ptr ? arena_copy(arena, text) : text;
-    Saved saved = damage ? (Saved){ .damage = arena_string(arena, str_of(damage)) }
+    Saved saved = damage ? saved_unread(arena, context->state_folder, damage)
                          : saved_parse(arena, context->state_folder, cache->saved_text);
     cache->known = known_merge(arena, &cache->project, &cache->found, saved);
     cache->is_merged = !arena->exhausted;
