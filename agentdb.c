@@ -451,7 +451,7 @@ INLINE uint64_t octet_has(uint64_t word, char byte) {
 
 /* What follows the first count bytes, of which there must be that many. */
 INLINE Str str_skip(Str text, size_t count) {
-    return (Str){ text.ptr + count, text.len - count };
+    return (Str){ count ? text.ptr + count : text.ptr, text.len - count }; /* C11 lets nothing be added to NULL */
 }
 
 INLINE bool str_equal(Str a, Str b) {
@@ -547,8 +547,11 @@ INLINE bool json_is(const Json *value, JsonType type) {
     return value && value->type == type;
 }
 
-#define JSON_EACH(child, container) \
-    for (const Json *child = (container) ? (container)->first : NULL; (child); (child) = (child)->next)
+INLINE const Json *json_first(const Json *container) {
+    return container ? container->first : NULL;
+}
+
+#define JSON_EACH(child, container) for (const Json *child = json_first(container); (child); (child) = (child)->next)
 
 /* The node after this one in document order, within root; NULL at the end. */
 INTERNAL const Json *json_walk(const Json *root, const Json *node);
@@ -2230,6 +2233,7 @@ typedef struct SqlScan {
 
     Nest *nests, *nest; /* the outermost, and the current one */
     size_t nest_capacity;
+    size_t part_capacity; /* of a script */
     Nest first_nests[32];
     NestKind opening; /* what the parenthesis that comes next is for */
     NestKind closed;  /* what the last closed one was for */
@@ -2852,6 +2856,8 @@ INTERNAL bool roots_find(Call *, const Target *, const char **path);
 /* tools/src/connection/profile.h is above */
 /* tools/src/connection/property.h is above */
 
+#define SAVED_MASK_KEY_FILE "mask-key" /* beside it */
+
 /* Strings are NULL where unset. */
 typedef struct {
     const char *name;
@@ -2869,7 +2875,7 @@ typedef struct {
     SavedEntry *entries;
     size_t count;
     const char *damage; /* why the file cannot be used, or NULL. Then there are no entries, which is not "no rules" */
-    bool may_conceal;   /* the damaged file speaks of masks, or of something hidden */
+    bool may_conceal;   /* the damaged file may have held masks, or hidden something */
 } Saved;
 
 /* The members of SavedEntry, those of its settings included. False past the last. */
@@ -2877,6 +2883,9 @@ INTERNAL bool saved_property_at(size_t index, Property *);
 
 /* The file's bytes; ptr is NULL if there is none. A file that cannot be read is damage, not a failure. */
 INTERNAL Str saved_read_text(Arena *, const char *state_folder, const char **damage);
+
+/* Stands for a file that could not be read, which may hold anything. */
+INTERNAL Saved saved_unread(Arena *, const char *state_folder, const char *damage);
 
 /* Damage is not a failure either: only memory can run out. */
 INTERNAL Saved saved_parse(Arena *, const char *state_folder, Str text);
@@ -4348,16 +4357,20 @@ typedef struct ChangeDialect {
     const char *links;         /* a row for each column of each foreign key from or to it, in order */
     const char *checks;        /* any row, if a CHECK or the like could make IGNORE skip a row */
     const char *dependents;    /* the views that use it: kind and label, and their columns of it or their definition */
+    const char *view;          /* definition, if it is a view; empty where this user may not see that */
     const char *members;       /* the tables of the schema {schema}: name */
     const char *set_functions; /* any row, if a function called {name} returns a set */
     const char *tallies;       /* updated and deleted: its rows, by the server's count for this session */
 
     void (*read_trigger)(Arena *, const char *definition, ChangeTrigger *);
     bool (*find_blind_spots)(ChangeTables *, ChangeTable *); /* what the catalog keeps from this role */
+    /* Any row, if the table may hold a number that the column has yet to hand out. NULL where none can. */
+    const char *(*numbers_ahead)(Arena *, const ChangeTable *, const ChangeColumn *);
 
     const char *distinct;                 /* true where the values {a} and {b} are stored differently */
     const char *identity, *identity_part; /* one value for a row's whole id: a list of the parts, with commas, as {} */
     const char *locking;            /* ends a SELECT that must see, and hold, what a write in its transaction will */
+    const char *unlockable;         /* the functions that such a SELECT cannot have in its FROM; or NULL */
     const char *volatile_functions; /* the pure built-ins that give another value each time */
     char quote;                     /* of a name */
     bool folds_columns;             /* their names are the same in any case */
@@ -4534,8 +4547,13 @@ INTERNAL const char *root_with_incoming(ChangeWalk *, const Root *incoming, cons
 /* Whether an ORDER BY list, which may be NULL, leaves no two rows of the table level. */
 INTERNAL bool root_order_is_total(const ChangeWalk *, const ChangeTable *, Str order_by);
 
-/* Whether a span has a LIMIT, in parentheses or else outside them, that may pick other rows each time. */
-INTERNAL bool root_has_loose_limit(ChangeWalk *, Str span, bool is_inside);
+/* Whether a span has a LIMIT, window or DISTINCT ON, in parentheses or else outside them, whose order has ties. */
+INTERNAL bool root_has_loose_order(ChangeWalk *, Str span, bool is_inside);
+
+#define ROOT_LOOSE_ORDER "a LIMIT, window or DISTINCT ON in it is not ordered by a key, so it may pick other rows"
+
+/* Raises a doubt if the span reads a view that may give other rows each time. */
+INTERNAL void root_doubt_views(ChangeWalk *, Root *, Str span);
 
 /* Whether a read tells in which of its rows the column changes. value may be NULL. */
 INTERNAL bool walk_knows_change(const Root *, const RootValue *value);
@@ -4550,6 +4568,9 @@ INTERNAL const char *root_count_nulls(const ChangeWalk *, const Root *, const Ro
 INTERNAL const char *root_count_orphans(const ChangeWalk *, const Root *, const ChangeLink *);
 INTERNAL const char *root_count_repeats(const ChangeWalk *, const Root *, const ChangeKey *);
 INTERNAL const char *root_count_taken(const ChangeWalk *, const Root *, const ChangeKey *);
+
+/* The rows that root_count_repeats leaves. */
+INTERNAL const char *root_count_without_repeats(const ChangeWalk *, const Root *, const ChangeKey *);
 
 /* The column of a table that is called alias, told the collation at that place of a key or link. */
 INTERNAL const char *change_collated(const ChangeTables *, const char *alias, Names columns, Names collations,
@@ -5264,6 +5285,16 @@ INTERNAL bool mask_covers(Session *, const char *schema, const char *table, cons
 /* One of a table's rows as a JSON object, with pseudonyms for its masked members. A NULL ptr stays so. */
 INTERNAL Str mask_json(Session *, const char *schema, const char *table, Str object);
 
+/* The same for JSON at a path within a document; a NULL path is the whole of it. Do this before any of it is cut off.
+ */
+INTERNAL Str mask_json_at(Session *, const char *table, const char *path, Str value);
+
+/* Whether SQL text, which may be NULL, names a hidden table, also within its quoted strings. */
+INTERNAL bool mask_hides_any_in(Session *, const char *text);
+
+/* Takes out of the call's error what the server may have quoted of real values. */
+INTERNAL void mask_reword_error(Session *);
+
 /* The pseudonym that the engine would give this text. */
 INTERNAL Str mask_pseudonym(Session *, Str text);
 
@@ -5436,6 +5467,7 @@ enum {
     NAME_IS_ROUTINE = 16, /* one that might */
     NAME_HAS_TRIGGERS = 32,
     NAME_IS_SCHEMA = 64,
+    NAME_IS_LINKED = 128, /* a key or partition of this table masks a column that no rule does */
 };
 
 typedef struct {
@@ -5455,6 +5487,7 @@ typedef struct MaskSurvey {
     NameMap names;      /* in lower case, alone and after their schema's */
     NameMap held;       /* the masked columns and hidden tables, those that keys and partitions lead to included */
     Names hidden;       /* the names of those tables */
+    bool has_linked;    /* some table is NAME_IS_LINKED */
     Names operators;
     Names matched;  /* the rules that matched something */
     NameMap places; /* of the masked tables that have been described, in tables */
@@ -9014,6 +9047,8 @@ typedef struct UndoDialect {
     void (*add_literal)(Buffer *, const ChangeColumn *, Value, bool is_stored);
     /* Optional. Whether the latter equals the exact form instead. */
     bool (*compares_exactly)(const ChangeColumn *);
+    /* Optional. What follows SELECT where rows are looked up by the column, or NULL. */
+    const char *(*look_up_hint)(const ChangeColumn *);
     /* Optional. Why that image could not be written back, or NULL. */
     const char *(*image_flaw)(const Layout *, Str image);
     /* Optional. The name by which a row's place in the table is read and written; NULL if it has none. */
@@ -12003,8 +12038,8 @@ INTERNAL void mcp_dispatch(McpRequest *, Str method);
 #ifndef AGENTDB_H
 #define AGENTDB_H
 
-#define AGENTDB_VERSION "1.0.0"
-#define AGENTDB_VERSION_NUMBER 1000000 /* major * 1000000 + minor * 1000 + patch */
+#define AGENTDB_VERSION "1.1.0"
+#define AGENTDB_VERSION_NUMBER 1001000 /* major * 1000000 + minor * 1000 + patch */
 
 #ifdef __cplusplus
 extern "C" {
@@ -12039,9 +12074,10 @@ void agentdb_close(agentdb *);
 /* Sets an option for later calls, or with a NULL value unsets it. All start unset.
  *
  *   "project"   a folder: the connections in its project's files can be named as "profile"
- *   "state"     a folder for saved connections, the approval queue, the audit log and undo records; "" is the user's
- * own "writes"    "allow", "ask" or "deny" "maxRows", "maxBytes", "timeout", "maxAffectedRows"   ceilings that no call
- * can pass, in decimal digits
+ *   "state"     a folder for saved connections, the approval queue, the audit log and undo records;
+ *               "" is the user's own
+ *   "writes"    "allow", "ask" or "deny"
+ *   "maxRows", "maxBytes", "timeout", "maxAffectedRows"   ceilings that no call can pass, in decimal digits
  *
  * Returns AGENTDB_OK, AGENTDB_VALIDATION for an unknown option or a bad value, or AGENTDB_INTERNAL. */
 int agentdb_configure(agentdb *, const char *option, const char *value);
@@ -18489,14 +18525,14 @@ bool sql_is_table_position(SqlScan *scan, int distance) {
            (before->keyword == KEYWORD_FROM && !token_in(sql_token(scan, distance - 2), "distinct system_time"));
 }
 
-/* FROM users u(a, b) */
+/* FROM users u(a, b). The FROM or USING of a write is no clause of its own, so there only (…) v(a, b) is known. */
 static bool calls_is_table_alias(SqlScan *scan) {
     const Token *previous = sql_token(scan, -1);
-    if (scan->nest->clause != CLAUSE_FROM)
-        return false;
+    bool is_in_from = scan->nest->clause == CLAUSE_FROM;
+    bool is_in_write = engine_in(scan->engine, ON_POSTGRES | ON_MYSQL) && scan->verdict->class == CLASS_WRITE;
     if (previous->kind == TOKEN_CLOSE)
-        return scan->closed != NEST_PREFIX;
-    if (scan->engine != ENGINE_POSTGRES || !token_is_name(previous))
+        return (is_in_from || is_in_write) && scan->closed != NEST_PREFIX;
+    if (!is_in_from || scan->engine != ENGINE_POSTGRES || !token_is_name(previous))
         return false;
     const Token *before = sql_token(scan, -2);
     return before->kind == TOKEN_DOT || (before->keyword == KEYWORD_WITH && token_in(previous, "ordinality")) ||
@@ -18718,6 +18754,7 @@ static void calls_judge_operator(SqlScan *scan) {
 static NestKind calls_nest_kind(SqlScan *scan, const Token *name) {
     switch (char_lower(name->text.ptr[0])) {
     case 'o': return token_in(name, "on") && token_in(sql_token(scan, -1), "distinct") ? NEST_PREFIX : NEST_PLAIN;
+    case 'w': return token_in(name, "with") && sql_has_word(scan, -1, "returning") ? NEST_PREFIX : NEST_PLAIN;
     case 's': return token_in(name, "sets") && token_in(sql_token(scan, -1), "grouping") ? NEST_GROUPS : NEST_PLAIN;
     case 'c': return scan->engine == ENGINE_MYSQL && token_in(name, "convert") ? NEST_CONVERT : NEST_PLAIN;
     case 'p': return scan->engine == ENGINE_MYSQL && token_in(name, "point") ? NEST_POINT : NEST_PLAIN;
@@ -21314,10 +21351,24 @@ static bool sql_has_statement(SqlScan *scan) {
     return sql_token(scan, 1)->kind != TOKEN_END;
 }
 
+/* Parts are large and can be very many, so their list grows by a quarter at a time, and does not double. */
+static Statement *sql_push_part(SqlScan *scan, Statement *script) {
+    if (script->part_count >= scan->part_capacity) {
+        size_t capacity = script->part_count + script->part_count / 4 + 4;
+        Statement *parts =
+            arena_grow(scan->arena, script->parts, script->part_count * sizeof *parts, capacity * sizeof *parts);
+        if (!parts)
+            return NULL;
+        script->parts = parts;
+        scan->part_capacity = capacity;
+    }
+    return &script->parts[script->part_count++];
+}
+
 /* An outline's spans lie in its statement's own text, so a part that gets one is judged again in its copy. */
 static bool sql_add_part(SqlScan *scan, Statement *script, const Verdict *verdict) {
     static const Outline too_late = { .unplaced = "it follows more than 10,000 other statements" };
-    Statement *part = ARENA_PUSH(scan->arena, script->parts, script->part_count);
+    Statement *part = sql_push_part(scan, script);
     if (!part)
         return false;
     *part = (Statement){ .engine = script->engine,
@@ -23071,14 +23122,27 @@ static const char *saved_parse_all(Arena *arena, Str text, Saved *saved) {
     return NULL;
 }
 
+/* What is left of a file may no longer show its rules. Its version comes first, and masks in use have made a key. */
+static bool saved_may_have_concealed(Arena *arena, const char *state_folder, Str text) {
+    static const char *const signs[] = { "\"mask\"", "\"hide\"", "\"hidden\"", "\"version\":2" };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (str_contains(text, signs[i]))
+            return true;
+    return access(arena_printf(arena, "%s/" SAVED_MASK_KEY_FILE, state_folder), F_OK) == 0;
+}
+
+Saved saved_unread(Arena *arena, const char *state_folder, const char *damage) {
+    return (Saved){ .damage = arena_string(arena, str_of(damage)),
+                    .may_conceal = access(saved_path(arena, state_folder), F_OK) == 0 };
+}
+
 Saved saved_parse(Arena *arena, const char *state_folder, Str text) {
     Saved saved = { 0 };
     const char *problem = text.ptr ? saved_parse_all(arena, utf8_without_bom(text), &saved) : NULL;
     if (!problem)
         return saved;
     return (Saved){ .damage = arena_printf(arena, "%s %s", saved_path(arena, state_folder), problem),
-                    .may_conceal = str_contains(text, "\"mask\"") || str_contains(text, "\"hide\"") ||
-                                   str_contains(text, "\"hidden\"") };
+                    .may_conceal = saved_may_have_concealed(arena, state_folder, text) };
 }
 
 Str saved_read_text(Arena *arena, const char *state_folder, const char **damage) {
@@ -23989,7 +24053,7 @@ const char *tls_hint(Call *call, const Target *target, TlsFault fault) {
                                  "certificate with sslrootcert=FILE; sslmode=no-verify encrypts without this check.",
         [TLS_FAULT_WRONG_NAME] = "The server's certificate is for another host. Connect by a name that it lists. If a "
                                  "private authority signed it, as with Cloud SQL, sslmode=verify-ca with "
-                                 "sslrootcert=FILE checks all but the name.",
+                                 "sslrootcert=FILE checks all but the name; sslmode=no-verify checks nothing.",
         [TLS_FAULT_NOT_OFFERED] = "The server does not offer TLS. Turn it on there or, if the network is trusted, "
                                   "set sslmode=disable.",
         [TLS_FAULT_DEMANDED] = "The server accepts only TLS. Set sslmode=verify-full, with sslrootcert=FILE for a "
@@ -27999,8 +28063,8 @@ static void file_add_to_sum(FileImpact *file, const Impact *part) {
         for (size_t j = 0; j < COUNT_OF(texts); j++)
             *texts[j] = file_keep(file, *texts[j]);
     }
-    for (size_t i = 0; i < part->sample_count; i++)
-        impact_add_sample(whole, part->samples[i]);
+    for (size_t i = 0; i < part->sample_count && whole->sample_count < IMPACT_SAMPLE_ROWS; i++)
+        whole->samples[whole->sample_count++] = part->samples[i]; /* with the pseudonyms that it has already */
     for (size_t i = 0; i < part->triggers.count; i++)
         if (!names_contain(whole->triggers, part->triggers.items[i]))
             names_add(file->arena, &whole->triggers, part->triggers.items[i]);
@@ -28308,6 +28372,11 @@ void doubt_raise(Doubt *doubt, DoubtLevel level, const char *reason) {
 
 /* ---- Reads */
 
+static bool root_can_lock(const ChangeWalk *walk, const Root *root) {
+    const char *functions = walk->tables.dialect->unlockable;
+    return !functions || !derive_calls(&walk->source, root->from, functions);
+}
+
 const char *root_select(const ChangeWalk *walk, const Root *root, const char *list) {
     Buffer sql = { .arena = walk->source.arena };
     buffer_add_string(&sql, root->with);
@@ -28315,7 +28384,8 @@ const char *root_select(const ChangeWalk *walk, const Root *root, const char *li
     if (root->where)
         buffer_printf(&sql, " WHERE %s", root->where);
     buffer_add_string(&sql, root->order_and_limit);
-    buffer_add_string(&sql, walk->locks && root->action != CHANGE_INSERT ? walk->tables.dialect->locking : NULL);
+    if (walk->locks && root->action != CHANGE_INSERT && root_can_lock(walk, root))
+        buffer_add_string(&sql, walk->tables.dialect->locking);
     return buffer_text(&sql).ptr;
 }
 
@@ -28375,6 +28445,8 @@ static void root_doubt_table(ChangeWalk *walk, Root *root) {
         walk->gap = arena_printf(arena, "a constraint of %s may skip or replace rows", table->label);
         doubt_raise(&root->doubt, DOUBT_FEWER, walk->gap);
     }
+    if (root->action != CHANGE_INSERT && !root->doubt.reason && !root_can_lock(walk, root))
+        root->doubt = (Doubt){ .is_arbitrary = true, .reason = "rows that are joined to a function cannot be locked" };
     if (root->repeats && !table->row_id.count)
         doubt_raise(&root->doubt, DOUBT_ALL,
                     arena_printf(arena, "%s has no key to tell the rows of a join apart", table->label));
@@ -28405,8 +28477,9 @@ static void root_doubt_choice(ChangeWalk *walk, Root *root) {
         if (derive_calls(&walk->source, piece, walk->tables.dialect->volatile_functions) ||
             derive_has_word(&walk->source, piece, "tablesample"))
             doubt_raise(&root->doubt, DOUBT_OTHERS, "its condition gives another answer each time");
-        if (root_has_loose_limit(walk, choosing[i], true))
-            doubt_raise(&root->doubt, DOUBT_OTHERS, "a LIMIT in it is not ordered by a key, so it may pick other rows");
+        if (root_has_loose_order(walk, choosing[i], true))
+            doubt_raise(&root->doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
+        root_doubt_views(walk, root, choosing[i]);
     }
 }
 
@@ -28583,6 +28656,7 @@ static bool root_find_for_merge(ChangeWalk *walk, Root start, const OutlineRelat
             derive_both(source->arena, untaken[arm->when], arena_printf(source->arena, "(%s) IS NOT TRUE", condition));
         if (derive_calls(source, root.where, walk->tables.dialect->volatile_functions))
             doubt_raise(&root.doubt, DOUBT_OTHERS, "its condition gives another answer each time");
+        root_doubt_views(walk, &root, arm->condition);
         for (root.action = CHANGE_INSERT; root.action <= CHANGE_DELETE; root.action++) {
             if (strcmp(arm->verb, change_action_name(root.action)) != 0)
                 continue;
@@ -28625,6 +28699,208 @@ bool root_find_all(ChangeWalk *walk) {
     return call_ok(walk->tables.session->call);
 }
 
+/* ======== tools/src/engine/change/root_choice.c ======== */
+#line 1 "tools/src/engine/change/root_choice.c"
+/* Whether what chooses a write's rows chooses the same ones each time. */
+/* tools/src/engine/change/root.h is above */
+/* tools/src/guard/classify.h is above */
+
+/* The window functions that tell apart rows which their order leaves level. */
+#define CHOICE_POSITIONAL "row_number ntile lag lead first_value last_value nth_value"
+
+/* How many tables and views are looked up behind one that the statement names. */
+enum { CHOICE_MOST_LOOK_UPS = 100 };
+
+/* ---- Orders */
+
+/* Whether an item of ORDER BY is that column and nothing more. */
+static bool choice_orders_by(const Source *source, const char *item, const char *column) {
+    Tokenizer tokenizer = derive_tokenizer(source, item);
+    Token name, next;
+    do {
+        tokenizer_next(&tokenizer, &name);
+        tokenizer_next(&tokenizer, &next);
+    } while (next.kind == TOKEN_DOT);
+    return derive_token_names(&name, column) && (next.kind == TOKEN_END || token_in(&next, "asc desc nulls"));
+}
+
+bool root_order_is_total(const ChangeWalk *walk, const ChangeTable *table, Str order_by) {
+    const Source *source = &walk->source;
+    if (!order_by.ptr || derive_calls(source, derive_piece(source, order_by), walk->tables.dialect->volatile_functions))
+        return false;
+    for (size_t i = 0; i < table->key.count; i++) {
+        bool is_there = false;
+        for (Str list = order_by, item; !is_there && outline_next_item(walk->statement, &list, &item);)
+            is_there = choice_orders_by(source, derive_piece(source, item), table->key.items[i]);
+        if (!is_there)
+            return false;
+    }
+    return table->key.count && !table->has_heirs;
+}
+
+/* What stands between two parentheses, as far as it has been read. */
+typedef struct {
+    const char *start, *order, *frame;
+    Token last_call;
+    Str *orders; /* those that must leave no two of its rows level */
+    size_t order_count;
+    bool is_query;
+    bool is_tested;   /* it follows EXISTS, so any row will do */
+    bool is_combined; /* its rows are not just those of a table */
+    bool may_be_window;
+    bool needs_order; /* it has not yet added its own to a query's orders */
+    bool is_limited;
+} ChoiceNest;
+
+static const ChangeTable *choice_only_table(ChangeWalk *walk, Str query) {
+    const Outline *outline = walk->statement->outline;
+    const OutlineRelation *only = NULL;
+    for (size_t i = 0; i < outline->relation_count; i++) {
+        if (!outline_span_holds(query, outline->relations[i].text))
+            continue;
+        if (only || outline->relations[i].is_cte)
+            return NULL;
+        only = &outline->relations[i];
+    }
+    return only ? change_table_named(&walk->tables, only->schema, only->name) : NULL;
+}
+
+static bool choice_is_firm(ChangeWalk *walk, const ChoiceNest *query, const char *end) {
+    if (!query->order_count)
+        return true;
+    const ChangeTable *table =
+        query->is_combined ? NULL : choice_only_table(walk, (Str){ query->start, (size_t)(end - query->start) });
+    bool is_firm = table != NULL;
+    for (size_t i = 0; is_firm && i < query->order_count; i++)
+        is_firm = root_order_is_total(walk, table, query->orders[i]);
+    return is_firm;
+}
+
+/* The query must be ordered by the ORDER BY of that nest, which may have none. */
+static void choice_require_order(ChangeWalk *walk, ChoiceNest *query, const ChoiceNest *nest, const char *end) {
+    Str *order = ARENA_PUSH(walk->source.arena, query->orders, query->order_count);
+    if (order)
+        *order =
+            nest->order && nest->order < end ? str_trim((Str){ nest->order, (size_t)(end - nest->order) }) : (Str){ 0 };
+}
+
+static ChoiceNest *choice_query_around(ChoiceNest *nest, const ChoiceNest *outermost) {
+    while (nest > outermost && !nest->is_query)
+        nest--;
+    return nest;
+}
+
+static void choice_take_word(ChangeWalk *walk, ChoiceNest *nest, const Token *previous, const Token *token) {
+    if (previous->kind == TOKEN_DOT)
+        return;
+    if (token_in(token, "select")) {
+        nest->is_query = true;
+    } else if (token_in(token, "by") && token_in(previous, "order")) {
+        nest->order = token->text.ptr + token->text.len;
+    } else if (token_in(token, "group union except intersect join")) {
+        nest->is_combined = true;
+    } else if (token_in(token, "on") && token_in(previous, "distinct")) {
+        nest->needs_order = true;
+    } else if (token_in(token, "rows") && nest->may_be_window && !nest->is_query) {
+        nest->needs_order = true;
+        nest->frame = token->text.ptr;
+    } else if (token_in(token, "limit offset fetch") && !nest->is_limited) {
+        nest->is_query = nest->is_limited = true;
+        nest->needs_order = false;
+        if (!nest->is_tested)
+            choice_require_order(walk, nest, nest, token->text.ptr);
+    }
+}
+
+static bool choice_ends_firm(ChangeWalk *walk, ChoiceNest *nest, ChoiceNest *outermost, const char *end,
+                             bool is_inside) {
+    if (nest->needs_order)
+        choice_require_order(walk, choice_query_around(nest, outermost), nest, nest->frame ? nest->frame : end);
+    return (nest > outermost) != is_inside || choice_is_firm(walk, nest, end);
+}
+
+bool root_has_loose_order(ChangeWalk *walk, Str span, bool is_inside) {
+    ChoiceNest nests[OUTLINE_MOST_DEPTH + 1] = { { .start = span.ptr } }, *nest = nests;
+    Tokenizer tokenizer = derive_tokenizer(&walk->source, span.ptr);
+    Token previous = { .kind = TOKEN_END }, token;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && outline_span_holds(span, token.text);
+         previous = token, tokenizer_next(&tokenizer, &token)) {
+        bool is_positional = token_in(&previous, "over") && token_in(&nest->last_call, CHOICE_POSITIONAL);
+        if (token.kind == TOKEN_OPEN && nest == nests + OUTLINE_MOST_DEPTH)
+            return true;
+        if (token.kind == TOKEN_OPEN) {
+            nest->last_call = previous;
+            *++nest = (ChoiceNest){ .start = tokenizer.at,
+                                    .is_tested = token_in(&previous, "exists"),
+                                    .may_be_window = token_in(&previous, "over as"),
+                                    .needs_order = is_positional };
+        } else if (token.kind == TOKEN_CLOSE && nest > nests) {
+            if (!choice_ends_firm(walk, nest--, nests, token.text.ptr, is_inside))
+                return true;
+        } else if (is_positional) { /* a window by name, whose order is not looked for */
+            choice_require_order(walk, choice_query_around(nest, nests), &(ChoiceNest){ 0 }, NULL);
+        } else {
+            choice_take_word(walk, nest, &previous, &token);
+        }
+    }
+    return span.ptr && !choice_ends_firm(walk, nests, nests, span.ptr + span.len, is_inside);
+}
+
+/* ---- Views */
+
+static bool choice_text_varies(const ChangeWalk *walk, const Statement *view) {
+    const Source *source = &walk->source;
+    const char *text = view->text.ptr;
+    for (size_t i = 0; i < view->outline->function_count; i++)
+        if (!view->outline->functions[i].is_builtin && !view->outline->functions[i].is_trusted)
+            return true;
+    return view->outline->unplaced || derive_calls(source, text, walk->tables.dialect->volatile_functions) ||
+           derive_calls(source, text, CHOICE_POSITIONAL) ||
+           derive_has_word(source, text, "tablesample limit offset fetch rows") ||
+           (derive_has_word(source, text, "distinct") && derive_calls(source, text, "on"));
+}
+
+/* True also where that cannot be seen. A table never does. */
+static bool choice_view_varies(ChangeWalk *walk, const OutlineRelation *relation, size_t *look_ups) {
+    ChangeTables *tables = &walk->tables;
+    Arena *arena = walk->source.arena;
+    const Settings *settings = tables->session->settings;
+    ChangeTable named = { .schema = relation->schema, .name = relation->name };
+    Rows rows;
+    named.sql = change_quoted(tables, relation->name);
+    if (relation->schema)
+        named.sql = arena_printf(arena, "%s.%s", change_quoted(tables, relation->schema), named.sql);
+    if ((*look_ups)++ == CHOICE_MOST_LOOK_UPS || !change_table_ask(tables, &named, tables->dialect->view, &rows))
+        return true;
+    if (!rows.count)
+        return false;
+    Statement view = { .engine = walk->statement->engine,
+                       .text = row_text(rows.items, "definition"),
+                       .server = walk->statement->server };
+    if (view.text.len)
+        classify(arena, &view, settings ? settings->trusted_functions : NULL);
+    if (!view.outline || choice_text_varies(walk, &view))
+        return true;
+    for (size_t i = 0; i < view.outline->relation_count; i++) {
+        const OutlineRelation *read = &view.outline->relations[i];
+        if (!read->is_cte && !read->is_written && choice_view_varies(walk, read, look_ups))
+            return true;
+    }
+    return false;
+}
+
+void root_doubt_views(ChangeWalk *walk, Root *root, Str span) {
+    const Outline *outline = walk->statement->outline;
+    for (size_t i = 0; span.ptr && root->doubt.level < DOUBT_OTHERS && i < outline->relation_count; i++) {
+        const OutlineRelation *read = &outline->relations[i];
+        size_t look_ups = 0;
+        if (!read->is_cte && !read->is_written && outline_span_holds(span, read->text) &&
+            choice_view_varies(walk, read, &look_ups))
+            doubt_raise(&root->doubt, DOUBT_OTHERS,
+                        arena_printf(walk->source.arena, "the view %s may give other rows each time", read->name));
+    }
+}
+
 /* ======== tools/src/engine/change/root_conflicts.c ======== */
 #line 1 "tools/src/engine/change/root_conflicts.c"
 /* The rows of a table that an INSERT runs into, and those of its own that are left to insert. */
@@ -28661,6 +28937,23 @@ static bool insert_can_conflict(Insert *insert, const ChangeKey *key, bool *is_k
     return true;
 }
 
+/* Whether the table may number a new row as one that it has. True also if the call has failed. */
+static bool insert_may_meet_number(const Insert *insert, const ChangeKey *key) {
+    const ChangeTables *tables = &insert->walk->tables;
+    const ChangeTable *table = insert->root.table;
+    for (size_t i = 0; tables->dialect->numbers_ahead && i < key->columns.count; i++) {
+        const ChangeColumn *column = change_column(tables, table, key->columns.items[i]);
+        const RootValue *given = column ? root_value(&insert->root, column) : NULL;
+        if (!column || !column->is_automatic || (given && !given->varies))
+            continue;
+        Statement read = { .text = str_of(tables->dialect->numbers_ahead(insert->arena, table, column)) };
+        Rows rows;
+        if (!session_ask(tables->session, read, 1, &rows) || rows.count)
+            return true;
+    }
+    return false;
+}
+
 /* False if no read can tell which rows conflict. */
 static bool insert_find_keys(Insert *insert) {
     const ChangeTable *table = insert->root.table;
@@ -28673,6 +28966,7 @@ static bool insert_find_keys(Insert *insert) {
         if (!insert_names_key(insert, &table->keys[i]))
             continue;
         has_any = true;
+        is_known = !insert_may_meet_number(insert, &table->keys[i]);
         if (insert_can_conflict(insert, &table->keys[i], &is_known) &&
             ARENA_PUSH(insert->arena, insert->keys, insert->key_count))
             insert->keys[insert->key_count - 1] = &table->keys[i];
@@ -28833,9 +29127,7 @@ static void insert_leave_out_conflicts(Insert *insert) {
     root->where = arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", root->table->sql,
                                insert_conflicts_with(insert, "agentdb_t"));
     if (insert->key_count == 1)
-        root->count = arena_printf(arena, "%s - %s",
-                                   root_count_of(arena, root_select(insert->walk, root, "1 AS agentdb_one"), NULL),
-                                   root_count_repeats(insert->walk, root, insert->keys[0]));
+        root->count = root_count_without_repeats(insert->walk, root, insert->keys[0]);
 }
 
 bool insert_add_with_conflicts(Insert *insert) {
@@ -28860,9 +29152,7 @@ bool insert_add_with_conflicts(Insert *insert) {
     if (action != CONFLICT_REPLACES)
         insert_leave_out_conflicts(insert);
     else if (insert->key_count == 1)
-        root->count = arena_printf(insert->arena, "%s - %s",
-                                   root_count_of(insert->arena, root_select(walk, root, "1 AS agentdb_one"), NULL),
-                                   root_count_repeats(walk, root, insert->keys[0]));
+        root->count = root_count_without_repeats(walk, root, insert->keys[0]);
     root->rows = root->count ? -1 : root->rows;
     return root_add(walk, *root) && (!meets || root_add(walk, met));
 }
@@ -28940,22 +29230,32 @@ const char *root_count_orphans(const ChangeWalk *walk, const Root *root, const C
                                       constraints_exists(walk, link->parent, link->parent_columns, link->collations)));
 }
 
-const char *root_count_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+/* Groups the rows by their values in the key, and adds up one expression, or another where a value is NULL. */
+static const char *constraints_sum_groups(const ChangeWalk *walk, const Root *root, const ChangeKey *key,
+                                          const char *of_equals, const char *of_nulls) {
     Arena *arena = walk->source.arena;
     const char *values = key->is_plain ? constraints_values(walk, root, key->columns) : NULL;
     if (!values)
         return NULL;
-    Buffer sql = { .arena = arena };
-    buffer_printf(
-        &sql,
-        "(SELECT COALESCE(sum(agentdb_more), 0) FROM (SELECT count(*) - 1 AS agentdb_more FROM (%s) agentdb_s "
-        "WHERE %s GROUP BY ",
-        values, constraints_none_is_null(arena, key->columns.count));
-    for (size_t i = 0; i < key->columns.count; i++)
-        buffer_printf(&sql, "%sagentdb_%zu%s%s", i ? ", " : "", i, *key->collations.items[i] ? " COLLATE " : "",
+    Buffer parts = { .arena = arena }, counts = { .arena = arena };
+    for (size_t i = 0; i < key->columns.count; i++) {
+        buffer_printf(&parts, "%sagentdb_%zu%s%s", i ? ", " : "", i, *key->collations.items[i] ? " COLLATE " : "",
                       key->collations.items[i]);
-    buffer_add(&sql, STR(") agentdb_g)"));
-    return buffer_text(&sql).ptr;
+        buffer_printf(&counts, "%scount(agentdb_%zu) > 0", i ? " AND " : "", i);
+    }
+    return arena_printf(
+        arena,
+        "(SELECT COALESCE(sum(agentdb_n), 0) FROM (SELECT CASE WHEN %s THEN %s ELSE %s END AS agentdb_n "
+        "FROM (%s) agentdb_s GROUP BY %s) agentdb_g)",
+        buffer_text(&counts).ptr, of_equals, of_nulls, values, buffer_text(&parts).ptr);
+}
+
+const char *root_count_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+    return constraints_sum_groups(walk, root, key, "count(*) - 1", "0");
+}
+
+const char *root_count_without_repeats(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
+    return constraints_sum_groups(walk, root, key, "1", "count(*)");
 }
 
 const char *root_count_taken(const ChangeWalk *walk, const Root *root, const ChangeKey *key) {
@@ -29117,9 +29417,10 @@ static void insert_doubt_query(Insert *insert, const char *query, bool varies) {
                     derive_has_word(source, query, "with distinct group having union except intersect") ||
                     derive_calls(source, list, "generate_series unnest"))))
         doubt_raise(doubt, DOUBT_OTHERS, "its query gives other rows each time");
-    if (root_has_loose_limit(insert->walk, insert->write->source, true) ||
-        (insert->write->conflict.action && root_has_loose_limit(insert->walk, insert->write->source, false)))
-        doubt_raise(doubt, DOUBT_OTHERS, "a LIMIT in it is not ordered by a key, so it may pick other rows");
+    if (root_has_loose_order(insert->walk, insert->write->source, true) ||
+        (insert->write->conflict.action && root_has_loose_order(insert->walk, insert->write->source, false)))
+        doubt_raise(doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
+    root_doubt_views(insert->walk, &insert->root, insert->write->source);
 }
 
 static void insert_take_query(Insert *insert) {
@@ -29188,7 +29489,7 @@ bool root_find_for_insert(ChangeWalk *walk, Root start) {
 
 /* ======== tools/src/engine/change/root_values.c ======== */
 #line 1 "tools/src/engine/change/root_values.c"
-/* The values that a write gives its rows, and whether its LIMIT picks the same rows each time. */
+/* The values that a write gives its rows. */
 /* tools/src/engine/change/root.h is above */
 /* tools/src/engine/mask/mask.h is above */
 
@@ -29328,82 +29629,6 @@ void root_assign(ChangeWalk *walk, Root *root, const OutlineRelation *target, Ou
         value.text = assignment->value;
         root_give(walk, root, value);
     }
-}
-
-/* ---- LIMIT */
-
-/* Whether an item of ORDER BY is that column and nothing more. */
-static bool values_orders_by(const Source *source, const char *item, const char *column) {
-    Tokenizer tokenizer = derive_tokenizer(source, item);
-    Token name, next;
-    do {
-        tokenizer_next(&tokenizer, &name);
-        tokenizer_next(&tokenizer, &next);
-    } while (next.kind == TOKEN_DOT);
-    return derive_token_names(&name, column) && (next.kind == TOKEN_END || token_in(&next, "asc desc nulls"));
-}
-
-bool root_order_is_total(const ChangeWalk *walk, const ChangeTable *table, Str order_by) {
-    const Source *source = &walk->source;
-    if (!order_by.ptr || derive_calls(source, derive_piece(source, order_by), walk->tables.dialect->volatile_functions))
-        return false;
-    for (size_t i = 0; i < table->key.count; i++) {
-        bool is_there = false;
-        for (Str list = order_by, item; !is_there && outline_next_item(walk->statement, &list, &item);)
-            is_there = values_orders_by(source, derive_piece(source, item), table->key.items[i]);
-        if (!is_there)
-            return false;
-    }
-    return table->key.count && !table->has_heirs;
-}
-
-/* A query between parentheses, as far as it has been read. */
-typedef struct {
-    const char *start, *order;
-    bool is_tested;   /* it follows EXISTS, so any row will do */
-    bool is_combined; /* its rows are not just those of a table */
-} ValuesQuery;
-
-static bool values_limit_is_firm(ChangeWalk *walk, const ValuesQuery *query, const char *end) {
-    const Outline *outline = walk->statement->outline;
-    const OutlineRelation *only = NULL;
-    if (query->is_tested || query->is_combined || !query->order)
-        return query->is_tested;
-    for (size_t i = 0; i < outline->relation_count; i++) {
-        if (!outline_span_holds((Str){ query->start, (size_t)(end - query->start) }, outline->relations[i].text))
-            continue;
-        if (only || outline->relations[i].is_cte)
-            return false;
-        only = &outline->relations[i];
-    }
-    const ChangeTable *table = only ? change_table_named(&walk->tables, only->schema, only->name) : NULL;
-    return table && root_order_is_total(walk, table, str_trim((Str){ query->order, (size_t)(end - query->order) }));
-}
-
-bool root_has_loose_limit(ChangeWalk *walk, Str span, bool is_inside) {
-    ValuesQuery queries[OUTLINE_MOST_DEPTH + 1] = { { .start = span.ptr } }, *query = queries;
-    Tokenizer tokenizer = derive_tokenizer(&walk->source, span.ptr);
-    Token previous = { .kind = TOKEN_END }, token;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && outline_span_holds(span, token.text);
-         previous = token, tokenizer_next(&tokenizer, &token)) {
-        if (token.kind == TOKEN_OPEN && query == queries + OUTLINE_MOST_DEPTH)
-            return true;
-        if (token.kind == TOKEN_OPEN)
-            *++query = (ValuesQuery){ .start = tokenizer.at, .is_tested = token_in(&previous, "exists") };
-        else if (token.kind == TOKEN_CLOSE && query > queries)
-            query--;
-        else if (token_in(&token, "by") && token_in(&previous, "order"))
-            query->order = tokenizer.at;
-        else if (token_in(&token, "group union except intersect join"))
-            query->is_combined = true;
-        else if (token_in(&token, "limit offset fetch") && previous.kind != TOKEN_DOT &&
-                 (query > queries) == is_inside) {
-            if (!values_limit_is_firm(walk, query, token.text.ptr))
-                return true;
-            query->is_tested = true; /* so an OFFSET that follows is too */
-        }
-    }
-    return false;
 }
 
 /* ======== tools/src/engine/change/sample.c ======== */
@@ -31521,7 +31746,6 @@ bool activity_judge(Checkup *checkup, ServerSessions *sessions) {
 /* tools/src/engine/catalog/source.h is above */
 /* tools/src/engine/mask/mask.h is above */
 /* tools/src/guard/classify.h is above */
-/* tools/src/guard/sql/names.h is above */
 
 #include <stdlib.h>
 
@@ -31562,28 +31786,12 @@ CatalogTable *checkup_table(Checkup *checkup, const Row *row) {
 
 /* ---- Wording */
 
-static bool checkup_names_hidden_table(Checkup *checkup, const char *text) {
-    Session *session = checkup->session;
-    Tokenizer tokenizer = { .engine = session->target->engine, .at = text };
-    const char *qualifier = NULL;
-    Token token;
-    if (!mask_has_rules(session) || !engine_in(tokenizer.engine, ON_SQL))
-        return false;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; tokenizer_next(&tokenizer, &token)) {
-        const char *name = token_is_name(&token) ? sql_name_of_token(checkup->arena, tokenizer.engine, &token) : NULL;
-        if (name && mask_hides(session, qualifier, name))
-            return true;
-        qualifier = *tokenizer.at == '.' ? name : token.kind == TOKEN_DOT ? qualifier : NULL;
-    }
-    return false;
-}
-
 const char *checkup_redact(Checkup *checkup, Statement statement) {
     Buffer redacted = { .arena = checkup->arena };
     statement.engine = checkup->session->target->engine;
     classify_add_redacted(&redacted, &statement);
     Str whole = buffer_text(&redacted), shown = utf8_prefix(whole, CHECKUP_STATEMENT_CHARS);
-    if (checkup_names_hidden_table(checkup, whole.ptr))
+    if (mask_hides_any_in(checkup->session, whole.ptr))
         return "(withheld)";
     return shown.len ? arena_printf(checkup->arena, "%.*s%s", STR_ARG(shown), shown.len < whole.len ? "…" : "") : NULL;
 }
@@ -32324,23 +32532,30 @@ static void blind_skip_targets(Blindness *blindness, const OutlineAssignments *s
     }
 }
 
-/* The last name of an item that is nothing but names and dots, "*" for all, or else NULL. */
-static const char *blind_returned_name(const Blindness *blindness, Str item) {
-    Tokenizer tokenizer = sql_tokenizer_at(blindness->statement, arena_string(blindness->veil->arena, item));
+/* The last name of an item that is nothing but names and dots, "*" for all, or else NULL. Where the write has other
+ * tables, it must be sure to be the target's. */
+static const char *blind_returned_name(const Blindness *blindness, const OutlineWrite *write, Str item) {
+    Arena *arena = blindness->veil->arena;
+    Tokenizer tokenizer = sql_tokenizer_at(blindness->statement, arena_string(arena, item));
     Token name, next;
-    do {
+    for (size_t dots = 0;; dots++) {
         tokenizer_next(&tokenizer, &name);
         tokenizer_next(&tokenizer, &next);
-    } while (token_is_name(&name) && next.kind == TOKEN_DOT);
+        if (!token_is_name(&name) || next.kind != TOKEN_DOT)
+            break;
+        if ((write->from.ptr || write->tables.ptr) &&
+            (dots || !str_is(str_of(sql_name_of_token(arena, tokenizer.engine, &name)), usage_label(write->targets))))
+            return NULL;
+    }
     if (next.kind != TOKEN_END || !(token_is_name(&name) || token_is_symbol(&name, '*')))
         return NULL;
-    return token_is_name(&name) ? sql_name_of_token(blindness->veil->arena, tokenizer.engine, &name) : "*";
+    return token_is_name(&name) ? sql_name_of_token(arena, tokenizer.engine, &name) : "*";
 }
 
 /* Only the target's own columns, since any other name may be a whole row or a function of one. */
 static void blind_skip_returned(Blindness *blindness, const OutlineWrite *write, const MaskTable *target) {
     for (Str rest = write->returning, item; rest.ptr && outline_next_item(blindness->statement, &rest, &item);) {
-        const char *name = blind_returned_name(blindness, item);
+        const char *name = blind_returned_name(blindness, write, item);
         bool is_all = str_is(str_of(name), "*") && !write->from.ptr;
         if (!is_all && !(name && survey_column(target, name)))
             continue;
@@ -32774,6 +32989,7 @@ void grouping_mend(Veil *veil, const MaskSources *sources, VeilEdit **edits, siz
 /* tools/src/engine/mask/sieve.h is above */
 /* tools/src/engine/mask/survey.h is above */
 /* tools/src/engine/mask/words.h is above */
+/* tools/src/guard/sql/names.h is above */
 
 bool mask_has_rules(const Session *session) {
     return veil_mask_rules(session) || (session->settings && session->settings->hide);
@@ -32817,7 +33033,7 @@ static const MaskMethods *mask_methods(Session *session) {
                   "db_schema still shows its structure. Ask the user for a role or a view without those values.",
                   "cannot run statements on a connection with mask or hide rules: on %s agentdb cannot hold them yet",
                   engine_title(session->target->engine));
-    return call_ok(session->call) ? session->engine->masks() : NULL;
+    return call_ok(session->call) && session->engine && session->engine->masks ? session->engine->masks() : NULL;
 }
 
 static bool mask_judge(Session *session, const Statement *statement, bool is_read, Veil *veil) {
@@ -32927,6 +33143,29 @@ bool mask_hides(Session *session, const char *schema, const char *table) {
     return !methods || methods->hides(session, schema, table);
 }
 
+bool mask_hides_any_in(Session *session, const char *text) {
+    if (!text || !session->settings || !session->settings->hide || !engine_in(session->target->engine, ON_SQL))
+        return false;
+    Buffer bare = { .arena = &session->call->arena };
+    for (; *text; text++)
+        buffer_add_char(&bare, *text == '\'' || *text == '$' ? ' ' : *text);
+    Tokenizer tokenizer = { .engine = session->target->engine, .at = buffer_text(&bare).ptr };
+    const char *qualifier = NULL;
+    Token token;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END; tokenizer_next(&tokenizer, &token)) {
+        const char *name = token_is_name(&token) ? sql_name_of_token(bare.arena, tokenizer.engine, &token) : NULL;
+        if (name && mask_hides(session, qualifier, name))
+            return true;
+        qualifier = *tokenizer.at == '.' ? name : token.kind == TOKEN_DOT ? qualifier : NULL;
+    }
+    return false;
+}
+
+void mask_reword_error(Session *session) {
+    if (session->call->error.kind == ERROR_DATABASE && mask_has_rules(session) && session->engine->masks)
+        mask_reword_write(&(Veil){ .session = session, .arena = &session->call->arena, .touches_masks = true });
+}
+
 bool mask_covers(Session *session, const char *schema, const char *table, const char *column) {
     if (!veil_mask_rules(session))
         return false;
@@ -32989,6 +33228,17 @@ Str mask_json(Session *session, const char *schema, const char *table, Str objec
     if (!json_is(root, JSON_OBJECT))
         return STR("{}");
     mask_add_json(&json, root, NULL);
+    return buffer_text(&json.out);
+}
+
+Str mask_json_at(Session *session, const char *table, const char *path, Str value) {
+    if (!mask_covers(session, NULL, table, NULL))
+        return value;
+    MaskedJson json = { session, NULL, table, { .arena = &session->call->arena } };
+    const Json *root = json_parse(json.out.arena, value, NULL);
+    if (!root)
+        return STR("\"" MASK_PREFIX "\"");
+    mask_add_json(&json, root, path);
     return buffer_text(&json.out);
 }
 
@@ -33247,7 +33497,7 @@ static bool mask_make_key(Call *call, const char *folder, const char *path, Str 
 static bool mask_read_key(Call *call, const char *folder, Str *key) {
     if (!folder)
         return call_fail(call, ERROR_INTERNAL, NULL, "cannot make pseudonyms without a state folder");
-    const char *path = arena_printf(&call->arena, "%s/mask-key", folder);
+    const char *path = arena_printf(&call->arena, "%s/" SAVED_MASK_KEY_FILE, folder);
     if (!file_read(&call->arena, path, SECRET_FILE_MAX_BYTES, key) && !mask_make_key(call, folder, path, key))
         return false;
     bool is_known = str_take(key, SECRET_FILE_START);
@@ -34055,6 +34305,36 @@ static void mask_sql_judge_by_names(Veil *veil, const Statement *statement) {
                     word ? word : str_of(statement->verdict.verb).ptr);
 }
 
+/* DDL can take a table out of the rules' reach without naming a masked column. */
+static void mask_sql_judge_loosening(Veil *veil, const Statement *statement) {
+    Session *session = veil->session;
+    const Outline *outline = statement->outline;
+    const OutlineDdl *ddl = &outline->ddl;
+    bool drops = statement_verb_in(statement, "drop"), alters = statement_verb_in(statement, "alter");
+    const MaskSurvey *survey = drops || alters ? survey_of(session, NULL) : NULL;
+    if (!survey)
+        return;
+    bool is_on_tables = words_contain("table view materialized*", str_of(ddl->kind));
+    bool goes_far =
+        drops && !is_on_tables &&
+        (words_contain("schema database", str_of(ddl->kind)) || mask_sql_word_in(veil, statement, "cascade owned"));
+    if (goes_far && (veil->hide || survey->has_linked))
+        veil_object(veil, NULL, "it may drop hidden tables, or a key through which a column is masked");
+    bool unlinks = drops;
+    for (size_t i = 0; i < ddl->action_count; i++)
+        unlinks |= ddl->actions[i].kind == ALTER_DROP_CONSTRAINT ||
+                   (ddl->actions[i].kind == ALTER_DROP_COLUMN && statement->engine == ENGINE_POSTGRES);
+    for (const OutlineObject *each = ddl->objects; each && each < ddl->objects + ddl->object_count; each++) {
+        unsigned bits = survey_name(session, each->schema, each->name);
+        if (unlinks && is_on_tables && bits & NAME_IS_LINKED)
+            veil_object(veil, "Ask the user to give the columns at both ends of the key a rule of their own.",
+                        "it may drop a key of \"%s\" through which a column is masked", each->name);
+        /* PostgreSQL's ALTER INDEX renames a table just as well. */
+        if (alters && !is_on_tables && bits & NAME_IS_GUARDED)
+            veil_object(veil, NULL, "\"%s\" is a masked or hidden table, which it may rename", each->name);
+    }
+}
+
 static bool mask_sql_is_showing(const Statement *statement) {
     return statement->verdict.class == CLASS_READ && statement->outline->unplaced &&
            statement_verb_in(statement, "show describe desc pragma");
@@ -34074,6 +34354,7 @@ static bool mask_sql_judge_one(Veil *veil, const Statement *statement, bool have
         if (sources && !veil->objection && shadow_statement(veil, sources) && !veil->objection)
             sources_touch(veil, sources);
     }
+    mask_sql_judge_loosening(veil, statement);
     return call_ok(veil->session->call);
 }
 
@@ -34132,10 +34413,11 @@ bool mask_sql_covers(Session *session, const char *schema, const char *table, co
     bool is_guarded = survey_name(session, schema, table) & NAME_IS_GUARDED;
     const MaskTable *found = is_guarded ? survey_describe(session, schema, table) : NULL;
     const MaskColumn *described = found && column ? survey_column(found, column) : NULL;
-    return !call_ok(session->call) ||
-           (described          ? described->is_masked
-            : found && !column ? found->has_masks
-                               : column && mask_rules_match_column(veil_mask_rules(session), schema, table, column));
+    if (described || !call_ok(session->call))
+        return !described || described->is_masked;
+    /* The table may have gained a column since it was last seen. */
+    return (!column && found && found->has_masks) ||
+           mask_rules_match_column(veil_mask_rules(session), schema, table, column);
 }
 
 /* ======== tools/src/engine/mask/survey.c ======== */
@@ -34273,7 +34555,14 @@ static bool survey_is_held(const Session *session, Arena *scratch, MaskName name
 
 static bool survey_spread(Surveying *surveying, MaskName from, MaskName to) {
     arena_reset(&surveying->row);
-    return survey_is_held(surveying->session, &surveying->row, from) && survey_hold(surveying, to);
+    if (!survey_is_held(surveying->session, &surveying->row, from) || !survey_hold(surveying, to))
+        return false;
+    if (to.column && !mask_rules_match_column(veil_mask_rules(surveying->session), to.schema, to.table, to.column)) {
+        survey_mark(surveying, from, NAME_IS_LINKED);
+        survey_mark(surveying, to, NAME_IS_LINKED);
+        surveying->survey->has_linked = true;
+    }
+    return true;
 }
 
 /* Both ends of a key hold the same values, and so do a partition and its parent. Hiding goes down to all partitions
@@ -35040,7 +35329,9 @@ bool mongodb_insert_recorded(MongodbTask *task, MongodbBatch *batch) {
     Capture *capture = task->run->capture;
     const MongodbValue *documents = batch->subject;
     KeyedRows rows = { mongodb_image_form(), ARENA_ARRAY(arena, KeyedRow, batch->count), batch->count };
-    for (size_t i = 0; rows.items && i < rows.count; i++) {
+    if (!rows.items)
+        return call_out_of_memory(task->call);
+    for (size_t i = 0; i < rows.count; i++) {
         const char *why_not = mongodb_why_not_storable(documents[i].bytes);
         bson_t document;
         bson_iter_t id;
@@ -37194,7 +37485,7 @@ bool mongodb_select_rows(MongodbTask *task, const char *collection, Str filter, 
     NameMap seen = { .arena = arena };
     MongodbFetch fetch = mongodb_fetch_documents(task, collection, filter, limit);
     *bytes = 0;
-    for (KeyedRow row; *bytes <= most_bytes && mongodb_next_row(&fetch, collection, &row);) {
+    for (KeyedRow row = { 0 }; *bytes <= most_bytes && mongodb_next_row(&fetch, collection, &row);) {
         if (name_map_get(&seen, row.key.text))
             continue;
         row.before = row.now;
@@ -37224,7 +37515,7 @@ bool mongodb_look_up_rows(MongodbTask *task, KeyedRows rows) {
         mongodb_end(&filter, id);
         mongodb_end(&filter, 0);
         MongodbFetch fetch = mongodb_fetch_documents(task, collection, buffer_text(&filter), 0);
-        for (KeyedRow row; mongodb_next_row(&fetch, collection, &row);) {
+        for (KeyedRow row = { 0 }; mongodb_next_row(&fetch, collection, &row);) {
             const NameEntry *place = name_map_get(&places, row.key.text);
             if (place)
                 rows.items[place->value].now = row.now;
@@ -37309,6 +37600,7 @@ Value mongodb_show_image(Arena *arena, const UndoTable *table, size_t column, Va
 #ifndef AGENTDB_OMIT_MONGODB
 
 /* tools/src/engine/change/impact.h is above */
+/* tools/src/engine/mask/mask.h is above */
 /* tools/src/engine/mongodb/change.h is above */
 /* tools/src/engine/mongodb/forecast.h is above */
 /* tools/src/engine/mongodb/indexes.h is above */
@@ -37377,9 +37669,12 @@ static void mongodb_impact_add(Impact *impact, const char *collection, ImpactCha
 
 /* ---- Samples */
 
-static void mongodb_add_field(Buffer *out, const char *name, const Value *value) {
+/* A subdocument that is cut short becomes text, in which no masked field could be found any more. */
+static void mongodb_add_field(Impact *impact, Buffer *out, const char *name, Value value) {
     Cell cell;
-    cell_set(&cell, out->arena, value, MONGODB_SAMPLE_CHARS);
+    if (value.kind == VALUE_JSON)
+        value.text = mask_json_at(impact->session, impact->statement->mongo.collection, name, value.text);
+    cell_set(&cell, out->arena, &value, MONGODB_SAMPLE_CHARS);
     json_add_key(out, name);
     cell_add_json(out, &cell);
 }
@@ -37389,13 +37684,13 @@ static bool mongodb_shows_alike(const Value *a, const Value *b) {
 }
 
 /* The fields of a document, but for its _id and those that the other (or NULL) has alike. */
-static Str mongodb_fields_of(Arena *arena, const Row *document, const Row *other) {
-    Buffer out = { .arena = arena };
+static Str mongodb_fields_of(Impact *impact, const Row *document, const Row *other) {
+    Buffer out = { .arena = &impact->session->call->arena };
     buffer_add_char(&out, '{');
     for (size_t i = 0; i < document->count; i++) {
         const char *name = document->columns[i].name.ptr;
         if (strcmp(name, "_id") != 0 && !(other && mongodb_shows_alike(&document->values[i], row_get(other, name))))
-            mongodb_add_field(&out, name, &document->values[i]);
+            mongodb_add_field(impact, &out, name, document->values[i]);
     }
     buffer_add_char(&out, '}');
     return buffer_text(&out);
@@ -37408,13 +37703,13 @@ static void mongodb_add_sample(Impact *impact, const Row *before, const Row *aft
     Buffer key = { .arena = arena };
     buffer_add_char(&key, '{');
     if (id)
-        mongodb_add_field(&key, "_id", id);
+        mongodb_add_field(impact, &key, "_id", *id);
     buffer_add_char(&key, '}');
     impact_add_sample(impact, (ImpactSample){ .table = collection,
                                               .name = collection,
                                               .key = buffer_text(&key),
-                                              .before = before ? mongodb_fields_of(arena, before, after) : (Str){ 0 },
-                                              .after = after ? mongodb_fields_of(arena, after, before) : (Str){ 0 } });
+                                              .before = before ? mongodb_fields_of(impact, before, after) : (Str){ 0 },
+                                              .after = after ? mongodb_fields_of(impact, after, before) : (Str){ 0 } });
 }
 
 static void mongodb_sample_change(Impact *impact, size_t wanted) {
@@ -37476,7 +37771,9 @@ static void mongodb_assess_insert(Impact *impact) {
     }
     buffer_add(&taken, STR("]}}"));
     int64_t existing = 0;
-    if (ids)
+    /* Whether a masked _id is taken would confirm a guess. */
+    bool is_secret = ids && mask_covers(impact->session, NULL, request->collection, "_id");
+    if (ids && !is_secret)
         mongodb_impact_count(impact, MONGO_COUNT, request->collection, buffer_text(&taken), &existing);
     if (existing)
         impact_warn(impact, "%lld of its _id values %s taken, so the server will stop at the first such document.",
@@ -37484,7 +37781,7 @@ static void mongodb_assess_insert(Impact *impact) {
     mongodb_impact_add(impact, request->collection,
                        (ImpactChange){ .action = CHANGE_INSERT,
                                        .rows = is_list ? request->body->count : 1,
-                                       .basis = existing ? BASIS_ESTIMATED : BASIS_COUNTED,
+                                       .basis = existing || is_secret ? BASIS_ESTIMATED : BASIS_COUNTED,
                                        .is_ceiling = true });
 }
 
@@ -38743,7 +39040,7 @@ static void masked_add_json(MaskedPipeline *pipeline, const Json *value, bool is
     }
     buffer_add_char(out, value->type == JSON_ARRAY ? ']' : '}');
     JSON_EACH (member, json_is(value->parent, JSON_ARRAY) ? value : NULL)
-        if (str_is(member->key, "$graphLookup"))
+        if (member->key.ptr && str_is(member->key, "$graphLookup"))
             masked_add_graph_stages(pipeline, member);
 }
 
@@ -40973,6 +41270,9 @@ const ChangeDialect *changes_in_mysql(Session *session) {
                       "FROM information_schema.VIEWS WHERE TABLE_SCHEMA" CHANGES_MY_USERS_OWN
                       "AND LOCATE({quoted}, VIEW_DEFINITION) ORDER BY 1, 2",
 
+        .view = "SELECT VIEW_DEFINITION AS definition FROM information_schema.VIEWS "
+                "WHERE TABLE_SCHEMA = COALESCE({schema}, DATABASE()) AND TABLE_NAME = {name}",
+
         .members = "SELECT TABLE_NAME AS name FROM information_schema.TABLES WHERE TABLE_SCHEMA = {schema} "
                    "AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY 1",
 
@@ -40981,6 +41281,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .identity_part = "QUOTE(HEX(CAST({} AS BINARY)))",
         .identity = "CAST(SHA2(CONCAT({}), 256) AS BINARY(64))",
         .locking = DERIVE_LOCKING,
+        .unlockable = "json_table",
         .volatile_functions = "rand uuid uuid_short uuid_v4 uuid_v7 sys_guid sysdate random_bytes",
         .quote = '`',
         .folds_columns = true,
@@ -42912,6 +43213,11 @@ static bool my_undo_is_timestamp(const ChangeColumn *column) {
     return my_undo_type_in(column->type, "timestamp");
 }
 
+/* MySQL will not compare with a date that its mode forbids, though a table may hold one from a laxer day. */
+static const char *my_undo_look_up_hint(const ChangeColumn *column) {
+    return my_undo_type_in(column->type, "date datetime") ? "/*+ SET_VAR(sql_mode = 'ALLOW_INVALID_DATES') */ " : NULL;
+}
+
 /* Some character sets spell one character in two ways, which Unicode would not keep apart. */
 static bool my_undo_needs_bytes(const ChangeColumn *column) {
     const char *using = column->stored ? strstr(column->stored, " USING ") : NULL;
@@ -43121,6 +43427,7 @@ const UndoMethods *undo_in_mysql(void) {
         .exact = my_undo_exact,
         .add_literal = my_undo_add_literal,
         .compares_exactly = my_undo_is_timestamp,
+        .look_up_hint = my_undo_look_up_hint,
         .image_flaw = my_undo_image_flaw,
         .length = my_undo_length,
         .find_flaw = my_undo_find_flaw,
@@ -46373,6 +46680,20 @@ static const char *changes_pg_rewriting_lock(const Source *source, const Outline
     return rewrites ? "all reads and writes" : NULL;
 }
 
+/* Rows that were given their numbers, as by an import, leave the sequence behind. Of a sequence that is unused, is not
+ * the column's own or does not simply rise, no number is known to be past. */
+static const char *changes_pg_numbers_ahead(Arena *arena, const ChangeTable *table, const ChangeColumn *column) {
+    const char *last =
+        arena_printf(arena,
+                     "(SELECT last_value FROM pg_sequences WHERE increment_by > 0 AND cache_size = 1 AND NOT cycle "
+                     "AND format('%%I.%%I', schemaname, sequencename) = pg_get_serial_sequence(%s, %s))",
+                     sql_quoted(arena, '\'', table->sql), sql_quoted(arena, '\'', column->name));
+    if (!words_contain("smallint integer bigint numeric*", str_of(column->type)))
+        return arena_printf(arena, "SELECT 1 FROM %s LIMIT 1", table->sql);
+    return arena_printf(arena, "SELECT 1 FROM %s HAVING max(%s) > COALESCE(%s, min(%s) - 1.0)", table->sql, column->sql,
+                        last, column->sql);
+}
+
 const ChangeDialect *changes_in_postgres(Session *session) {
     (void)session;
     // clang-format off
@@ -46467,6 +46788,9 @@ const ChangeDialect *changes_in_postgres(Session *session) {
             "AND attnum = place WHERE id = c.oid) AS column_names "
             "FROM pg_class c WHERE c.oid IN (SELECT id FROM uses) AND c.oid <> {id}::oid ORDER BY c.oid",
 
+        .view = "SELECT pg_get_viewdef(oid) AS definition FROM pg_class "
+                "WHERE oid = to_regclass({quoted}) AND relkind = 'v'",
+
         .members = "SELECT relname AS name FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition "
                    "AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {schema}) ORDER BY 1",
 
@@ -46475,6 +46799,7 @@ const ChangeDialect *changes_in_postgres(Session *session) {
         .tallies = CHANGES_PG_TREE "SELECT sum(pg_stat_get_xact_tuples_updated(id))::bigint AS updated, "
                    "sum(pg_stat_get_xact_tuples_deleted(id))::bigint AS deleted FROM tree",
 
+        .numbers_ahead = changes_pg_numbers_ahead,
         .distinct = "CAST({a} AS text) COLLATE \"C\" IS DISTINCT FROM CAST({b} AS text) COLLATE \"C\"",
         .identity_part = "CAST({} AS text)",
         .identity = "concat({})",
@@ -52514,14 +52839,24 @@ static bool masks_redis_judge(Veil *veil) {
     return true;
 }
 
+/* A key that is not text goes by its bytes in hex (redis_key_title), and a key that is text may look just so. */
+static bool masks_redis_match_title(Session *session, const char *rules, const char *title) {
+    Str hex = str_of(title);
+    Buffer key = { .arena = &session->call->arena };
+    bool is_hex = str_take(&hex, "\\x");
+    for (size_t i = 0; is_hex && i + 1 < hex.len; i += 2)
+        buffer_add_char(&key, (char)(char_hex_value(hex.ptr[i]) * 16 + char_hex_value(hex.ptr[i + 1])));
+    return masks_redis_match(rules, str_of(title)) || (is_hex && masks_redis_match(rules, buffer_text(&key)));
+}
+
 static bool masks_redis_hides(Session *session, const char *schema, const char *key) {
     (void)schema;
-    return masks_redis_match(session->settings->hide, str_of(key));
+    return masks_redis_match_title(session, session->settings->hide, key);
 }
 
 static bool masks_redis_covers(Session *session, const char *schema, const char *key, const char *field) {
     (void)schema;
-    return !str_is(str_of(field), "key") && masks_redis_match(veil_mask_rules(session), str_of(key));
+    return !str_is(str_of(field), "key") && masks_redis_match_title(session, veil_mask_rules(session), key);
 }
 
 /* A scan that ends without a match proves that there is none; one that is given up proves nothing. */
@@ -54520,6 +54855,8 @@ const ChangeDialect *changes_in_sqlite(Session *session) {
 
         .dependents = "SELECT 'main' AS view_schema, name AS view_name, sql AS definition FROM sqlite_master "
                       "WHERE type = 'view' AND name <> {name} AND instr(lower(sql), lower({name})) ORDER BY name",
+
+        .view = "SELECT sql AS definition FROM sqlite_master WHERE type = 'view' AND name = {name} COLLATE NOCASE",
 
         .read_trigger = changes_lite_read_trigger,
         .distinct = "{a} IS NOT {b}",
@@ -57751,13 +58088,22 @@ ImageSink layout_sink(Logbook *logbook, size_t width) {
                         .row = { .arena = logbook->arena } };
 }
 
+static const char *layout_hint(Match match) {
+    const UndoDialect *dialect = match.layout->logbook->dialect;
+    const char *hint = NULL;
+    for (size_t i = 0; dialect->look_up_hint && !hint && i < match.columns.count; i++)
+        hint = dialect->look_up_hint(&match.layout->columns[match.columns.at[i]]);
+    return hint ? hint : "";
+}
+
 bool layout_fetch(Match match, Images values, ColumnSet wanted, const char *lock, ImageSink *sink) {
     Logbook *logbook = match.layout->logbook;
     Arena scratch = { 0 };
     Buffer sql = { .arena = &scratch };
     if (values.count)
-        buffer_printf(&sql, "SELECT %s FROM %s WHERE %s%s", layout_select(match.layout, wanted, NULL),
-                      match.layout->table->sql, str_of(logbook->adoption).ptr, logbook->adoption ? " AND " : "");
+        buffer_printf(&sql, "SELECT %s%s FROM %s WHERE %s%s", layout_hint(match),
+                      layout_select(match.layout, wanted, NULL), match.layout->table->sql,
+                      str_of(logbook->adoption).ptr, logbook->adoption ? " AND " : "");
     size_t head = sql.len;
     bool is_done = true;
     for (size_t done = 0; is_done && done < values.count; sql.len = head) {
@@ -61707,9 +62053,18 @@ static const char *name_plain(Arena *arena, const Profile *profile) {
     return name;
 }
 
-typedef enum { TRAIT_ENGINE, TRAIT_FOLDER, TRAIT_HOST, TRAIT_PORT, TRAIT_USER, TRAIT_HASH, TRAIT_COUNT } NameTrait;
+typedef enum {
+    TRAIT_ENGINE,
+    TRAIT_FOLDER,
+    TRAIT_HOST,
+    TRAIT_PORT,
+    TRAIT_USER,
+    TRAIT_HASH,
+    TRAIT_PLACE,
+    TRAIT_COUNT
+} NameTrait;
 
-static Str name_trait(Arena *arena, const Profile *profile, NameTrait trait) {
+static Str name_trait(Arena *arena, const Profile *profile, size_t place, NameTrait trait) {
     const Target *target = &profile->target;
     Host host = target->host_count ? target->hosts[0] : (Host){ NULL, 0 };
     Str label, rest;
@@ -61724,6 +62079,7 @@ static Str name_trait(Arena *arena, const Profile *profile, NameTrait trait) {
         return label.len && !char_is_digit(*label.ptr) ? label : str_of(host.name);
     case TRAIT_PORT: return host.port ? str_of(arena_printf(arena, "%d", host.port)) : STR("");
     case TRAIT_USER: return str_of(target->user);
+    case TRAIT_PLACE: return str_of(arena_printf(arena, "%zu", place + 1)); /* they differ only in what is unknown */
     default: {
         const char *all =
             arena_printf(arena, "%s\n%d\n%s\n%s\n%s\n%u", str_of(host.name).ptr, host.port,
@@ -61751,7 +62107,7 @@ static void name_tell_apart(Arena *arena, Profile *profiles, size_t count, NameT
     if (!traits || !depths || !renames)
         return;
     for (size_t i = 0; i < count; i++) {
-        traits[i] = name_trait(arena, &profiles[i], trait);
+        traits[i] = name_trait(arena, &profiles[i], i, trait);
         depths[i] = name_depth(&profiles[i]);
     }
     for (size_t i = 0; i < count; i++) {
@@ -66353,9 +66709,14 @@ static void view_gather_facts(View *view, const Json *request) {
 /* For a reader of the facts that knows nothing of impacts. */
 static void view_gather_estimate(View *view, const Json *request) {
     int64_t rows;
+    const Json *changes = json_get(json_get(request, "impact"), "changes");
+    bool is_counted = changes != NULL;
+    JSON_EACH (change, changes)
+        is_counted &= str_is(str_of(json_string(json_get(change, "basis"))), "counted");
     if (json_integer(json_get(request, "estimatedRows"), &rows))
-        view_push(view, &view->facts, "Estimate",
-                  str_of(arena_printf(view->arena, "about %lld row%s in all", (long long)rows, rows == 1 ? "" : "s")));
+        view_push(view, &view->facts, is_counted ? "Counted" : "Estimate",
+                  str_of(arena_printf(view->arena, "%s%lld row%s in all", is_counted ? "" : "about ", (long long)rows,
+                                      rows == 1 ? "" : "s")));
 }
 
 static void view_take_impact(void *owner, const char *label, Str text) {
@@ -69824,7 +70185,7 @@ static bool resolve_refresh(Call *call, const Context *context, ProfileCache *ca
     Arena *arena = &cache->merged;
     resolve_empty(arena);
     cache->saved_text = text.ptr ? arena_copy(arena, text) : text;
-    Saved saved = damage ? (Saved){ .damage = arena_string(arena, str_of(damage)) }
+    Saved saved = damage ? saved_unread(arena, context->state_folder, damage)
                          : saved_parse(arena, context->state_folder, cache->saved_text);
     cache->known = known_merge(arena, &cache->project, &cache->found, saved);
     cache->is_merged = !arena->exhausted;
@@ -70268,7 +70629,7 @@ const KnownConnection *known_find(const Known *known, const char *name) {
 }
 
 bool known_is_orphan(const Known *known, const SavedEntry *entry) {
-    for (size_t i = 0; i < known->count; i++)
+    for (size_t i = 0; known->connections && i < known->count; i++)
         if (known->connections[i].entry == entry)
             return false;
     return entry->found_as && known_is_here(known, entry);
@@ -71082,6 +71443,7 @@ const Tool *preview_tool(void) {
 #line 1 "tools/src/tool/schema/schema.c"
 /* db_schema: picks the tables that were asked for, and says as much about them as fits. */
 /* tools/src/engine/catalog/values.h is above */
+/* tools/src/engine/mask/mask.h is above */
 /* tools/src/tool/arguments.h is above */
 /* tools/src/tool/caps.h is above */
 /* tools/src/tool/schema/forms.h is above */
@@ -71235,6 +71597,26 @@ static void schema_warn_of_the_unseen(const SchemaRequest *request) {
                            arena_printf(arena, "%s: %s.", warnings[i], names_join(arena, tables[i], ", ")));
 }
 
+static void schema_withhold(const SchemaRequest *request, const char **definition) {
+    if (mask_hides_any_in(&request->job->session, *definition))
+        *definition = "(withheld, since it names a hidden table)";
+}
+
+static void schema_withhold_definitions(const SchemaRequest *request) {
+    for (size_t t = 0; t < request->chosen_count; t++) {
+        CatalogTable *table = request->chosen[t];
+        schema_withhold(request, &table->definition);
+        for (size_t i = 0; i < table->trigger_count; i++)
+            schema_withhold(request, &table->triggers[i].definition);
+        for (size_t i = 0; i < table->policy_count; i++) {
+            schema_withhold(request, &table->policies[i].filter);
+            schema_withhold(request, &table->policies[i].check);
+        }
+    }
+    for (size_t i = 0; i < request->routines.count; i++)
+        schema_withhold(request, &request->routines.items[i].definition);
+}
+
 static bool schema_read_the_rest(SchemaRequest *request, Detail asked) {
     Catalog *catalog = &request->catalog;
     Call *call = &request->job->call;
@@ -71247,6 +71629,8 @@ static bool schema_read_the_rest(SchemaRequest *request, Detail asked) {
         catalog_read_triggers(catalog);
     for (size_t i = 0; asked == DETAIL_VALUES && i < request->chosen_count && call_ok(call); i++)
         catalog_read_values(catalog, request->chosen[i]);
+    if (is_full)
+        schema_withhold_definitions(request);
     schema_warn_of_the_unseen(request);
     return call_ok(call);
 }
@@ -71849,7 +72233,7 @@ typedef struct {
 } SuggestColumn;
 
 static void suggest_offer_columns(const Catalog *catalog, const OutlineRelation *named, SuggestColumn *found) {
-    const CatalogTable *table = catalog_match(catalog, named->schema, named->name);
+    const CatalogTable *table = named ? catalog_match(catalog, named->schema, named->name) : NULL;
     const char *before = found->nearest.best.ptr;
     for (size_t i = 0; table && i < table->column_count; i++)
         nearest_offer(&found->nearest, str_of(table->columns[i].name));
@@ -72171,7 +72555,7 @@ Str label_write(Job *job, Str statement, const UndoRecord *record) {
     json_add_string_member(&out, "target", target_describe(arena, &profile->target));
     json_add_string_member(&out, "connection", profile->name);
     json_add_string_member(&out, "profile", profile->name ? profile->id : NULL);
-    json_add_string_member(&out, "database", profile->name ? job_string(job, "database") : NULL);
+    json_add_string_member(&out, "database", job_string(job, "database"));
     json_add_string_member(&out, "uri", profile->name ? NULL : uri_format(arena, &profile->target));
     json_add_boolean_member(&out, "needsPassword", !profile->name && profile->target.password);
     json_add_string_member(&out, "folder", origin_folder(arena, job->context->folder));
@@ -72374,7 +72758,8 @@ static Str undo_show_row(Job *job, const UndoTable *table, Str image, UndoShown 
         Cell cell;
         value = methods->show && value.kind != VALUE_NULL ? methods->show(arena, table, column, value) : value;
         if (value.kind == VALUE_JSON && engine_in(job->profile.target.engine, ON_DOCUMENTS))
-            value.text = mask_json(&job->session, table->schema, table->name, value.text);
+            value.text = mask_json_at(&job->session, table->name,
+                                      column == table->key.at[0] ? table->columns.items[column] : NULL, value.text);
         cell_set(&cell, arena, &value, UNDO_SHOW_CELL_CHARS);
         json_add_key(&out, table->columns.items[column]);
         cell_add_json(&out, &cell);
@@ -72481,25 +72866,24 @@ typedef struct {
 
 /* ---- Finding the record */
 
-static bool undoing_names_connection(const Job *job) {
-    return job_argument(job, "profile") || job_argument(job, "uri") || job_argument(job, "database") ||
-           job->context->uri;
-}
-
-/* A record knows its connection, so the caller need not repeat it, unless that was a uri with a password. */
+/* A record knows its connection, so the caller need not repeat it, unless that was a uri with a password. Nor need
+ * one who names the connection repeat the write's database argument. */
 static bool undoing_choose_connection(Job *job) {
     Arena *arena = &job->call.arena;
     StoredUndo stored = { .state_folder = job->context->state_folder };
-    if (undoing_names_connection(job))
+    bool is_named = job_argument(job, "profile") || job_argument(job, "uri") || job->context->uri;
+    if (job_argument(job, "database"))
         return true;
     if (!stored.state_folder || !undo_id_from(str_of(job_string(job, "id")), &stored.id) ||
         !undo_store_read_label(arena, &stored))
-        return false;
+        return is_named;
     Buffer arguments = { .arena = arena };
     json_add_value(&arguments, job->arguments);
     arguments.len -= arguments.len > 0;
-    if (label_add_connection(&arguments, stored.label) &&
-        !(job->context->refuses_uris && json_get(stored.label, "uri"))) {
+    if (is_named)
+        json_add_string_member(&arguments, "database", json_string(json_get(stored.label, "database")));
+    if (is_named || (label_add_connection(&arguments, stored.label) &&
+                     !(job->context->refuses_uris && json_get(stored.label, "uri")))) {
         buffer_add_char(&arguments, '}');
         job->arguments = json_parse(arena, buffer_text(&arguments), NULL);
     }
@@ -72563,6 +72947,7 @@ static bool undoing_apply(Undoing *undoing, bool (*method)(Restoration *)) {
     mask_lift(session);
     bool is_done = session_connect(session) && undoing_respects_hiding(undoing) && method(&undoing->restoration);
     mask_lower(session);
+    mask_reword_error(session);
     return is_done;
 }
 
@@ -83094,7 +83479,7 @@ bool ui_answer(UiExchange *exchange) {
     const char *state_folder = exchange->ui->first->state_folder;
     bool approves = ui_is_set(exchange, "approves"), grants = approves && json_get(exchange->body, "grantMinutes");
     Grant grant;
-    int64_t lasts_ms;
+    int64_t lasts_ms = 0;
     return id && digest && (!grants || ui_read_grant(exchange, id, digest, &grant, &lasts_ms)) &&
            queue_answer(exchange->call, state_folder, id, digest, approves) &&
            (!grants || grants_add(exchange->call, state_folder, &grant, lasts_ms));

@@ -97,8 +97,16 @@ export async function openTab(t, url, options = {}) {
     tab.on('request', (request) => request.url().startsWith(url.split('#')[0]) || tab.problems.push(`asked for ${request.url()}`));
     tab.press = async (name, scope = tab) => {
         const button = scope.getByRole('button', { name, exact: true });
-        if (name === 'Execute') await button.evaluate((element) => element.closest('.request').querySelector('.subject').scrollIntoView({ block: 'center' }));
-        await button.click();
+        if (name !== 'Execute') return button.click();
+        // The card can move between the last look and the press. That press is then refused, and a person presses again.
+        const execute = await button.elementHandle();
+        await execute.evaluate((element) => {
+            element.closest('.request').querySelector('.subject').scrollIntoView({ block: 'center' });
+            element.addEventListener('pointerdown', () => { element.wasRefused = element.ariaDisabled === 'true'; });
+            element.addEventListener('click', () => { element.wasRefused ||= element.ariaDisabled === 'true'; });
+        });
+        do await execute.click();
+        while (await execute.evaluate((element) => element.wasRefused));
     };
     tab.shows = (selector, expected) => untilItReads(tab.locator(selector), expected);
     t.after(async () => {

@@ -265,7 +265,7 @@ test('SQLite: what only its CREATE statements say, and what is broken', async ()
 });
 
 test('arguments that do not go together are refused', async () => {
-    for (const args of [{ joinTo: 'a' }, { table: 'a', joinTo: 'b', search: 'c' }, { collection: 'a' }, { detail: 'all' }, { maxBytes: 0 }]) {
+    for (const args of [{ joinTo: 'a' }, { table: 'a', joinTo: 'b', search: 'c' }, { collection: 'a' }, { detail: 'all' }, { maxBytes: -1 }]) {
         assert.equal((await call('db_schema', { uri: 'sqlite::memory:', ...args })).error.kind, 'validation', JSON.stringify(args));
     }
 });

@@ -380,10 +380,24 @@ static bool sql_has_statement(SqlScan *scan) {
     return sql_token(scan, 1)->kind != TOKEN_END;
 }
 
+/* Parts are large and can be very many, so their list grows by a quarter at a time, and does not double. */
+static Statement *sql_push_part(SqlScan *scan, Statement *script) {
+    if (script->part_count >= scan->part_capacity) {
+        size_t capacity = script->part_count + script->part_count / 4 + 4;
+        Statement *parts =
+            arena_grow(scan->arena, script->parts, script->part_count * sizeof *parts, capacity * sizeof *parts);
+        if (!parts)
+            return NULL;
+        script->parts = parts;
+        scan->part_capacity = capacity;
+    }
+    return &script->parts[script->part_count++];
+}
+
 /* An outline's spans lie in its statement's own text, so a part that gets one is judged again in its copy. */
 static bool sql_add_part(SqlScan *scan, Statement *script, const Verdict *verdict) {
     static const Outline too_late = { .unplaced = "it follows more than 10,000 other statements" };
-    Statement *part = ARENA_PUSH(scan->arena, script->parts, script->part_count);
+    Statement *part = sql_push_part(scan, script);
     if (!part)
         return false;
     *part = (Statement){ .engine = script->engine,

@@ -62,6 +62,7 @@ typedef struct SqlScan {
 
     Nest *nests, *nest; /* the outermost, and the current one */
     size_t nest_capacity;
+    size_t part_capacity; /* of a script */
     Nest first_nests[32];
     NestKind opening; /* what the parenthesis that comes next is for */
     NestKind closed;  /* what the last closed one was for */
