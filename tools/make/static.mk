@@ -13,7 +13,7 @@ build/static/libraries: FORCE
 STATIC_CFLAGS := -std=c11 -Wall -Wextra -Wpedantic -O2 -fno-pie -fstack-protector-strong -D_FORTIFY_SOURCE=2 \
 	-DAGENTDB_STATIC -DBSON_STATIC -DMONGOC_STATIC
 # Functions that the files in tools/static stand in for.
-STATIC_WRAPPED := CONF_modules_load_file_ex dlopen getaddrinfo
+STATIC_WRAPPED := CONF_modules_load_file_ex dlopen getaddrinfo pg_sha256_init pg_sha256_update pg_sha256_final
 STATIC_LDFLAGS := -static -no-pie -Wl,--gc-sections $(STATIC_WRAPPED:%=-Wl,--wrap=%)
 STATIC_LIBS := -lpq -lpgcommon_shlib -lpgport_shlib -lmariadbclient -lmongoc-static-1.0 -lbson-static-1.0 \
 	-lsqlite3 -lhiredis -lyaml -lssl -lcrypto -lz -lresolv -lm -pthread
