@@ -39018,8 +39018,9 @@ static void masked_check_key(MaskedPipeline *pipeline, const Json *member, bool 
 
 static void masked_add_json(MaskedPipeline *pipeline, const Json *value, bool is_masked) {
     Buffer *out = &pipeline->out;
-    bool is_lookup = str_is(value->key, "$lookup");
-    Names paths = is_lookup || str_is(value->key, "$unionWith")
+    Str key = value->key.ptr ? value->key : STR("");
+    bool is_lookup = str_is(key, "$lookup");
+    Names paths = is_lookup || str_is(key, "$unionWith")
                       ? masked_open_other(pipeline, value, is_lookup ? "from" : "coll")
                       : (Names){ 0 };
     if (!paths.count && value->type != JSON_OBJECT && value->type != JSON_ARRAY) {
