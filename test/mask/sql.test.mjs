@@ -190,9 +190,18 @@ eachEngine(SQL_ENGINES, 'masks', (db) => {
             const agent = await maskedSession(db, rules, { uri: db.uri.replace(`:${db.port}/`, `:${proxy.port}/`) });
             t.after(agent.close);
             await agent.query('SELECT 1');
-            const before = proxy.roundTrips;
-            for (const query of ['SELECT * FROM orders', 'SELECT count(*), max(body) FROM notes n JOIN orders o ON o.id = n.id']) assert.ok((await agent.query(query)).ok);
-            trips.push(proxy.roundTrips - before);
+            // Requests that are sent together count as two where a reply overtakes the second, so the least of many counts.
+            let least = 0;
+            for (const query of ['SELECT * FROM orders', 'SELECT count(*), max(body) FROM notes n JOIN orders o ON o.id = n.id']) {
+                const counts = [];
+                for (let round = 0; round < 30; round++) {
+                    const before = proxy.roundTrips;
+                    assert.ok((await agent.query(query)).ok);
+                    counts.push(proxy.roundTrips - before);
+                }
+                least += Math.min(...counts);
+            }
+            trips.push(least);
         }
         assert.equal(trips[1], trips[0]);
     });
