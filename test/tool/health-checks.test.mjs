@@ -73,7 +73,7 @@ eachEngine(SERVERS, 'a server', (db) => {
     test('a blocked update is found with its blocker, without its literals, and the fix frees it', async (t) => {
         const holder = await holdRow(t);
         const update = db.exec("UPDATE orders SET note = 'second secret' WHERE id = 1");
-        const [blocker, waiter] = await awaitRows(db, 'locks', (rows) => rows.length === 2);
+        const [blocker, waiter] = await awaitRows(db, 'locks', (rows) => rows.length === 2 && rows[1].statement);
         assert.deepEqual([blocker.kind, blocker.session, waiter.kind, waiter.blockedBy], ['blocker', holder, 'waiting', [holder]]);
         assert.match(`${blocker.evidence} ${waiter.evidence}`, /blocks 1 session\. It is idle in a transaction.*a row on orders/);
         assert.equal(waiter.statement, 'UPDATE orders SET note = ? WHERE id = ?');
@@ -93,7 +93,7 @@ eachEngine(SERVERS, 'a server', (db) => {
     test('what blocks a migration is named', async (t) => {
         const holder = await holdRow(t);
         const migration = db.exec('ALTER TABLE orders ADD COLUMN later integer');
-        const [blocker, waiter] = await awaitRows(db, 'locks', (rows) => rows.length === 2);
+        const [blocker, waiter] = await awaitRows(db, 'locks', (rows) => rows.length === 2 && rows[1].statement);
         assert.deepEqual([blocker.session, waiter.blockedBy, waiter.statement], [holder, [holder], 'ALTER TABLE orders ADD COLUMN later integer']);
         assert.equal(blocker.fix === undefined, /may block/.test(blocker.evidence), 'a suspect has no fix');
         await db.exec(db.engine === 'postgres' ? `SELECT pg_terminate_backend(${holder})` : `KILL ${holder}`);
