@@ -131,7 +131,7 @@ async function examine([a, b], statement, isChecked, counts) {
     counts.copied++;
     const copied = await Promise.all([a, b].map((side) => side.copy.ask(statement)));
     if (agree && !copied[0].ok) return undefined;
-    const seesPseudonyms = answers.some(({ masked, hint }) => masked || /masked columns/.test(hint));
+    const seesPseudonyms = answers.some(({ masked, hint, error }) => masked || /masked columns/.test(hint) || /masked:/.test(error?.message));
     if (!agree && !seesPseudonyms) return fault('the twins differ without a masked column in use');
     return answers.every((answer, i) => isAsOnCopy(answer, copied[i])) ? undefined : fault('the copy answers otherwise', { copied });
 }
