@@ -122,7 +122,9 @@ async function examine([a, b], statement, isChecked, counts) {
     const answers = await Promise.all([a, b].map((side) => side.masked.ask(statement)));
     const fault = (why, more) => ({ why, statement, answers, ...more });
     const guessed = JSON.stringify(statement).match(/[\w@.% -]*(secret|70001)[\w@.% -]*/g) ?? [];
-    const told = (answer) => guessed.reduce((text, guess) => text.replace(new RegExp(guess.trim().replace(/.*@/, ''), 'gi'), ''), JSON.stringify(answer));
+    // A statement's own guess may come back whole or, where the server takes it for a qualified name, up to its first dot.
+    const echoes = guessed.map((guess) => guess.trim().replace(/.*@/, '')).flatMap((guess) => [guess, guess.split('.')[0]]);
+    const told = (answer) => echoes.reduce((text, echo) => text.replace(new RegExp(echo, 'gi'), ''), JSON.stringify(answer));
     if (answers.some((answer) => REAL.test(told(answer)))) return fault('a real value or the secret was shown');
     counts[answers[0].ok ? 'ran' : answers[0].error.kind]++;
     const agree = steady(a.inPlaces(answers[0])) === steady(b.inPlaces(answers[1]));
