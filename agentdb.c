@@ -4100,6 +4100,9 @@ INTERNAL bool transaction_ask_sql(Transaction *, const char *sql, const char *pa
 /* session_read's way for a file of reads, which needs a session of its own as a write does. */
 INTERNAL bool transaction_read_file(Session *, Run *);
 
+/* Before a person is asked: fails the call if the statement's text alone shows that it would be refused. */
+INTERNAL bool transaction_could_run(Session *, const Statement *, int64_t max_affected_rows);
+
 /* A whole transaction of the caller's making: begins, calls body, and commits if that returns true with the call still
  * well. The run needs no statement, and may have no sink; with one, it gets the row of counts. */
 INTERNAL bool transaction_run(Session *, Run *, bool (*body)(Transaction *, void *subject), void *subject);
@@ -56925,6 +56928,7 @@ const TransactionSteps *lite_steps(void) {
 /* tools/src/engine/mask/mask.h is above */
 /* tools/src/engine/steps.h is above */
 /* tools/src/engine/writes.h is above */
+/* tools/src/guard/sql/names.h is above */
 /* tools/src/guard/words.h is above */
 
 bool statement_verb_in(const Statement *statement, const char *verbs) {
@@ -57018,16 +57022,46 @@ bool transaction_ask_sql(Transaction *transaction, const char *sql, const char *
 
 /* ---- The caller's statements */
 
+static bool transaction_counts_rows(Call *call, const TransactionSteps *steps, const Statement *statement) {
+    if (!statement_verb_in(statement, steps->counted_verbs))
+        return write_cannot_be_limited(call,
+                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
+    return !statement->verdict.has_nested_write ||
+           write_cannot_be_limited(call, "the server does not count the rows that a WITH clause changes");
+}
+
+static bool transaction_copies_with_client(const Statement *statement) {
+    if (!statement_verb_in(statement, "copy"))
+        return false;
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
+    int depth = 0;
+    for (Token token = { .kind = TOKEN_WORD, .text = STR("") }; token.kind != TOKEN_END;) {
+        bool leads_there = depth == 0 && token_in(&token, "from to");
+        tokenizer_next(&tokenizer, &token);
+        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        if (leads_there)
+            return token_in(&token, "stdin stdout");
+    }
+    return false;
+}
+
+bool transaction_could_run(Session *session, const Statement *statement, int64_t max_affected_rows) {
+    const Driver *driver = session->engine->driver();
+    if (!driver->steps || statement->is_file || statement->part_count)
+        return true;
+    if (transaction_copies_with_client(statement))
+        return call_fail(session->call, ERROR_VALIDATION,
+                         "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
+                         "cannot COPY to or from the client");
+    return max_affected_rows < 0 || transaction_counts_rows(session->call, driver->steps(), statement);
+}
+
 bool transaction_can_limit(Transaction *transaction, const Statement *statement) {
     const TransactionSteps *steps = transaction->steps;
     if (transaction->run->max_affected_rows < 0 || statement->verdict.class == CLASS_READ)
         return true;
-    if (!statement_verb_in(statement, steps->counted_verbs))
-        return write_cannot_be_limited(transaction->call,
-                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
-    if (statement->verdict.has_nested_write)
-        return write_cannot_be_limited(transaction->call,
-                                       "the server does not count the rows that a WITH clause changes");
+    if (!transaction_counts_rows(transaction->call, steps, statement))
+        return false;
     return !steps->can_be_limited || steps->can_be_limited(transaction, statement);
 }
 
@@ -69813,6 +69847,7 @@ void preview_add_to_request(Buffer *out, const Impact *impact) {
 /* tools/src/base/clock.h is above */
 /* tools/src/base/number.h is above */
 /* tools/src/engine/change/bound.h is above */
+/* tools/src/engine/transaction.h is above */
 /* tools/src/engine/witness.h is above */
 /* tools/src/guard/actions.h is above */
 /* tools/src/guard/classify.h is above */
@@ -69862,7 +69897,8 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
                     .write_stages = job_boolean(job, "allowWriteStages", false) };
     Writes writes = job->profile.settings.writes;
     Passage passage = query_pass(job, statement, gates, entry);
-    if (passage == PASSAGE_REFUSED)
+    if (passage == PASSAGE_REFUSED ||
+        (passage == PASSAGE_ASK && !transaction_could_run(&job->session, statement, job_max_affected_rows(job))))
         return false;
     if (passage == PASSAGE_ASK) {
         bool is_approved = consent_obtain(job, statement, shown) && (job->grant || job_resolve_again(job));

@@ -24,6 +24,12 @@ eachEngine(['postgres', 'sqlite'], 'while a request waits', (db) => {
         assert.match(await approvedAfter((box, name) => succeed(box, ['set', name, 'writes=deny'])), /den/);
     });
 
+    test('nobody is asked about what cannot run', async () => {
+        const refusal = async (...args) => (await askingSandbox(db).run(['query', '--write', '--allow-destructive', '--wait', 1, ...args])).stderr;
+        assert.match(await refusal('--max-affected-rows', 3, 'DROP TABLE stock'), /^error.*max-affected-rows/);
+        if (db.engine === 'postgres') assert.match(await refusal('COPY stock (id) FROM STDIN'), /^error.*cannot COPY/);
+    });
+
     test('a lower ceiling holds for it', async () => {
         assert.match(await approvedAfter((box, name) => succeed(box, ['set', name, 'maxAffectedRows=1'])), /maxAffectedRows/);
     });

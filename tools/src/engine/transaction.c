@@ -6,6 +6,7 @@
 #include "engine/mask/mask.h"
 #include "engine/steps.h"
 #include "engine/writes.h"
+#include "guard/sql/names.h"
 #include "guard/words.h"
 
 bool statement_verb_in(const Statement *statement, const char *verbs) {
@@ -99,16 +100,46 @@ bool transaction_ask_sql(Transaction *transaction, const char *sql, const char *
 
 /* ---- The caller's statements */
 
+static bool transaction_counts_rows(Call *call, const TransactionSteps *steps, const Statement *statement) {
+    if (!statement_verb_in(statement, steps->counted_verbs))
+        return write_cannot_be_limited(call,
+                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
+    return !statement->verdict.has_nested_write ||
+           write_cannot_be_limited(call, "the server does not count the rows that a WITH clause changes");
+}
+
+static bool transaction_copies_with_client(const Statement *statement) {
+    if (!statement_verb_in(statement, "copy"))
+        return false;
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
+    int depth = 0;
+    for (Token token = { .kind = TOKEN_WORD, .text = STR("") }; token.kind != TOKEN_END;) {
+        bool leads_there = depth == 0 && token_in(&token, "from to");
+        tokenizer_next(&tokenizer, &token);
+        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        if (leads_there)
+            return token_in(&token, "stdin stdout");
+    }
+    return false;
+}
+
+bool transaction_could_run(Session *session, const Statement *statement, int64_t max_affected_rows) {
+    const Driver *driver = session->engine->driver();
+    if (!driver->steps || statement->is_file || statement->part_count)
+        return true;
+    if (transaction_copies_with_client(statement))
+        return call_fail(session->call, ERROR_VALIDATION,
+                         "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
+                         "cannot COPY to or from the client");
+    return max_affected_rows < 0 || transaction_counts_rows(session->call, driver->steps(), statement);
+}
+
 bool transaction_can_limit(Transaction *transaction, const Statement *statement) {
     const TransactionSteps *steps = transaction->steps;
     if (transaction->run->max_affected_rows < 0 || statement->verdict.class == CLASS_READ)
         return true;
-    if (!statement_verb_in(statement, steps->counted_verbs))
-        return write_cannot_be_limited(transaction->call,
-                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
-    if (statement->verdict.has_nested_write)
-        return write_cannot_be_limited(transaction->call,
-                                       "the server does not count the rows that a WITH clause changes");
+    if (!transaction_counts_rows(transaction->call, steps, statement))
+        return false;
     return !steps->can_be_limited || steps->can_be_limited(transaction, statement);
 }
 

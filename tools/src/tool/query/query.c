@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "engine/change/bound.h"
+#include "engine/transaction.h"
 #include "engine/witness.h"
 #include "guard/actions.h"
 #include "guard/classify.h"
@@ -52,7 +53,8 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
                     .write_stages = job_boolean(job, "allowWriteStages", false) };
     Writes writes = job->profile.settings.writes;
     Passage passage = query_pass(job, statement, gates, entry);
-    if (passage == PASSAGE_REFUSED)
+    if (passage == PASSAGE_REFUSED ||
+        (passage == PASSAGE_ASK && !transaction_could_run(&job->session, statement, job_max_affected_rows(job))))
         return false;
     if (passage == PASSAGE_ASK) {
         bool is_approved = consent_obtain(job, statement, shown) && (job->grant || job_resolve_again(job));
