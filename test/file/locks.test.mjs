@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
 import { holding, runFile, statusesOf } from '../support/files.mjs';
+import { waitUntil } from '../support/system.mjs';
 
 const ROW_LOCK = {
     postgres: "BEGIN; UPDATE t SET n = 1 WHERE n = 1 RETURNING 'held';",
@@ -42,6 +43,13 @@ eachEngine(SQL_ENGINES, 'a lock', (db) => {
     });
 
     if (db.engine === 'postgres') {
+        test('is blamed on its holder, not on another who waits for it', async (t) => {
+            await holding(t, db, ROW_LOCK.postgres);
+            await holding(t, db, "SELECT 'held';\nUPDATE t SET n = n WHERE n = 1;");
+            await waitUntil(() => db.exec("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"), 'a waiter');
+            assertBlocked(await runFile(db, 'UPDATE t SET n = 3 WHERE n = 1', { lockTimeout: 2000, timeout: 600_000 }));
+        });
+
         test('stops a read that asks for a bound, and a file has one of five seconds', async (t) => {
             assert.deepEqual((await runFile(db, 'SHOW lock_timeout')).rows, [{ lock_timeout: '5s' }]);
             await holding(t, db, "BEGIN; LOCK t; SELECT 'held';");

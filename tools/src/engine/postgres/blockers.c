@@ -9,12 +9,14 @@ static int64_t postgres_session_id(const Conn *base) {
     return conn->process ? conn->process : PQbackendPID(conn->pg);
 }
 
-/* Of several, the one that waits for nobody itself has been there longest. */
+/* Those who wait for one row stand in a line, each behind the last. The one to name is at its head. */
 static const char *const *postgres_blocker_queries(const Conn *conn) {
     static const char *const queries[] = {
-        "SELECT pid AS session, usename AS user, state, NULLIF(query, '<insufficient privilege>') AS statement"
-        " FROM pg_catalog.pg_stat_activity WHERE pid = ANY (pg_catalog.pg_blocking_pids($1))"
-        " ORDER BY wait_event_type IS NOT DISTINCT FROM 'Lock', xact_start LIMIT 1",
+        "WITH RECURSIVE ahead (pid) AS (SELECT pg_catalog.unnest(pg_catalog.pg_blocking_pids($1))"
+        " UNION SELECT pg_catalog.unnest(pg_catalog.pg_blocking_pids(pid)) FROM ahead)"
+        " SELECT pid AS session, usename AS user, state, NULLIF(query, '<insufficient privilege>') AS statement"
+        " FROM pg_catalog.pg_stat_activity JOIN ahead USING (pid) WHERE pid <> $1"
+        " ORDER BY pg_catalog.pg_blocking_pids(pid) <> '{}', xact_start LIMIT 1",
         NULL,
     };
     (void)conn;
