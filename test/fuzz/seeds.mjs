@@ -91,6 +91,7 @@ export const SEEDS = {
         "db.getCollection('a b').updateOne({_id: ObjectId('65f1a2b3c4d5e6f708192a3b')}, {$set: {at: new Date(0)}}, {upsert: true})",
         String.raw`db["a"].b.insertMany([{n: -.5e3, s: '\x41\u{1F600}\n', t: Timestamp(1, 2), r: RegExp("a", "i"), x: NaN, y: -Infinity}])`,
         'db.a.aggregate([/* all */ {$match: {at: ISODate("2024-01-31"), n: NumberLong(1)}}, {$out: "b"}]).explain()',
+        String.raw`db.a.find({_id: ObjectId('"\b'), a: /\d"/})`,
         'db.a.createIndex({a: 1}, {unique: true})', 'db.a.dropIndex("a_1")', 'db.a.distinct("b", {c: null})', 'show collections', '{a: [true]}',
     ],
     uri: [

@@ -19,7 +19,7 @@ test('shell syntax has the class of the action and JSON that it stands for, and 
         invalid: ['db.users.deleteMany({})', 'db.users.drop()', 'db.dropDatabase()', 'db.users.find(); db.users.drop()', 'db.users.find({a: 1 + 1})',
             'db.users.find({a: x})', 'db.users.find({a: `b`})', 'db.users.find(function () {})', 'db.users.find().forEach(printjson)',
             'db.users.find({a: new Date()})', 'db.users.find({a: Date("2024-01-31")})', 'db.users.find({a: new Date("2024-01-31T09:30:00")})',
-            'db.users.find({a: 1, a: 2})', 'db.users.find({a: 010})', 'db.users.find({a: /b/g})', 'db.users.deleteOne()', 'db.users.find({a: "b})',
+            'db.users.find({a: 1, a: 2})', String.raw`db.users.find({a: 1, '\x61': 2})`, 'db.users.find({a: 010})', 'db.users.find({a: /b/g})', 'db.users.deleteOne()', 'db.users.find({a: "b})',
             'db.users.deleteMany({a: 1}).count()', 'db.users.updateOne({}, {}, {multi: true})', `db.users.find({a: ${'['.repeat(300)}})`],
     };
     const cases = Object.entries(classes).flatMap(([name, queries]) => queries.map((query) => [query, name]));

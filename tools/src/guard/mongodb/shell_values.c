@@ -64,7 +64,17 @@ static bool shell_take_hex(ShellReader *reader, size_t least, size_t most, uint3
     return count >= least;
 }
 
-/* A surrogate stays an escape, so that the JSON parser pairs it. */
+/* A character is written in one way, however it was spelled. A surrogate is left for the JSON parser to pair. */
+static void shell_add_character(uint32_t value, Buffer *out) {
+    enum { FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff };
+    if (value < 0x80)
+        json_add_escaped(out, (Str){ &(char){ (char)value }, 1 });
+    else if (value < FIRST_SURROGATE || value > LAST_SURROGATE)
+        buffer_add_utf8(out, value);
+    else
+        buffer_printf(out, "\\u%04x", (unsigned)value);
+}
+
 static bool shell_add_numbered_escape(ShellReader *reader, char letter, Buffer *out) {
     enum { LAST_CODE_POINT = 0x10ffff };
     bool is_braced = letter == 'u' && *reader->at == '{';
@@ -75,10 +85,7 @@ static bool shell_add_numbered_escape(ShellReader *reader, char letter, Buffer *
         (is_braced && *reader->at != '}'))
         return shell_fail(reader, NULL, "a malformed escape");
     reader->at += is_braced;
-    if (value > UINT16_MAX)
-        buffer_add_utf8(out, value);
-    else
-        buffer_printf(out, "\\u%04x", (unsigned)value);
+    shell_add_character(value, out);
     return true;
 }
 
@@ -92,10 +99,10 @@ static bool shell_add_escape(ShellReader *reader, Buffer *out) {
     reader->at += letter == '\r' && reader->at[1] == '\n' ? 2 : 1;
     if (letter == 'x' || letter == 'u')
         return shell_add_numbered_escape(reader, letter, out);
-    if (strchr("bfnrt", letter))
-        buffer_printf(out, "\\%c", letter);
-    else if (letter != '\n' && letter != '\r')
-        buffer_printf(out, "\\u%04x", letter == '0' ? 0U : letter == 'v' ? (unsigned)'\v' : (unsigned)letter);
+    static const char letters[] = "0bfnrtv", meanings[] = "\0\b\f\n\r\t\v";
+    const char *known = strchr(letters, letter);
+    if (letter != '\n' && letter != '\r')
+        shell_add_character((uint32_t)(known ? meanings[known - letters] : letter), out);
     return true;
 }
 
