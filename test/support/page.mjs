@@ -12,6 +12,7 @@ export const MARKUP = '</pre><img src=x onerror=alert(1)><b>&amp;';
 export const TRACES_OF_MARKUP = 'img[src=x], b';
 
 const PATIENCE_MS = Number(process.env.PAGE_PATIENCE_MS ?? 30_000);
+const MOST_PRESSES = 5;
 
 function parseResponse(text) {
     const end = text.indexOf('\r\n\r\n');
@@ -78,6 +79,24 @@ async function untilItReads(locator, expected) {
     }, () => `${locator} to read ${inspect(expected)}, not ${inspect(texts)}`, PATIENCE_MS);
 }
 
+/**
+ * A card can move between the last look at its button and the press. The page rightly refuses that press, and a person
+ * presses again. A press that is taken makes the card's footer inert at once.
+ */
+export async function untilTaken(button, press) {
+    const decider = await button.evaluateHandle((element) => {
+        if (!element.matches('.request footer [aria-disabled]')) return null;
+        element.wasTaken = false;
+        element.addEventListener('click', () => { element.wasTaken = Boolean(element.closest('[inert]')); });
+        return element;
+    });
+    for (let presses = 0; presses < MOST_PRESSES; presses++) {
+        await press();
+        if (!decider.asElement() || await decider.evaluate((element) => element.wasTaken)) return;
+    }
+    assert.fail(`${button} takes no press`);
+}
+
 let launching;
 after(async () => (await launching)?.close());
 
@@ -95,18 +114,12 @@ export async function openTab(t, url, options = {}) {
     tab.on('dialog', (dialog) => tab.problems.push(`a dialog: ${dialog.message()}`));
     tab.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && tab.problems.push(message.text()));
     tab.on('request', (request) => request.url().startsWith(url.split('#')[0]) || tab.problems.push(`asked for ${request.url()}`));
-    tab.press = async (name, scope = tab) => {
+    tab.press = (name, scope = tab) => {
         const button = scope.getByRole('button', { name, exact: true });
-        if (name !== 'Execute') return button.click();
-        // The card can move between the last look and the press. That press is then refused, and a person presses again.
-        const execute = await button.elementHandle();
-        await execute.evaluate((element) => {
-            element.closest('.request').querySelector('.subject').scrollIntoView({ block: 'center' });
-            element.addEventListener('pointerdown', () => { element.wasRefused = element.ariaDisabled === 'true'; });
-            element.addEventListener('click', () => { element.wasRefused ||= element.ariaDisabled === 'true'; });
+        return untilTaken(button, async () => {
+            if (name === 'Execute') await button.evaluate((element) => element.closest('.request').querySelector('.subject').scrollIntoView({ block: 'center' }));
+            await button.click();
         });
-        do await execute.click();
-        while (await execute.evaluate((element) => element.wasRefused));
     };
     tab.shows = (selector, expected) => untilItReads(tab.locator(selector), expected);
     t.after(async () => {

@@ -1,7 +1,7 @@
 // A person at the page: in a narrow or a wide window, with a mouse or with the keyboard alone.
 import assert from 'node:assert/strict';
 import { after, before, describe } from 'node:test';
-import { NEEDS_BROWSER, openTab, servePage } from './page.mjs';
+import { NEEDS_BROWSER, openTab, servePage, untilTaken } from './page.mjs';
 
 const WINDOWS = { narrow: { width: 380, height: 700 }, wide: { width: 1400, height: 860 } };
 const MOST_LOOKS = 40;
@@ -72,7 +72,10 @@ async function sitDown(t, url, viewport, device) {
     const labelled = (label) => tab.getByLabel(label, { exact: true }).and(tab.locator('input, select, textarea'));
     return Object.assign(tab, {
         device, use,
-        press: (name, scope = tab) => use(scope.getByRole('button', { name, exact: true })),
+        press(name, scope = tab) {
+            const button = scope.getByRole('button', { name, exact: true });
+            return untilTaken(button, () => use(button));
+        },
         go: (name) => use(tab.locator('#views').getByRole('link', { name })),
         enter: (label, text) => type(typeof label === 'string' ? labelled(label) : label, text),
         choose: (label, option) => choose(labelled(label), option),
