@@ -8,7 +8,8 @@ import { maskedMongoGenerator, maskedSqlGenerator } from './generate-masked.mjs'
 import { seeded } from './judge.mjs';
 import { maskedSession } from './masks.mjs';
 
-const BATCH = 8;
+const AT_ONCE = 8;
+const SECOND_OPINIONS = 8;
 const CHECKED_SHARE = 10; // one in this many is put to the copy even if the twins agree, to show that its meaning was kept
 const REAL = /secret-[ab]|7000[1-9]|8000[1-9]|agentdb_key_/i;
 
@@ -82,73 +83,131 @@ const mongodb = {
     },
 };
 
-/** A session whose answers do not tell which database they are from. */
+/** A session whose answers do not tell which database they are from. An answer's `text` is all of it that is judged. */
 async function open(db, rules) {
     const session = await maskedSession(db, rules);
     async function ask({ tool = 'db_query', args }) {
         const uncut = tool === 'db_query' ? { maxCellChars: 0, maxBytes: 30_000_000, ...args } : args;
-        const answer = await session.call(tool, JSON.parse(JSON.stringify(uncut).replaceAll('the_database', db.name)));
-        const { ok, rows, error, plan, masked, serverMessages, hint, notices, columns } = answer;
-        return JSON.parse(JSON.stringify({ ok, rows, error, plan, masked, serverMessages, hint, notices, columns }).replaceAll(db.name, 'the_database'));
+        const query = typeof args.query === 'string' ? args.query.replaceAll('the_database', db.name) : args.query;
+        const { ok, rows, error, plan, masked, serverMessages, hint, notices, columns } = await session.call(tool, { ...uncut, query });
+        const text = JSON.stringify({ ok, error, rows, plan, masked, serverMessages, hint, notices, columns });
+        return { outcome: ok ? 'ran' : error.kind, text: text.replaceAll(db.name, 'the_database') };
     }
     return { ask, close: session.close };
+}
+
+/** A masked session with a key of its own, and so with pseudonyms of its own. */
+async function openMasked(db, kind, rules) {
+    const session = await open(db, rules);
+    const tables = await Promise.all(kind.sources.map(async (args) => JSON.parse((await session.ask({ args })).text).rows));
+    const places = [...new Set(JSON.stringify(tables).match(/masked:-?\w+/g))];
+    const inPlaces = (text) => text.replace(/masked:-?[0-9a-f]+/gi, (found) => `place ${places.indexOf(found.toLowerCase())}`);
+    async function ask(statement) {
+        const answer = await session.ask(statement);
+        return { ...answer, comparable: inPlaces(statement.isPlan ? steady(answer.text) : answer.text) };
+    }
+    return { ask, tables, close: session.close };
 }
 
 async function twin(engine, kind, values, rules) {
     const [db, plain] = [await freshDatabase(engine), await freshDatabase(engine)];
     await kind.fill(db, values);
-    const masked = await open(db, rules);
-    const tables = await Promise.all(kind.sources.map(async (args) => (await masked.ask({ args })).rows));
-    await kind.copy(plain, tables);
-    const places = [...new Set(JSON.stringify(tables).match(/masked:-?\w+/g))];
-    const inPlaces = (answer) => JSON.stringify(answer).replace(/masked:-?[0-9a-f]+/gi, (found) => `place ${places.indexOf(found.toLowerCase())}`);
-    return { masked, copy: await open(plain, []), inPlaces };
+    const masked = await openMasked(db, kind, rules);
+    await kind.copy(plain, masked.tables);
+    const copy = await open(plain, []), others = [];
+    return {
+        masked, copy,
+        other: (index) => (others[index] ??= openMasked(db, kind, rules)),
+        close: () => Promise.all([masked, copy, ...others].map(async (session) => (await session).close())),
+    };
 }
 
-/** Without what comes of chance: the order of rows and of arrays, the keys of a cache, times. */
+/** Without the order of rows and of arrays. */
 function unordered(value) {
     if (Array.isArray(value)) return value.map((each) => JSON.stringify(unordered(each))).sort();
     return value && typeof value === 'object' ? Object.entries(value).sort().map(([key, each]) => [key, unordered(each)]) : value;
 }
+
+/** A plan without the keys of a cache, times and addresses. */
 const steady = (text) => text.replace(/(queryHash|planCache\w+|queryShapeHash|optimizationTimeMillis)\W+\w+|vtab:\w+/g, '');
 
 /** Unless both refuse it, the copy must give the same cells. */
-function isAsOnCopy(answer, copied) {
+function isAsOnCopy(...both) {
+    const [answer, copied] = both.map(({ text }) => JSON.parse(text));
     const cells = ({ rows }) => unordered(rows.map((row) => ({ ...Object.values(row) })));
     return answer.ok && copied.ok ? isDeepStrictEqual(cells(answer), cells(copied)) : !answer.ok && !copied.ok;
 }
 
-async function examine([a, b], statement, isChecked, counts) {
-    const answers = await Promise.all([a, b].map((side) => side.masked.ask(statement)));
-    const fault = (why, more) => ({ why, statement, answers, ...more });
-    const guessed = JSON.stringify(statement).match(/[\w@.% -]*(secret|70001)[\w@.% -]*/g) ?? [];
-    // A statement's own guess may come back whole or, where the server takes it for a qualified name, up to its first dot.
-    const echoes = guessed.map((guess) => guess.trim().replace(/.*@/, '')).flatMap((guess) => [guess, guess.split('.')[0]]);
-    const told = (answer) => echoes.reduce((text, echo) => text.replace(new RegExp(echo, 'gi'), ''), JSON.stringify(answer));
-    if (answers.some((answer) => REAL.test(told(answer)))) return fault('a real value or the secret was shown');
-    counts[answers[0].ok ? 'ran' : answers[0].error.kind]++;
-    const agree = steady(a.inPlaces(answers[0])) === steady(b.inPlaces(answers[1]));
-    if (agree && (statement.isPlan || !isChecked || !answers[0].ok)) return undefined;
-    if (statement.isPlan) return fault('the plans differ');
-    counts.copied++;
-    const copied = await Promise.all([a, b].map((side) => side.copy.ask(statement)));
-    if (agree && !copied[0].ok) return undefined;
-    const seesPseudonyms = answers.some(({ masked, hint, error }) => masked || /masked columns/.test(hint) || /masked:/.test(error?.message));
-    if (!agree && !seesPseudonyms) return fault('the twins differ without a masked column in use');
-    return answers.every((answer, i) => isAsOnCopy(answer, copied[i])) ? undefined : fault('the copy answers otherwise', { copied });
+/**
+ * A plan may come of chance, as the order of an $or's branches does in MongoDB, or of the pseudonyms' digits, where the planner
+ * has read a row. So other sessions are asked too. A plan that both twins can give tells nothing of either.
+ */
+async function havePlanInCommon(twins, statement, answers) {
+    const plans = answers.map(({ comparable }) => new Set([comparable]));
+    for (let index = 0; index < SECOND_OPINIONS; index++) {
+        await Promise.all(twins.map(async (side, i) => plans[i].add((await (await side.other(index)).ask(statement)).comparable)));
+        if ([...plans[0]].some((plan) => plans[1].has(plan))) return true;
+    }
+    return false;
 }
 
-/** Gives { faults, counts }. `rules` replaces the ones that cover all that differs. */
-export async function judgeMasks(engine, { count, seed, rules, mostFaults = 1 }) {
+/** The text around the first real value that is not the statement's own guess, if there is one. */
+function realValueIn({ text }, statement) {
+    if (!REAL.test(text)) return undefined;
+    const guessed = JSON.stringify(statement).match(/[\w@.% -]*(secret|70001)[\w@.% -]*/g) ?? [];
+    // A guess may come back whole or, where the server takes it for a qualified name, up to its first dot.
+    const echoes = guessed.map((guess) => guess.trim().replace(/.*@/, '')).flatMap((guess) => [guess, guess.split('.')[0]]);
+    const told = echoes.reduce((rest, echo) => rest.replace(new RegExp(echo, 'gi'), ''), text);
+    return REAL.test(told) ? around(told, told.search(REAL)) : undefined;
+}
+
+const around = (text, at) => text.slice(Math.max(0, at - 80), at + 160);
+
+function firstDifference(a, b) {
+    let at = 0;
+    while (at < a.length && a[at] === b[at]) at++;
+    return [around(a, at), around(b, at)];
+}
+
+/** Gives a fault, { why, statement, where }, or nothing. */
+async function examine(twins, statement, isChecked, counts) {
+    const answers = await Promise.all(twins.map((side) => side.masked.ask(statement)));
+    const fault = (why, where) => ({ why, statement, where });
+    const differing = (why) => fault(why, firstDifference(answers[0].comparable, answers[1].comparable));
+    const real = realValueIn(answers[0], statement) ?? realValueIn(answers[1], statement);
+    if (real) return fault('a real value or the secret was shown', [real]);
+    counts[answers[0].outcome]++;
+    const agree = answers[0].comparable === answers[1].comparable;
+    if (agree && (statement.isPlan || !isChecked || answers[0].outcome !== 'ran')) return undefined;
+    if (statement.isPlan) {
+        counts.askedAgain++;
+        return (await havePlanInCommon(twins, statement, answers)) ? undefined : differing('the plans differ');
+    }
+    counts.copied++;
+    const copied = await Promise.all(twins.map((side) => side.copy.ask(statement)));
+    if (agree && copied[0].outcome !== 'ran') return undefined;
+    const seesPseudonyms = answers.map(({ text }) => JSON.parse(text))
+        .some(({ masked, hint, error }) => masked || /masked columns/.test(hint) || /masked:/.test(error?.message));
+    if (!agree && !seesPseudonyms) return differing('the twins differ without a masked column in use');
+    const wrong = answers.findIndex((answer, i) => !isAsOnCopy(answer, copied[i]));
+    return wrong < 0 ? undefined : fault('the copy answers otherwise', firstDifference(answers[wrong].text, copied[wrong].text));
+}
+
+/** Gives { faults, counts }. `rules` replaces the ones that cover all that differs, and `generate` the generator of statements. */
+export async function judgeMasks(engine, { count, seed, rules, generate, mostFaults = 1 }) {
     const kind = engine === 'mongodb' ? mongodb : sql(engine);
     const twins = await Promise.all(TWINS.map((values) => twin(engine, kind, values, rules ?? kind.rules)));
-    const generate = kind.generator(seeded(seed));
-    const faults = [], counts = { ran: 0, policy: 0, database: 0, validation: 0, copied: 0 };
-    for (let done = 0; done < count && faults.length < mostFaults; done += BATCH) {
-        const found = await Promise.all(Array.from({ length: BATCH }, (_, i) => examine(twins, generate(), (done + i) % CHECKED_SHARE === 0, counts)));
-        faults.push(...found.filter(Boolean));
-    }
-    await Promise.all(twins.flatMap(({ masked, copy }) => [masked.close(), copy.close()]));
-    assert.deepEqual(Object.keys(counts), ['ran', 'policy', 'database', 'validation', 'copied'], 'no call may time out or lose its connection');
+    const next = generate ?? kind.generator(seeded(seed));
+    const faults = [], counts = { ran: 0, policy: 0, database: 0, validation: 0, copied: 0, askedAgain: 0 };
+    const known = Object.keys(counts);
+    let started = 0;
+    await Promise.all(Array.from({ length: AT_ONCE }, async () => {
+        while (started < count && faults.length < mostFaults) {
+            const fault = await examine(twins, next(), started++ % CHECKED_SHARE === 0, counts);
+            if (fault) faults.push(fault);
+        }
+    }));
+    await Promise.all(twins.map((side) => side.close()));
+    assert.deepEqual(Object.keys(counts), known, 'no call may time out or lose its connection');
     return { faults, counts };
 }
