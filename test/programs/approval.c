@@ -137,12 +137,26 @@ static void record(Buffer *out, const char *state_folder, long count) {
 }
 
 static void projects(Call *call, Buffer *out, const char *state_folder) {
-    RecentProjects recent;
+    Names recent;
     origin_recent_projects(call, state_folder, &recent);
     buffer_add_char(out, '[');
     for (size_t i = 0; i < recent.count; i++) {
         json_add_comma(out);
-        json_add_string(out, str_of(recent.roots[i]));
+        json_add_string(out, str_of(recent.items[i]));
+    }
+    buffer_add_char(out, ']');
+}
+
+static void list_waiting(Call *call, Buffer *out, const char *state_folder) {
+    Waiting waiting;
+    queue_list(call, state_folder, &waiting);
+    buffer_add_char(out, '[');
+    for (size_t i = 0; i < waiting.count; i++) {
+        Request request;
+        if (queue_read(&call->arena, state_folder, waiting.ids[i].text, &request)) {
+            json_add_comma(out);
+            view_add_json(out, &request);
+        }
     }
     buffer_add_char(out, ']');
 }
@@ -157,7 +171,7 @@ int main(int count, char **words) {
     else if (str_is(mode, "answer"))
         answer(&call, &out, context.state_folder, words[2], words[3]);
     else if (str_is(mode, "waiting"))
-        view_add_waiting(&call, &out, context.state_folder);
+        list_waiting(&call, &out, context.state_folder);
     else if (str_is(mode, "projects"))
         projects(&call, &out, context.state_folder);
     else if (str_is(mode, "history"))

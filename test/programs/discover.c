@@ -48,9 +48,9 @@ int main(void) {
         for (size_t i = 0; i < found.count; i++)
             add_profile(&out, &found.profiles[i]);
         buffer_add_string(&out, "],\"notices\":[");
-        for (size_t i = 0; i < found.notice_count; i++) {
+        for (size_t i = 0; i < found.notices.count; i++) {
             json_add_comma(&out);
-            json_add_string(&out, str_of(found.notices[i]));
+            json_add_string(&out, str_of(found.notices.items[i]));
         }
         buffer_add_string(&out, "]}");
     }

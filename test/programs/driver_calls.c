@@ -5,6 +5,7 @@
  * running one. */
 #include "connection/uri.h"
 #include "engine/session.h"
+#include "guard/actions.h"
 #include "guard/classify.h"
 #include "render/result.h"
 
@@ -51,22 +52,14 @@ static void add_result(Buffer *out, const Result *result, const Run *run) {
     buffer_add(out, result->rows.ptr ? result->rows : STR("null"));
 }
 
-static MongoAction action_named(const Json *name) {
-    static const char *const names[] = {
-        [MONGO_COUNT] = "count",
-        [MONGO_AGGREGATE] = "aggregate",
-        [MONGO_INSERT] = "insert",
-        [MONGO_UPDATE] = "update",
-        [MONGO_DELETE] = "delete",
-        [MONGO_LIST_INDEXES] = "listIndexes",
-        [MONGO_ESTIMATED_COUNT] = "estimatedCount",
-        [MONGO_BUILD_INFO] = "buildInfo",
-        [MONGO_CONNECTION_STATUS] = "connectionStatus",
-    };
-    for (size_t i = 0; name && i < COUNT_OF(names); i++)
-        if (str_is(name->text, names[i]))
-            return (MongoAction)i;
-    return MONGO_FIND;
+/* One that callers can name, or one of those that agentdb keeps to itself. */
+static MongoAction action_named(Str name) {
+    MongoAction action = str_is(name, "estimatedCount")     ? MONGO_ESTIMATED_COUNT
+                         : str_is(name, "buildInfo")        ? MONGO_BUILD_INFO
+                         : str_is(name, "connectionStatus") ? MONGO_CONNECTION_STATUS
+                                                            : MONGO_FIND;
+    action_find(name, &action);
+    return action;
 }
 
 static Statement statement_of(Arena *arena, EngineId engine, const Json *request, bool is_write) {
@@ -74,7 +67,7 @@ static Statement statement_of(Arena *arena, EngineId engine, const Json *request
         .engine = engine,
         .text = str_of(json_string(json_get(request, "query"))),
         .params = json_get(request, "params"),
-        .mongo = { .action = action_named(json_get(request, "action")),
+        .mongo = { .action = action_named(json_get_string(request, "action")),
                    .plan_only = json_is(json_get(request, "plan"), JSON_TRUE),
                    .collection = json_string(json_get(request, "collection")),
                    .body = json_get(request, "body"),

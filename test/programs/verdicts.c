@@ -35,14 +35,6 @@ static void print_tables(void) {
     puts("}");
 }
 
-static MongoAction action_named(const char *name) {
-    const char *const *names = action_names();
-    for (size_t i = 0; name && names[i]; i++)
-        if (strcmp(names[i], name) == 0)
-            return (MongoAction)i;
-    return MONGO_FIND;
-}
-
 int main(int argc, char **argv) {
     EngineId engine;
     if (argc == 1) {
@@ -61,8 +53,8 @@ int main(int argc, char **argv) {
         Statement statement = {
             .engine = engine,
             .text = json_get(request, "query")->text,
-            .mongo.action = action_named(json_string(json_get(request, "action"))),
         };
+        action_find(json_get_string(request, "action"), &statement.mongo.action);
         classify(&arena, &statement, argv[3]);
         classify_settle(&arena, &statement, server, argv[3]);
         puts(class_name(statement.verdict.class));

@@ -37,10 +37,8 @@ void fate_log(Arena *arena, const char *state_folder, const char *id, Str reques
     Buffer record = { .arena = arena };
     audit_start_record(&record);
     json_add_string_member(&record, "id", fate_may_have_run(decision) ? id : NULL); /* it may have been started */
-    JSON_EACH (member, left) {
-        json_add_key(&record, member->key.ptr);
-        json_add_value(&record, member);
-    }
+    JSON_EACH (member, left)
+        json_add_value_member(&record, member->key.ptr, member);
     json_add_string_member(&record, "approval", id);
     fate_add_ending(&record, decision);
     audit_append(NULL, state_folder, &record, false);

@@ -14,8 +14,7 @@ enum { GRANT_VERSION = 1, GRANT_ID_BYTES = 6, GRANT_MAX_FILE_BYTES = 64 * 1024 }
 const char *grant_scope(Arena *arena, const Profile *profile) {
     Buffer text = { .arena = arena };
     buffer_add_string(&text, profile->id);
-    buffer_add_string(&text, target_describe(arena, &profile->target));
-    buffer_add_string(&text, profile->target.search_path);
+    buffer_add(&text, target_place(arena, profile->target));
     return arena_string(arena, str_of(sha256_of(buffer_text(&text)).hex));
 }
 
@@ -54,7 +53,8 @@ const char *grant_duration_text(Arena *arena, int64_t ms) {
 
 /* ---- Files */
 
-void grant_add_json(Buffer *out, const Grant *grant) {
+/* An object with its fields, as it is stored. */
+static void grant_add_json(Buffer *out, const Grant *grant) {
     buffer_add_char(out, '{');
     json_add_integer_member(out, "version", GRANT_VERSION);
     json_add_string_member(out, "id", grant->id);
@@ -94,12 +94,10 @@ static bool grants_fail(Call *call, const char *verb, const char *state_folder) 
 
 bool grants_add(Call *call, const char *state_folder, Grant *grant, int64_t lasts_ms) {
     Arena *arena = &call->arena;
-    Buffer id = { .arena = arena }, text = { .arena = arena };
-    char random[GRANT_ID_BYTES];
-    if (!file_random_bytes(random, sizeof random))
+    Buffer text = { .arena = arena };
+    grant->id = file_random_hex(arena, GRANT_ID_BYTES);
+    if (!grant->id)
         return grants_fail(call, "store", state_folder);
-    buffer_add_hex(&id, (Str){ random, sizeof random });
-    grant->id = buffer_text(&id).ptr;
     grant->expires_at = clock_wall_ms() + lasts_ms;
     grant_add_json(&text, grant);
     buffer_add_char(&text, '\n');

@@ -25,7 +25,7 @@ typedef struct {
     size_t count;
 } Grants;
 
-/* What ties a grant to one connection as it is now: pointed at another server or database, it has another scope. */
+/* What ties a grant to one connection as it is now: with any other target_place, it has another scope. */
 INTERNAL const char *grant_scope(Arena *, const Profile *);
 
 /* A grant of the usual size for whoever made a request, on its connection. False, without failing the call, unless the
@@ -46,8 +46,5 @@ INTERNAL const char *grant_describe(Arena *, const Grant *);
 
 /* "15 minutes", "2 hours", rounded up. */
 INTERNAL const char *grant_duration_text(Arena *, int64_t ms);
-
-/* An object with its fields, as it is stored. */
-INTERNAL void grant_add_json(Buffer *, const Grant *);
 
 #endif

@@ -32,12 +32,9 @@ static void impact_view_add_change(Buffer *out, const Json *change) {
 
 /* As JSON, so that "1", 1, "null" and null all differ. */
 static void impact_view_add_value(Buffer *out, const Json *value) {
-    Buffer json = { .arena = out->arena };
-    if (value)
-        json_add_value(&json, value);
-    Str shown = utf8_prefix(buffer_text(&json), IMPACT_VIEW_VALUE_CHARS);
-    terminal_add_line(out, value ? shown : STR("(none)"));
-    buffer_add_string(out, shown.len < json.len ? "…" : "");
+    terminal_add_line(out,
+                      value ? str_of(text_excerpt(out->arena, json_compact(out->arena, value), IMPACT_VIEW_VALUE_CHARS))
+                            : STR("(none)"));
 }
 
 static void impact_view_add_cell(Buffer *out, size_t place, const Json *cell) {
@@ -116,8 +113,7 @@ static Str impact_view_statements(Arena *arena, const Json *impact) {
     json_integer(json_get(impact, "statementCount"), &count);
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         JSON_EACH (statement, json_get(impact, "statements"))
-            if (shown < IMPACT_VIEW_STATEMENTS &&
-                str_is(str_of(json_string(json_get(statement, "class"))), classes[i])) {
+            if (shown < IMPACT_VIEW_STATEMENTS && str_is(json_get_string(statement, "class"), classes[i])) {
                 impact_view_add_statement(&out, statement);
                 shown++;
             }

@@ -51,10 +51,7 @@ static const char *origin_process_name(Arena *arena, int64_t *pid) {
 static bool origin_is_go_between(const char *name) {
     static const char *const names[] = { "bash",   "dash", "env",  "fish", "ksh",     "login", "nice", "nohup",
                                          "script", "sh",   "sudo", "time", "timeout", "xargs", "zsh" };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
+    return STR_IS_AMONG(str_of(name), names);
 }
 
 const char *origin_parent(Arena *arena) {
@@ -147,18 +144,14 @@ static const char *origin_root_of(Call *call, const OriginNote *note) {
     return NULL;
 }
 
-bool origin_recent_projects(Call *call, const char *state_folder, RecentProjects *recent) {
-    *recent = (RecentProjects){ 0 };
+bool origin_recent_projects(Call *call, const char *state_folder, Names *roots) {
+    *roots = (Names){ 0 };
     OriginNote *notes = NULL;
     size_t count = state_folder ? origin_list_notes(&call->arena, state_folder, &notes) : 0;
     for (size_t i = 0; i < count && call_ok(call); i++) {
         const char *root = origin_root_of(call, &notes[i]);
-        for (size_t known = 0; root && known < recent->count; known++)
-            if (strcmp(recent->roots[known], root) == 0)
-                root = NULL;
-        const char **slot = root ? ARENA_PUSH(&call->arena, recent->roots, recent->count) : NULL;
-        if (slot)
-            *slot = root;
+        if (root)
+            names_add_once(&call->arena, roots, root);
     }
     return call_ok(call);
 }

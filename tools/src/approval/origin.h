@@ -3,6 +3,7 @@
 #define AGENTDB_APPROVAL_ORIGIN_H
 
 #include "base/call.h"
+#include "base/names.h"
 
 /* The parent process's name, and those of the next two above it that are no shells or wrappers: "bash, under claude".
  */
@@ -15,11 +16,7 @@ INTERNAL const char *origin_folder(Arena *, const char *folder);
  * failure is of no consequence. */
 INTERNAL void origin_note_use(Arena *, const char *state_folder, const char *folder);
 
-typedef struct {
-    const char **roots; /* the last used first; each still exists */
-    size_t count;
-} RecentProjects;
-
-INTERNAL bool origin_recent_projects(Call *, const char *state_folder, RecentProjects *);
+/* Their roots, the last used first; each still exists. */
+INTERNAL bool origin_recent_projects(Call *, const char *state_folder, Names *roots);
 
 #endif

@@ -58,25 +58,21 @@ Outcome outcome_from(Str decision, Str outcome, Str ending) {
     return str_is(ending, "partial") ? OUTCOME_PARTIAL : str_is(ending, "unknown") ? OUTCOME_UNKNOWN : OUTCOME_FAILED;
 }
 
-static Str outcome_member(const Json *record, const char *key) {
-    return str_of(json_string(json_get(record, key)));
-}
-
 Outcome outcome_of(const Json *record) {
-    return outcome_from(outcome_member(record, "decision"), outcome_member(record, "outcome"),
-                        outcome_member(record, "ending"));
+    return outcome_from(json_get_string(record, "decision"), json_get_string(record, "outcome"),
+                        json_get_string(record, "ending"));
 }
 
 /* A write's "rows" may be the one row that reports on it, so they say nothing of what it changed. */
 const Json *outcome_count(const Json *record) {
-    bool has_read = str_is(outcome_member(record, "class"), "read") && outcome_of(record) == OUTCOME_DONE;
+    bool has_read = str_is(json_get_string(record, "class"), "read") && outcome_of(record) == OUTCOME_DONE;
     const Json *count = json_get(record, has_read ? "rows" : "affectedRows");
     return json_is(count, JSON_NUMBER) ? count : NULL;
 }
 
 void outcome_add_sentence(Buffer *out, const Json *record) {
     Outcome outcome = outcome_of(record);
-    Str sentence = str_of(outcome_words[outcome].sentence), message = outcome_member(record, "message");
+    Str sentence = str_of(outcome_words[outcome].sentence), message = json_get_string(record, "message");
     const Json *count = outcome_count(record);
     if (outcome == OUTCOME_DONE && count) {
         buffer_printf(out, "Done: %s row%s affected.", count->text.ptr, str_is(count->text, "1") ? "" : "s");
@@ -133,8 +129,7 @@ void outcome_keep(Arena *arena, const char *state_folder, const char *id, Str su
     Buffer kept = { .arena = arena };
     buffer_add_char(&kept, '{');
     json_add_integer_member(&kept, "version", OUTCOME_VERSION);
-    json_add_key(&kept, "summary");
-    json_add_string(&kept, summary);
+    json_add_text_member(&kept, "summary", summary);
     json_add_string_member(&kept, "project", project);
     buffer_printf(&kept, ",%.*s\n", STR_ARG(outcome));
     const char *folder = outcome_path(arena, state_folder, ""), *path = outcome_path(arena, state_folder, id);

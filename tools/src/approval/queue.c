@@ -271,20 +271,13 @@ bool queue_answer(Call *call, const char *state_folder, const char *id, const ch
 
 /* ---- The asker's side */
 
-static void queue_add_time(Buffer *out, const char *key, int64_t wall_ms) {
-    json_add_key(out, key);
-    buffer_add_char(out, '"');
-    clock_add_iso(out, wall_ms);
-    buffer_add_char(out, '"');
-}
-
 static Str queue_stamp(Arena *arena, const char *id, const Asking *asking, int64_t lifetime_ms) {
     Buffer request = { .arena = arena };
     buffer_add_char(&request, '{');
     json_add_integer_member(&request, "version", QUEUE_VERSION);
     json_add_string_member(&request, "id", id);
-    queue_add_time(&request, "askedAt", queue_time_of(id));
-    queue_add_time(&request, "expiresAt", queue_time_of(id) + lifetime_ms);
+    json_add_time_member(&request, "askedAt", queue_time_of(id));
+    json_add_time_member(&request, "expiresAt", queue_time_of(id) + lifetime_ms);
     if (asking->record.len) {
         json_add_key(&request, "record");
         buffer_add(&request, asking->record);

@@ -33,10 +33,6 @@ typedef struct {
 
 /* ---- Text made visible */
 
-static Str view_text_of(const Json *value) {
-    return value ? value->text : STR("");
-}
-
 static Str view_line(Arena *arena, Str text) {
     Buffer line = { .arena = arena };
     terminal_add_line(&line, text);
@@ -44,7 +40,7 @@ static Str view_line(Arena *arena, Str text) {
 }
 
 static const char *view_member(Arena *arena, const Json *object, const char *key) {
-    return view_line(arena, view_text_of(json_get(object, key))).ptr;
+    return view_line(arena, json_text(json_get(object, key))).ptr;
 }
 
 /* Without a line feed after it, a carriage return is no white space: it can end a comment where none seems to end. */
@@ -137,7 +133,7 @@ static Str view_project(Arena *arena, const Json *request) {
 
 /* The asker's own words, on one line. They prove nothing, so a long text may be cut. */
 static const char *view_purpose(Arena *arena, const Json *request) {
-    Str whole = view_text_of(json_get(request, "purpose")), kept = utf8_prefix(whole, VIEW_PURPOSE_CHARS);
+    Str whole = json_text(json_get(request, "purpose")), kept = utf8_prefix(whole, VIEW_PURPOSE_CHARS);
     return whole.len ? arena_printf(arena, "%s%s", view_line(arena, kept).ptr, kept.len < whole.len ? "…" : "") : NULL;
 }
 
@@ -157,7 +153,7 @@ static void view_gather_estimate(View *view, const Json *request) {
     const Json *changes = json_get(json_get(request, "impact"), "changes");
     bool is_counted = changes != NULL;
     JSON_EACH (change, changes)
-        is_counted &= str_is(str_of(json_string(json_get(change, "basis"))), "counted");
+        is_counted &= str_is(json_get_string(change, "basis"), "counted");
     if (json_integer(json_get(request, "estimatedRows"), &rows))
         view_push(view, &view->facts, is_counted ? "Counted" : "Estimate",
                   str_of(arena_printf(view->arena, "%s%lld row%s in all", is_counted ? "" : "about ", (long long)rows,
@@ -184,20 +180,18 @@ static void view_gather_warnings(View *view, const Json *warnings) {
 static void view_gather_statements(View *view, const Json *request) {
     const Json *parts = json_get(request, "statements");
     if (!parts)
-        view_push(view, &view->statements, "Statement", view_block(view, view_text_of(json_get(request, "query"))));
+        view_push(view, &view->statements, "Statement", view_block(view, json_text(json_get(request, "query"))));
     size_t number = 0;
     JSON_EACH (part, parts) {
         const char *label = arena_printf(view->arena, "Statement %zu of %zu (%s)", ++number, (size_t)parts->count,
                                          view_class(view->arena, part));
-        view_push(view, &view->statements, label, view_block(view, view_text_of(json_get(part, "query"))));
+        view_push(view, &view->statements, label, view_block(view, json_text(json_get(part, "query"))));
     }
 }
 
 /* As JSON, so that "1", 1, "null" and null all differ. */
 static void view_push_argument(View *view, const char *label, const Json *value) {
-    Buffer json = { .arena = view->arena };
-    json_add_value(&json, value);
-    view_push(view, &view->arguments, label, view_block(view, buffer_text(&json)));
+    view_push(view, &view->arguments, label, view_block(view, json_compact(view->arena, value)));
 }
 
 static void view_gather_arguments(View *view, const Json *request) {
@@ -246,7 +240,7 @@ void view_add_summary(Buffer *out, const Json *request) {
     if (json_get(arguments, "action"))
         buffer_printf(out, "%s %s ", view_member(arena, arguments, "action"),
                       view_member(arena, arguments, "collection"));
-    view_add_excerpt(out, str_trim(view_text_of(json_get(request, "query"))));
+    view_add_excerpt(out, str_trim(json_text(json_get(request, "query"))));
 }
 
 /* ---- As text */
@@ -327,8 +321,7 @@ void view_add_impact(Buffer *out, const Json *impact) {
 /* ---- As JSON */
 
 static void view_add_list(Buffer *out, const char *key, const ViewList *list, bool has_labels) {
-    json_add_key(out, key);
-    buffer_add_char(out, '[');
+    json_open_array(out, key);
     for (size_t i = 0; i < list->count; i++) {
         json_add_comma(out);
         if (has_labels) {
@@ -362,24 +355,7 @@ void view_add_json(Buffer *out, const Request *request) {
     view_add_list(out, "statements", &view.statements, true);
     view_add_list(out, "arguments", &view.arguments, true);
     view_add_list(out, "warnings", &view.warnings, false);
-    if (json_get(request->json, "impact")) {
-        json_add_key(out, "impact");
-        json_add_value(out, json_get(request->json, "impact"));
-    }
+    if (json_get(request->json, "impact"))
+        json_add_value_member(out, "impact", json_get(request->json, "impact"));
     buffer_add_char(out, '}');
-}
-
-bool view_add_waiting(Call *call, Buffer *out, const char *state_folder) {
-    Waiting waiting;
-    queue_list(call, state_folder, &waiting);
-    buffer_add_char(out, '[');
-    for (size_t i = 0; i < waiting.count; i++) {
-        Request request;
-        if (queue_read(&call->arena, state_folder, waiting.ids[i].text, &request)) {
-            json_add_comma(out);
-            view_add_json(out, &request);
-        }
-    }
-    buffer_add_char(out, ']');
-    return call_ok(call);
 }

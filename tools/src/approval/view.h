@@ -22,7 +22,4 @@ INTERNAL void view_add_summary(Buffer *, const Json *request);
 #define VIEW_MARK "\x1f"
 INTERNAL void view_add_json(Buffer *, const Request *);
 
-/* An array of those for every waiting request, oldest first. To poll, use queue_list and read only new ids. */
-INTERNAL bool view_add_waiting(Call *, Buffer *, const char *state_folder);
-
 #endif

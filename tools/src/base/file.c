@@ -105,3 +105,12 @@ bool file_open_pipe(int ends[2], bool nonblocking) {
 bool file_random_bytes(void *bytes, size_t count) {
     return getentropy(bytes, count) == 0;
 }
+
+const char *file_random_hex(Arena *arena, size_t count) {
+    char bytes[256];
+    if (!file_random_bytes(bytes, count))
+        return NULL;
+    Buffer hex = { .arena = arena };
+    buffer_add_hex(&hex, (Str){ bytes, count });
+    return buffer_text(&hex).ptr;
+}

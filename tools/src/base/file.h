@@ -23,5 +23,7 @@ INTERNAL bool file_open_pipe(int ends[2], bool nonblocking);
 
 /* Unpredictable bytes from the system, at most 256. */
 INTERNAL bool file_random_bytes(void *bytes, size_t count);
+/* The same as two hex digits a byte, or NULL. */
+INTERNAL const char *file_random_hex(Arena *, size_t count);
 
 #endif

@@ -63,6 +63,15 @@ bool json_integer(const Json *value, int64_t *out) {
     return json_is(value, JSON_NUMBER) && number_to_integer(value->text, out);
 }
 
+double json_get_number(const Json *object, const char *key, double otherwise) {
+    double number;
+    return number_to_double(json_text(json_get(object, key)), &number) ? number : otherwise;
+}
+
+Str json_get_string(const Json *object, const char *key) {
+    return str_of(json_string(json_get(object, key)));
+}
+
 const Json *json_walk(const Json *root, const Json *node) {
     if (node->first)
         return node->first;

@@ -34,6 +34,15 @@ INLINE bool json_is(const Json *value, JsonType type) {
     return value && value->type == type;
 }
 
+/* The text of a value of any type; empty for NULL. */
+INLINE Str json_text(const Json *value) {
+    return value ? value->text : STR("");
+}
+
+/* A member that json_string takes, or else empty; and one whose text is a number, in quotes or not. */
+INTERNAL Str json_get_string(const Json *object, const char *key);
+INTERNAL double json_get_number(const Json *object, const char *key, double otherwise);
+
 INLINE const Json *json_first(const Json *container) {
     return container ? container->first : NULL;
 }
@@ -48,15 +57,28 @@ INTERNAL void json_add_string(Buffer *, Str);
 INTERNAL void json_add_escaped(Buffer *, Str); /* the same without the quotes */
 INTERNAL void json_add_string_or_null(Buffer *, const char *);
 INTERNAL void json_add_value(Buffer *, const Json *); /* compact, on one line */
+INTERNAL Str json_compact(Arena *, const Json *);     /* the same as a text of its own */
+
+/* Bytes, as a string of \x and their digits; and text, which is shown that way unless it is UTF-8. */
+INTERNAL void json_add_hex(Buffer *, Str bytes);
+INTERNAL void json_add_string_or_hex(Buffer *, Str);
 
 /* Starts an element, or a member up to its colon, with the comma that the text so far calls for. */
 INTERNAL void json_add_comma(Buffer *);
 INTERNAL void json_add_key(Buffer *, const char *key);
 
-/* Whole members. A NULL string leaves the member out. */
+/* Starts a member up to its opening bracket; with a NULL key, an element. */
+INTERNAL void json_open_array(Buffer *, const char *key);
+INTERNAL void json_open_object(Buffer *, const char *key);
+
+/* Whole members. A NULL string leaves the member out, as does a flag that is not set. */
 INTERNAL void json_add_string_member(Buffer *, const char *key, const char *value);
 INTERNAL void json_add_integer_member(Buffer *, const char *key, int64_t value);
 INTERNAL void json_add_boolean_member(Buffer *, const char *key, bool value);
+INTERNAL void json_add_flag_member(Buffer *, const char *key, bool is_set);
+INTERNAL void json_add_text_member(Buffer *, const char *key, Str text);
+INTERNAL void json_add_value_member(Buffer *, const char *key, const Json *);
+INTERNAL void json_add_time_member(Buffer *, const char *key, int64_t wall_ms); /* as clock_add_iso has it */
 
 /* Copies JSON text compactly, with the numbers that a double would change as strings. Returns false and adds
  * nothing if source is not JSON. */

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/clock.h"
 #include "base/json_reader.h"
 #include "base/number.h"
 
@@ -65,6 +66,16 @@ void json_add_string_or_null(Buffer *out, const char *text) {
         buffer_add(out, STR("null"));
 }
 
+void json_add_hex(Buffer *out, Str bytes) {
+    buffer_add(out, STR("\"\\\\x"));
+    buffer_add_hex(out, bytes);
+    buffer_add_char(out, '"');
+}
+
+void json_add_string_or_hex(Buffer *out, Str text) {
+    (utf8_is_valid(text) ? json_add_string : json_add_hex)(out, text);
+}
+
 NOT_INLINE void json_add_comma(Buffer *out) {
     if (out->len && !strchr("[{,:\n", out->data[out->len - 1]))
         buffer_add_char(out, ',');
@@ -76,11 +87,30 @@ NOT_INLINE void json_add_key(Buffer *out, const char *key) {
     buffer_add_char(out, ':');
 }
 
-NOT_INLINE void json_add_string_member(Buffer *out, const char *key, const char *value) {
-    if (value) {
+NOT_INLINE static void json_open(Buffer *out, const char *key, char bracket) {
+    if (key)
         json_add_key(out, key);
-        json_add_string(out, str_of(value));
-    }
+    else
+        json_add_comma(out);
+    buffer_add_char(out, bracket);
+}
+
+void json_open_array(Buffer *out, const char *key) {
+    json_open(out, key, '[');
+}
+
+void json_open_object(Buffer *out, const char *key) {
+    json_open(out, key, '{');
+}
+
+NOT_INLINE void json_add_text_member(Buffer *out, const char *key, Str text) {
+    json_add_key(out, key);
+    json_add_string(out, text);
+}
+
+NOT_INLINE void json_add_string_member(Buffer *out, const char *key, const char *value) {
+    if (value)
+        json_add_text_member(out, key, str_of(value));
 }
 
 void json_add_integer_member(Buffer *out, const char *key, int64_t value) {
@@ -91,6 +121,23 @@ void json_add_integer_member(Buffer *out, const char *key, int64_t value) {
 void json_add_boolean_member(Buffer *out, const char *key, bool value) {
     json_add_key(out, key);
     buffer_add_string(out, value ? "true" : "false");
+}
+
+void json_add_flag_member(Buffer *out, const char *key, bool is_set) {
+    if (is_set)
+        json_add_boolean_member(out, key, true);
+}
+
+void json_add_value_member(Buffer *out, const char *key, const Json *value) {
+    json_add_key(out, key);
+    json_add_value(out, value);
+}
+
+void json_add_time_member(Buffer *out, const char *key, int64_t wall_ms) {
+    json_add_key(out, key);
+    buffer_add_char(out, '"');
+    clock_add_iso(out, wall_ms);
+    buffer_add_char(out, '"');
 }
 
 static bool json_add_compact(Buffer *out, Str source, bool quote_unsafe_numbers) {
@@ -121,6 +168,12 @@ void json_add_value(Buffer *out, const Json *value) {
         json_add_string(out, value->text);
     else
         json_add_compact(out, value->text, false);
+}
+
+Str json_compact(Arena *arena, const Json *value) {
+    Buffer text = { .arena = arena };
+    json_add_value(&text, value);
+    return buffer_text(&text);
 }
 
 bool json_add_exact(Buffer *out, Str source) {

@@ -60,6 +60,19 @@ const char *str_lower(Arena *arena, Str text) {
     return lower ? lower : "";
 }
 
+bool str_is_word(Str text, const char *others) {
+    while (text.len && char_is_word(*text.ptr, others))
+        text = str_skip(text, 1);
+    return !text.len;
+}
+
+bool str_is_among(Str text, const char *const *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (str_is(text, strings[i]))
+            return true;
+    return false;
+}
+
 bool str_take(Str *text, const char *prefix) {
     size_t len = strlen(prefix);
     if (text->len < len || !str_is((Str){ text->ptr, len }, prefix))
@@ -107,6 +120,20 @@ const char *text_to_quote(Arena *arena, Str text) {
         if (shown.ptr[i] == ':' || shown.ptr[i] == '=' || shown.ptr[i] == '\0')
             shown.len = i;
     return arena_printf(arena, "%.*s%s", STR_ARG(shown), shown.len < text.len ? "…" : "");
+}
+
+const char *text_excerpt(Arena *arena, Str text, size_t count) {
+    Str shown = utf8_prefix(text, count);
+    return arena_printf(arena, "%.*s%s", STR_ARG(shown), shown.len < text.len ? "…" : "");
+}
+
+bool text_add_unhexed(Buffer *out, Str digits) {
+    for (; digits.len >= 2; digits = str_skip(digits, 2)) {
+        if (char_hex_value(digits.ptr[0]) < 0 || char_hex_value(digits.ptr[1]) < 0)
+            return false;
+        buffer_add_char(out, char_from_hex(digits.ptr));
+    }
+    return digits.len == 0;
 }
 
 uint32_t str_hash(Str text) {

@@ -12,6 +12,11 @@ INLINE bool char_is_letter(char c) {
     return (c | 32) >= 'a' && (c | 32) <= 'z';
 }
 
+/* A letter, a digit or one of the others. */
+INLINE bool char_is_word(char c, const char *others) {
+    return char_is_letter(c) || char_is_digit(c) || (c && strchr(others, c));
+}
+
 INLINE bool char_is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
@@ -27,6 +32,11 @@ INLINE char char_upper(char c) {
 /* 0 to 15, or -1. */
 INLINE int char_hex_value(char c) {
     return char_is_digit(c) ? c - '0' : (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
+}
+
+/* The byte that two hex digits stand for. */
+INLINE char char_from_hex(const char *digits) {
+    return (char)(char_hex_value(digits[0]) * 16 + char_hex_value(digits[1]));
 }
 
 /* Eight bytes at a time. A test is nonzero exactly when some byte of the word passes it. */
@@ -69,6 +79,13 @@ INTERNAL bool str_contains_nocase(Str, Str part);
 INTERNAL Str str_trim(Str);
 INTERNAL const char *str_lower(Arena *, Str);
 
+/* Whether each character, if there is any, passes char_is_word. */
+INTERNAL bool str_is_word(Str, const char *others);
+
+/* Whether it is exactly one of an array's strings. */
+#define STR_IS_AMONG(text, array) str_is_among(text, array, COUNT_OF(array))
+INTERNAL bool str_is_among(Str, const char *const *strings, size_t count);
+
 /* Steps past a prefix, if it is there. */
 INTERNAL bool str_take(Str *, const char *prefix);
 INTERNAL bool str_take_nocase(Str *, const char *prefix);
@@ -85,6 +102,12 @@ INTERNAL const char *text_in_kebab_case(Arena *, const char *name);
 /* A name that was not understood, for a message: short, and ending where a URI or an assignment, either of which
  * might hold a password, goes on. */
 INTERNAL const char *text_to_quote(Arena *, Str);
+
+/* The first count characters, and an ellipsis if there are more. */
+INTERNAL const char *text_excerpt(Arena *, Str, size_t count);
+
+/* Appends the bytes that hex digits stand for; false, having stopped there, at anything else. */
+INTERNAL bool text_add_unhexed(Buffer *, Str digits);
 
 /* FNV-1a, for tables that are keyed by names. */
 INTERNAL uint32_t str_hash(Str);

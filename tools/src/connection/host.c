@@ -29,7 +29,7 @@ bool host_name_is_valid(Str name) {
     bool is_socket = str_starts_with(name, "/"), is_ipv6 = !is_socket && str_contains(name, ":");
     for (size_t i = 0; i < name.len; i++) {
         char c = name.ptr[i];
-        bool is_plain = char_is_letter(c) || char_is_digit(c) || c == '.' || c == '-' || c == '_';
+        bool is_plain = char_is_word(c, ".-_");
         if (is_socket ? c == ',' || (unsigned char)c < ' ' : !is_plain && !(is_ipv6 && (c == ':' || c == '%')))
             return false;
     }
@@ -131,7 +131,7 @@ static bool host_may_be_member(const Host *host, const Host *service) {
 bool hosts_overlap(const Target *a, const Target *b) {
     if (a->engine != b->engine)
         return false;
-    if (a->engine == ENGINE_SQLITE)
+    if (engine_in(a->engine, ON_FILES))
         return a->database && b->database && a->database[0] == '/' && host_is_same_file(a->database, b->database);
     for (size_t i = 0; i < a->host_count; i++)
         for (size_t j = 0; j < b->host_count; j++) {

@@ -26,7 +26,7 @@ const char *profile_id(Arena *arena, const char *project, const char *root, cons
                       host->port);
     }
     Str inside = str_of(target->database);
-    bool is_inside = target->engine == ENGINE_SQLITE && root && str_take(&inside, root) && str_take(&inside, "/");
+    bool is_inside = engine_in(target->engine, ON_FILES) && root && str_take(&inside, root) && str_take(&inside, "/");
     const char *parts[] = { project,
                             engine_name(target->engine),
                             buffer_text(&hosts).ptr,

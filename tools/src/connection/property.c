@@ -47,7 +47,7 @@ static bool property_is_function_name(Str name) {
     for (size_t i = 0; i < name.len; i++) {
         char c = name.ptr[i];
         bool is_wild = c == '*' && i && i == name.len - 1;
-        if (!char_is_letter(c) && !char_is_digit(c) && !strchr("_.$#", c) && (unsigned char)c < 128 && !is_wild)
+        if (!char_is_word(c, "_.$#") && (unsigned char)c < 128 && !is_wild)
             return false;
     }
     return true;
@@ -81,7 +81,7 @@ static bool property_is_ssh_address(Str address) {
     for (size_t i = 0; i < address.len; i++) {
         char c = address.ptr[i];
         bool starts_part = !i || address.ptr[i - 1] == '@';
-        if (!char_is_letter(c) && !char_is_digit(c) && !strchr(starts_part ? "_[" : "_.-@:[]", c))
+        if (!char_is_word(c, starts_part ? "_[" : "_.-@:[]"))
             return false;
     }
     return address.ptr[address.len - 1] != '@';

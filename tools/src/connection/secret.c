@@ -39,8 +39,7 @@ static bool secret_keychain_get(Call *call, const char *id, Str *password) {
     Str hex;
     if (!secret_run(call, arguments, STR(""), &hex))
         return false;
-    for (size_t i = 0; i + 1 < hex.len && char_hex_value(hex.ptr[i]) >= 0; i += 2)
-        buffer_add_char(&bytes, (char)(char_hex_value(hex.ptr[i]) * 16 + char_hex_value(hex.ptr[i + 1])));
+    text_add_unhexed(&bytes, hex);
     *password = buffer_text(&bytes);
     return true;
 }

@@ -65,8 +65,7 @@ void startup_add_option(Buffer *out, TargetOption option) {
 
 static Str startup_take_run(Str *rest, const char *signs) {
     size_t len = 0;
-    while (len < rest->len &&
-           (char_is_letter(rest->ptr[len]) || char_is_digit(rest->ptr[len]) || strchr(signs, rest->ptr[len])))
+    while (len < rest->len && char_is_word(rest->ptr[len], signs))
         len++;
     Str run = { rest->ptr, len };
     *rest = str_trim(str_skip(*rest, len));

@@ -58,7 +58,14 @@ static bool target_password_is_a_name(const Target *target) {
     return is_name;
 }
 
-PasswordLook target_password_look(const Target *target) {
+/* How likely the password is to turn up in a text by chance. */
+typedef enum {
+    PASSWORD_ORDINARY, /* it could be any word or name: "app", "postgres", "1234" */
+    PASSWORD_UNUSUAL,  /* only as a part of a longer name: "s3cret" */
+    PASSWORD_UNIQUE,   /* never */
+} PasswordLook;
+
+static PasswordLook target_password_look(const Target *target) {
     enum { SHORTEST_UNUSUAL = 6, SHORTEST_UNIQUE = 12, LONGEST_NAME = 19 };
     size_t length = 0;
     bool has_letter = false, has_other = false;
@@ -118,21 +125,16 @@ bool target_fail(Call *call, const Target *target, const char *cause, const char
 bool target_refused_login(const Error *error) {
     static const char *const codes[] = { "28P01",     "28000",     "1045",   "1698",
                                          "ORA-01005", "ORA-01017", "NOAUTH", "WRONGPASS" };
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (str_is(str_of(error->code), codes[i]))
-            return true;
-    /* libpq gives up by itself, and libmongoc keeps the code. */
-    return str_contains(str_of(error->message), "no password supplied") ||
+    /* The words are for libpq, which gives up by itself, and for libmongoc, which keeps the code. */
+    return STR_IS_AMONG(str_of(error->code), codes) || str_contains(str_of(error->message), "no password supplied") ||
            str_contains(str_of(error->message), "Authentication failed");
 }
 
 bool target_was_not_reached(const Error *error) {
     static const char *const codes[] = { "2002", "2003", "2005", "ORA-12154", "ORA-12262", "ORA-12541", "ORA-12545" };
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (str_is(str_of(error->code), codes[i]))
-            return true;
-    return !error->code && str_starts_with(str_of(error->message), "could not connect to ") &&
-           !target_refused_login(error);
+    if (error->code)
+        return STR_IS_AMONG(str_of(error->code), codes);
+    return str_starts_with(str_of(error->message), "could not connect to ") && !target_refused_login(error);
 }
 
 /* ---- Identity */
@@ -162,6 +164,12 @@ Str target_key(Arena *arena, const Target *target) {
         target_add_key_part(&key, target->options[i].value);
     }
     return buffer_text(&key);
+}
+
+Str target_place(Arena *arena, Target target) {
+    target.password = NULL;
+    target.may_create = false;
+    return target_key(arena, &target);
 }
 
 Target target_copy(Arena *arena, const Target *target) {

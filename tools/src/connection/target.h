@@ -61,19 +61,14 @@ INTERNAL bool target_fail(Call *, const Target *, const char *cause, const char 
 INTERNAL bool target_refused_login(const Error *);
 INTERNAL bool target_was_not_reached(const Error *);
 
-/* How likely the password is to turn up in a text by chance. */
-typedef enum {
-    PASSWORD_ORDINARY, /* it could be any word or name: "app", "postgres", "1234" */
-    PASSWORD_UNUSUAL,  /* only as a part of a longer name: "s3cret" */
-    PASSWORD_UNIQUE,   /* never */
-} PasswordLook;
-INTERNAL PasswordLook target_password_look(const Target *);
-
 /* Text with the password, raw or percent-encoded, masked wherever it is not there by chance. NULL stays NULL. */
 INTERNAL const char *target_mask_password(Arena *, const Target *, const char *text);
 
 /* A text that two targets share exactly when a connection to one serves the other. It holds the password. */
 INTERNAL Str target_key(Arena *, const Target *);
+
+/* The same without the password and may_create: where a target leads, as whom and under which options. */
+INTERNAL Str target_place(Arena *, Target);
 
 /* A copy that shares no memory with the original. */
 INTERNAL Target target_copy(Arena *, const Target *);

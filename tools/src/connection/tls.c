@@ -41,7 +41,7 @@ bool tls_mode_from_name(Str name, SslMode *mode) {
 }
 
 TlsLevel tls_level(const Target *target) {
-    if (target->engine == ENGINE_SQLITE || target->sslmode == SSLMODE_DISABLE)
+    if (engine_in(target->engine, ON_FILES) || target->sslmode == SSLMODE_DISABLE)
         return TLS_OFF;
     if (target->sslmode == SSLMODE_NO_VERIFY)
         return TLS_UNVERIFIED;

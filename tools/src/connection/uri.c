@@ -78,7 +78,7 @@ bool uri_has_known_scheme(Str text) {
     if (strcmp(start.scheme->name, "file") == 0)
         return uri_has_sqlite_suffix(start.rest);
     /* "redis:6379" and "postgres:16" are an address and an image. */
-    return start.scheme->engine == ENGINE_SQLITE || str_starts_with(start.rest, "//") ||
+    return engine_in(start.scheme->engine, ON_FILES) || str_starts_with(start.rest, "//") ||
            str_take_nocase(&text, "jdbc:");
 }
 
@@ -103,7 +103,7 @@ const char *uri_decode(UriReader *reader, Str text) {
         if (c == '%') {
             if (i + 2 >= text.len || char_hex_value(text.ptr[i + 1]) < 0 || char_hex_value(text.ptr[i + 2]) < 0)
                 return arena_string(decoded.arena, text);
-            c = (char)(char_hex_value(text.ptr[i + 1]) * 16 + char_hex_value(text.ptr[i + 2]));
+            c = char_from_hex(text.ptr + i + 1);
             i += 2;
         }
         buffer_add_char(&decoded, c);
@@ -293,24 +293,17 @@ static bool uri_read_bare_path(UriReader *reader, Str path) {
                       "rediss://, oracle:// or sqlite:.");
 }
 
-static bool uri_holds_only(const char *text, const char *others, bool takes_letters) {
-    for (; text && *text; text++)
-        if (!char_is_digit(*text) && !(takes_letters && char_is_letter(*text)) && !strchr(others, *text))
-            return false;
-    return true;
-}
-
 /* What is wrong with the name of the database, or NULL. */
 static const char *uri_fault_in_database(const Target *target) {
-    if (target->engine == ENGINE_REDIS && !uri_holds_only(target->database, "", false))
+    if (target->engine == ENGINE_REDIS && target->database && target->database[strspn(target->database, "0123456789")])
         return "a Redis database is a number";
-    if (target->engine == ENGINE_ORACLE && !uri_holds_only(target->database, "_.$#-:", true))
+    if (target->engine == ENGINE_ORACLE && !str_is_word(str_of(target->database), "_.$#-:"))
         return "the Oracle service name is malformed";
     return NULL;
 }
 
 bool uri_change_database(Call *call, Target *target, const char *database) {
-    if (target->engine == ENGINE_SQLITE)
+    if (engine_in(target->engine, ON_FILES))
         return true;
     if (target->engine == ENGINE_MONGODB && !target->login_database)
         target->login_database = str_of(target->database).ptr;
@@ -360,7 +353,7 @@ bool uri_parse(Call *call, Str uri, const char *folder, Target *target) {
     if (!start.scheme)
         return uri_read_bare_path(&reader, uri);
     target->engine = start.scheme->engine;
-    if (target->engine == ENGINE_SQLITE)
+    if (engine_in(target->engine, ON_FILES))
         return uri_read_sqlite(&reader, start.rest);
     if (str_is_nocase(start.driver, "sentinel") || (target->engine != ENGINE_MONGODB && str_is(start.driver, "srv")))
         return uri_refuse(&reader, "this way of finding the server is not supported", "Name the server itself.");

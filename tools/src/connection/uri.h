@@ -2,6 +2,7 @@
 #ifndef AGENTDB_CONNECTION_URI_H
 #define AGENTDB_CONNECTION_URI_H
 
+#include "base/buffer.h"
 #include "connection/target.h"
 
 /* Relative paths start at folder; NULL is the current one. Nothing is expanded, and nothing comes from the
@@ -22,6 +23,9 @@ INTERNAL bool uri_change_database(Call *, Target *, const char *database);
 
 /* A URI without the password, which uri_parse reads back as the same target. */
 INTERNAL const char *uri_format(Arena *, const Target *);
+
+/* Percent-encodes all but the unreserved characters and those of also_plain. */
+INTERNAL void uri_add_encoded(Buffer *, const char *text, const char *also_plain);
 
 /* A path made absolute from folder (NULL: the current one). Its links are not followed. */
 INTERNAL const char *uri_absolute_path(Call *, const char *folder, Str path);

@@ -5,9 +5,9 @@
 #include "connection/host.h"
 #include "connection/tls.h"
 
-static void uri_add_encoded(Buffer *out, const char *text, const char *also_plain) {
+void uri_add_encoded(Buffer *out, const char *text, const char *also_plain) {
     for (; *text; text++)
-        if (char_is_letter(*text) || char_is_digit(*text) || strchr("-._~", *text) || strchr(also_plain, *text))
+        if (char_is_word(*text, "-._~") || strchr(also_plain, *text))
             buffer_add_char(out, *text);
         else
             buffer_printf(out, "%%%02X", (unsigned char)*text);
@@ -50,7 +50,7 @@ const char *uri_format(Arena *arena, const Target *target) {
     Buffer out = { .arena = arena }, options = { .arena = arena };
     buffer_printf(&out, "%s%s://", engine_name(target->engine), target->is_srv ? "+srv" : "");
     Str database = str_of(target->database);
-    if (target->engine == ENGINE_SQLITE) /* only :memory: keeps its colons, so that no file passes for it */
+    if (engine_in(target->engine, ON_FILES)) /* only :memory: keeps its colons, so that no file passes for it */
         uri_add_encoded(&out, database.ptr, str_is(database, ":memory:") ? ":" : "/");
     else
         uri_add_server(&out, &options, target);

@@ -35,9 +35,7 @@ static size_t address_placeholder_length(Str text) {
     Str word = { text.ptr, len };
     bool is_blanked = len >= 3 && address_is_one_of(*word.ptr, "*xX") && !memcmp(word.ptr, word.ptr + 1, len - 1);
     static const char *const shouted[] = { "USER", "USERNAME", "PASSWORD", "HOST", "PORT", "DATABASE" };
-    for (size_t i = 0; i < COUNT_OF(shouted); i++)
-        is_blanked |= str_is(word, shouted[i]);
-    return is_blanked || word_is_in(word, "your_* your-* *_here *-here") ? len : 0;
+    return is_blanked || STR_IS_AMONG(word, shouted) || word_is_in(word, "your_* your-* *_here *-here") ? len : 0;
 }
 
 Str address_mark_placeholders(Arena *arena, Str value) {

@@ -3,6 +3,7 @@
 #ifndef AGENTDB_DISCOVER_DISCOVER_H
 #define AGENTDB_DISCOVER_DISCOVER_H
 
+#include "base/names.h"
 #include "connection/profile.h"
 
 typedef struct {
@@ -20,8 +21,7 @@ INTERNAL bool discover_is_project(Call *, const Project *);
 typedef struct {
     Profile *profiles; /* in a stable order, with name, source, target, missing and stage */
     size_t count;
-    const char **notices; /* files that were skipped or are broken, with name and line; never a value */
-    size_t notice_count;
+    Names notices; /* files that were skipped or are broken, with name and line; never a value */
 } Discovery;
 
 /* The source of a connection that only the environment of the process names. */

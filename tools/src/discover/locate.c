@@ -1,7 +1,5 @@
 #include "discover/merge.h"
 
-#include "discover/path.h"
-
 static bool locate_is_named(const Service *service, const char *host) {
     for (size_t i = 0; i < service->name_count; i++)
         if (str_is_nocase(str_of(host), service->names[i]))
@@ -116,7 +114,7 @@ void locate_mentions(Scan *scan) {
             target->engine = locate_engine(scan, mention);
         if (target->engine == ENGINE_UNKNOWN && mention->weight == WEIGHT_CLIENT && target->database)
             scan_notice(scan, mention->source, 0, "a database is configured here, but nothing says for which engine");
-        if (target->engine >= ENGINE_COUNT || target->engine == ENGINE_SQLITE)
+        if (target->engine >= ENGINE_COUNT || engine_in(target->engine, ON_FILES))
             continue;
         mention->has_no_host |= !target->host_count;
         if (!target->host_count && (target->hosts = ARENA_NEW(scan->arena, Host)))

@@ -26,7 +26,7 @@ static const char *merge_database(const Mention *mention) {
 /* Whether a mention leaves it open where the database is, or names a place that this machine cannot reach. */
 static bool merge_is_vague(const Mention *mention) {
     return mention->weight == WEIGHT_PARTIAL || mention->missing & MISSING_HOST ||
-           (mention->target.engine == ENGINE_SQLITE && !mention->target.database);
+           (engine_in(mention->target.engine, ON_FILES) && !mention->target.database);
 }
 
 /* Whether later is about the database that kept describes already. */
@@ -36,7 +36,7 @@ static bool merge_covers(const Mention *kept, const Mention *later) {
     bool names_none = later->weight == WEIGHT_SERVER || !merge_database(later);
     if (!names_none && !merge_same_text(merge_database(kept), merge_database(later)))
         return false;
-    if (kept->target.engine == ENGINE_SQLITE || merge_is_vague(later))
+    if (engine_in(kept->target.engine, ON_FILES) || merge_is_vague(later))
         return true;
     if (!merge_same_server(kept, later))
         return later->is_unreachable && (!kept->is_unreachable || kept->missing & MISSING_PORT);

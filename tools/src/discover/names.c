@@ -31,7 +31,7 @@ static const char *name_plain(Arena *arena, const Profile *profile) {
     const char *name = "";
     if (profile->name)
         database = str_of(profile->name);
-    else if (target->engine == ENGINE_SQLITE)
+    else if (engine_in(target->engine, ON_FILES))
         str_cut(path_name(database.ptr), '.', &database, &extension);
     if (target->engine == ENGINE_REDIS)
         name = name_with(arena, "redis", str_is(database, "0") ? STR("") : database);
@@ -64,7 +64,8 @@ static Str name_trait(Arena *arena, const Profile *profile, size_t place, NameTr
     switch (trait) {
     case TRAIT_ENGINE: return str_of(engine_name(target->engine));
     case TRAIT_FOLDER:
-        return target->engine == ENGINE_SQLITE ? path_name(path_parent(arena, str_of(target->database).ptr)) : STR("");
+        return engine_in(target->engine, ON_FILES) ? path_name(path_parent(arena, str_of(target->database).ptr))
+                                                   : STR("");
     case TRAIT_HOST:
         if (host.name && host_is_loopback(&host))
             return STR("local");

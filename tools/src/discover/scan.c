@@ -9,7 +9,7 @@ enum { SCAN_FILE_MIB = 4, SCAN_TOTAL_MIB = 64, SCAN_NOTICE_LIMIT = 50 };
 
 void scan_notice(Scan *scan, const char *path, size_t line, const char *format, ...) {
     Discovery *found = scan->found;
-    if (found->notice_count > SCAN_NOTICE_LIMIT)
+    if (found->notices.count > SCAN_NOTICE_LIMIT)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -17,12 +17,9 @@ void scan_notice(Scan *scan, const char *path, size_t line, const char *format, 
     va_end(arguments);
     text = line ? arena_printf(scan->arena, "%s:%zu: %s", path, line, text)
                 : arena_printf(scan->arena, "%s: %s", path, text);
-    for (size_t i = 0; i < found->notice_count; i++)
-        if (strcmp(found->notices[i], text) == 0)
-            return;
-    const char **notice = ARENA_PUSH(scan->arena, found->notices, found->notice_count);
-    if (notice)
-        *notice = found->notice_count > SCAN_NOTICE_LIMIT ? "further notices are left out" : text;
+    if (!names_contain(found->notices, text))
+        names_add(scan->arena, &found->notices,
+                  found->notices.count < SCAN_NOTICE_LIMIT ? text : "further notices are left out");
 }
 
 bool scan_spend(Scan *scan, size_t bytes) {

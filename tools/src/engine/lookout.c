@@ -162,7 +162,7 @@ void lookout_note_progress(Lookout *lookout) {
         atomic_fetch_add_explicit(&lookout->progress, 1, memory_order_relaxed);
 }
 
-const char *lookout_hint(Call *call) {
+static const char *lookout_hint(Call *call) {
     return arena_printf(&call->arena,
                         "Try again once the lock is free, or ask the user to end the transaction that holds it. A "
                         "longer %s would keep others waiting behind this statement.",

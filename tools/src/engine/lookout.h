@@ -24,7 +24,4 @@ INTERNAL void lookout_note_progress(Lookout *);
 /* If the call has failed in a wait for a lock, makes its error say so, and name the blocker. */
 INTERNAL void lookout_end(Lookout *);
 
-/* The hint for such an error. */
-INTERNAL const char *lookout_hint(Call *);
-
 #endif

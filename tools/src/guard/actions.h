@@ -12,6 +12,9 @@ INTERNAL const char *const *action_names(void);
 INTERNAL const char *action_name_of(const Statement *);
 INTERNAL const char *action_collection_of(const Statement *);
 
+/* False, and nothing is set, if there is none of that name. */
+INTERNAL bool action_find(Str name, MongoAction *);
+
 /* Sets the action. Fails the call (validation) if there is none of that name. */
 INTERNAL bool action_choose(Call *, Statement *, const char *name);
 

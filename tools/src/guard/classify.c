@@ -3,6 +3,7 @@
 #include "guard/mongodb/documents.h"
 #include "guard/redis/commands.h"
 #include "guard/script/script.h"
+#include "guard/sql/dialect.h"
 #include "guard/sql/scan.h"
 
 const char *class_name(StatementClass class) {
@@ -33,9 +34,9 @@ static Verdict classify_text(EngineId engine, Str text) {
         return classify_invalid("the statement is longer than the limit of 16 MiB", "Split it into smaller ones.");
     if (memchr(text.ptr, '\0', text.len))
         return classify_invalid("the statement holds a NUL character", "Remove it. If the text is UTF-16, send UTF-8.");
-    if (engine != ENGINE_REDIS && !utf8_is_valid(text))
+    if (!engine_in(engine, ON_KEYS) && !utf8_is_valid(text))
         return classify_invalid("the statement is not valid UTF-8", "Send the text as UTF-8, and bytes in hex.");
-    if (engine != ENGINE_SQLITE && utf8_without_bom(text).len != text.len)
+    if (!(sql_dialect(engine)->lexing & LEX_BOM_IS_SPACE) && utf8_without_bom(text).len != text.len)
         return classify_invalid("the statement starts with a byte order mark",
                                 "Remove that invisible first character.");
     return classify_fence(text);
@@ -50,8 +51,8 @@ static Verdict classify_file_text(EngineId engine, Str text) {
     if (memchr(text.ptr, '\0', text.len))
         return classify_invalid("the file holds a NUL character",
                                 "If it is UTF-16, save it as UTF-8. If it is an archive, unpack it into plain SQL.");
-    if (engine != ENGINE_POSTGRES && !memchr(text.ptr, '\n', text.len) && memchr(text.ptr, '\r', text.len) &&
-        (str_contains(text, "--") || str_contains(text, "#")))
+    if (!(sql_dialect(engine)->lexing & LEX_RETURN_ENDS_COMMENT) && !memchr(text.ptr, '\n', text.len) &&
+        memchr(text.ptr, '\r', text.len) && (str_contains(text, "--") || str_contains(text, "#")))
         return classify_invalid("the file's lines end in carriage returns alone, which end no comment",
                                 "Save it with LF or CRLF line ends.");
     return classify_fence(utf8_without_bom(text));
@@ -66,9 +67,9 @@ static void classify_for_its_server(Arena *arena, Statement *statement, const ch
     statement->verdict = (statement->is_file ? classify_file_text : classify_text)(statement->engine, statement->text);
     if (statement->verdict.class == CLASS_INVALID)
         return;
-    if (statement->engine == ENGINE_MONGODB)
+    if (engine_in(statement->engine, ON_DOCUMENTS))
         documents_classify(arena, statement);
-    else if (statement->engine == ENGINE_REDIS)
+    else if (engine_in(statement->engine, ON_KEYS))
         key_commands_classify(arena, statement);
     else if (statement->is_file)
         script_classify(arena, statement, trusted_functions);

@@ -92,9 +92,9 @@ static void redact_command(Buffer *out, const RedisCommand *command) {
 }
 
 void classify_add_redacted(Buffer *out, const Statement *statement) {
-    if (statement->engine == ENGINE_MONGODB)
+    if (engine_in(statement->engine, ON_DOCUMENTS))
         redact_json(out, statement->text);
-    else if (statement->engine == ENGINE_REDIS)
+    else if (engine_in(statement->engine, ON_KEYS))
         redact_command(out, &statement->redis);
     else if (statement->is_file)
         redact_file(out, statement);

@@ -26,11 +26,9 @@ void messages_add(Arena *arena, Messages *messages, const ServerMessage *message
 void messages_add_json(Buffer *out, const Messages *messages) {
     if (!messages->count)
         return;
-    json_add_key(out, "serverMessages");
-    buffer_add_char(out, '[');
+    json_open_array(out, "serverMessages");
     for (const KeptMessage *at = messages->items; at < messages->items + messages->count; at++) {
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "level", at->level);
         json_add_string_member(out, "code", at->code);
         json_add_string_member(out, "message", at->text);

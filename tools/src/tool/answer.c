@@ -14,8 +14,7 @@ static const char *answer_hint(const Job *job) {
 /* ---- As JSON */
 
 static void answer_add_error_json(Buffer *out, const Error *error) {
-    json_add_key(out, "error");
-    buffer_add_char(out, '{');
+    json_open_object(out, "error");
     json_add_string_member(out, "kind", error_kind_name(error->kind));
     json_add_string_member(out, "message", error->message);
     json_add_string_member(out, "code", error->code);
@@ -24,16 +23,6 @@ static void answer_add_error_json(Buffer *out, const Error *error) {
     if (error->position)
         json_add_integer_member(out, "position", (int64_t)error->position);
     buffer_add_char(out, '}');
-}
-
-static void answer_add_notices_json(Buffer *out, const Answer *answer) {
-    json_add_key(out, "notices");
-    buffer_add_char(out, '[');
-    for (size_t i = 0; i < answer->notice_count; i++) {
-        json_add_comma(out);
-        json_add_string(out, str_of(answer->notices[i]));
-    }
-    buffer_add_char(out, ']');
 }
 
 const char *answer_format(const Job *job) {
@@ -60,8 +49,7 @@ Str answer_add_json_up_to_rows(Buffer *out, Job *job) {
     json_add_boolean_member(out, "truncated", is_ok && answer->limit_reason);
     json_add_string_member(out, "limitReason", is_ok ? answer->limit_reason : NULL);
     json_add_string_member(out, "hint", answer_hint(job));
-    if (answer->notice_count)
-        answer_add_notices_json(out, answer);
+    names_add_json(out, "notices", answer->notices);
     if (!job->call.arena.exhausted)
         messages_add_json(out, &answer->messages);
     json_add_string_member(out, "nextCursor", is_ok ? answer->next_cursor : NULL);
@@ -148,6 +136,6 @@ void answer_add_notices(Buffer *out, Job *job) {
         answer_add_line(out, "hint", answer->hint);
         answer_add_line(out, "nextCursor", answer->next_cursor);
     }
-    for (size_t i = 0; i < answer->notice_count; i++)
-        answer_add_line(out, "notice", answer->notices[i]);
+    for (size_t i = 0; i < answer->notices.count; i++)
+        answer_add_line(out, "notice", answer->notices.items[i]);
 }

@@ -1,7 +1,6 @@
 #include "tool/job.h"
 
 #include "base/clock.h"
-#include "engine/mask/mask.h"
 #include "tool/arguments.h"
 #include "tool/query/journal.h"
 #include "tool/resolve.h"
@@ -53,9 +52,8 @@ void job_start_clock(Job *job) {
 }
 
 void job_add_notice(Job *job, const char *sentence) {
-    const char **notice = sentence ? ARENA_PUSH(&job->call.arena, job->answer.notices, job->answer.notice_count) : NULL;
-    if (notice)
-        *notice = sentence;
+    if (sentence)
+        names_add(&job->call.arena, &job->answer.notices, sentence);
 }
 
 /* ---- Running */
@@ -74,18 +72,12 @@ static bool job_find_profile(Job *job, Profile *profile) {
     return resolve_profile(&job->call, job->context, wish, profile);
 }
 
-static Str job_place_of(Job *job, Target target) {
-    target.password = NULL;
-    target.may_create = false;
-    return target_key(&job->call.arena, &target);
-}
-
 bool job_resolve_again(Job *job) {
     Profile now;
     session_end(&job->session);
     if (!job_find_profile(job, &now))
         return false;
-    if (!str_equal(job_place_of(job, now.target), job_place_of(job, job->profile.target)))
+    if (!str_equal(target_place(&job->call.arena, now.target), target_place(&job->call.arena, job->profile.target)))
         return call_fail(&job->call, ERROR_POLICY, "Nothing ran. Send it again if it is still wanted.",
                          "the connection was changed while the request waited");
     now.target.may_create = false;

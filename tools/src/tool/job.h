@@ -2,6 +2,7 @@
 #ifndef AGENTDB_TOOL_JOB_H
 #define AGENTDB_TOOL_JOB_H
 
+#include "base/names.h"
 #include "render/messages.h"
 #include "render/rows.h"
 #include "tool/context.h"
@@ -51,9 +52,8 @@ typedef struct {
     const char *approval; /* the id of the request that a person was asked */
     const char *undo;     /* the id of the record that takes the write back */
     const char *undoes;   /* db_undo: the id of the record that it uses */
-    const char **notices; /* sentences for standard error, and "notices" in the answer */
-    size_t notice_count;
-    Messages messages; /* the server's */
+    Names notices;        /* sentences for standard error, and "notices" in the answer */
+    Messages messages;    /* the server's */
 } Answer;
 
 struct Job {

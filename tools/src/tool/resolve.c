@@ -146,9 +146,7 @@ static Profile resolve_in_force(Call *call, const Context *context, const Known 
 }
 
 static void resolve_add_notice(Call *call, Discovery *all, const char *sentence) {
-    const char **notice = ARENA_PUSH(&call->arena, all->notices, all->notice_count);
-    if (notice)
-        *notice = arena_string(&call->arena, str_of(sentence));
+    names_add(&call->arena, &all->notices, arena_string(&call->arena, str_of(sentence)));
 }
 
 static void resolve_list(Call *call, const Context *context, const ProfileCache *cache, Discovery *all) {
@@ -172,8 +170,8 @@ static void resolve_list(Call *call, const Context *context, const ProfileCache 
                                             "still hold for that server.",
                                             target_describe(&call->arena, &entry->target), entry->found_as));
     }
-    for (size_t i = 0; i < cache->found.notice_count; i++)
-        resolve_add_notice(call, all, cache->found.notices[i]);
+    for (size_t i = 0; i < cache->found.notices.count; i++)
+        resolve_add_notice(call, all, cache->found.notices.items[i]);
 }
 
 bool resolve_all(Call *call, const Context *context, Discovery *all) {

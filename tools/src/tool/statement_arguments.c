@@ -35,10 +35,8 @@ static bool statement_expand_shell(Job *job) {
         if (rival && given != query && !argument_is_idle(given) && !str_equal(given->text, rival->text))
             return call_fail(call, ERROR_VALIDATION, "A query in shell syntax says it all. Leave that argument out.",
                              "\"%s\" differs from what the query says", call_argument_name(call, given->key.ptr));
-        if (!rival) {
-            json_add_key(&merged, given->key.ptr);
-            json_add_value(&merged, given);
-        }
+        if (!rival)
+            json_add_value_member(&merged, given->key.ptr, given);
     }
     buffer_add_char(&merged, '}');
     written = json_parse(&call->arena, buffer_text(&merged), NULL);

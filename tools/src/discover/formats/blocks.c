@@ -158,9 +158,9 @@ static Str blocks_either(BlockSearch *search, const Block *block, Field field, F
 static void blocks_finish(BlockSearch *search, const Block *block, Mention *mention) {
     Scan *scan = search->scan;
     Target *target = &mention->target;
-    if (target->engine == ENGINE_FOREIGN || (target->engine == ENGINE_SQLITE && search->rules.is_in_container))
+    if (target->engine == ENGINE_FOREIGN || (engine_in(target->engine, ON_FILES) && search->rules.is_in_container))
         return;
-    if (target->engine != ENGINE_SQLITE) {
+    if (!engine_in(target->engine, ON_FILES)) {
         bool is_root = !block->fields[FIELD_USER] && !block->fields[FIELD_PASSWORD];
         if (!target->user)
             address_set(scan, mention, FIELD_USER, blocks_either(search, block, FIELD_USER, FIELD_ROOT_USER));
@@ -220,18 +220,18 @@ static void blocks_add_whole(BlockSearch *search, const WholeConnection *whole) 
 /* The file that a block names, if it is a SQLite database; otherwise ptr is NULL. */
 static Str blocks_file(BlockSearch *search, const Block *block, EngineId engine) {
     static const Field fields[] = { FIELD_URL, FIELD_PATH, FIELD_DATABASE, FIELD_NAME };
-    bool may_be = engine == ENGINE_SQLITE || (engine == ENGINE_UNKNOWN && block->is_about_database);
+    bool may_be = engine_in(engine, ON_FILES) || (engine == ENGINE_UNKNOWN && block->is_about_database);
     for (size_t i = 0; may_be && i < COUNT_OF(fields); i++) {
         Variable *variable = block->fields[fields[i]];
         Str value = blocks_value(search, variable);
         bool is_file = word_is_in(value, blocks_file_names);
         if (variable && !variable->is_claimed && !str_contains(value, "://") &&
-            (is_file || (block->fields[FIELD_DRIVER] && engine == ENGINE_SQLITE && value.len &&
+            (is_file || (block->fields[FIELD_DRIVER] && engine_in(engine, ON_FILES) && value.len &&
                          (fields[i] != FIELD_URL || template_is_known(value)))))
             return value;
     }
     const Variable *driver = block->fields[FIELD_DRIVER];
-    bool is_laravel = engine == ENGINE_SQLITE && driver && str_is(driver->key, "DB_CONNECTION");
+    bool is_laravel = engine_in(engine, ON_FILES) && driver && str_is(driver->key, "DB_CONNECTION");
     return is_laravel ? STR("database/database.sqlite") : (Str){ NULL, 0 };
 }
 
@@ -264,7 +264,7 @@ static void blocks_add_split(BlockSearch *search, const Block *block) {
     else if (!host.len && engine != ENGINE_REDIS && block->fields[FIELD_PORT])
         host = blocks_value(search, block->fields[FIELD_PATH]); /* gin-vue-admin and its many copies */
     /* The URL of a product that we have no driver for. */
-    if (file.ptr || engine == ENGINE_SQLITE || word_is_in(url, "jdbc:* r2dbc:* *://*") || str_contains(host, "://"))
+    if (file.ptr || engine_in(engine, ON_FILES) || word_is_in(url, "jdbc:* r2dbc:* *://*") || str_contains(host, "://"))
         return;
     bool has_login = block->fields[FIELD_USER] || block->fields[FIELD_PASSWORD] || block->fields[FIELD_ROOT_PASSWORD];
     bool has_more = has_login || block->fields[FIELD_PORT];

@@ -62,7 +62,7 @@ static EngineId container_engine_in_name(Str name) {
                  !word_is_in(word, "server stack community enterprise atlas ha rs free xe alpine db database repmgr"))
             engine = ENGINE_UNKNOWN;
     }
-    return engine == ENGINE_SQLITE ? ENGINE_UNKNOWN : engine;
+    return engine_in(engine, ON_FILES) ? ENGINE_UNKNOWN : engine;
 }
 
 static EngineId container_engine(const Container *container) {

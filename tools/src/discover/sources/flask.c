@@ -82,7 +82,7 @@ static void flask_add_class(Flask *flask, Str head, Str body) {
 
 /* Flask-SQLAlchemy keeps a file that is named without a folder in "instance". */
 static void flask_move_to_instance(Scan *scan, const char *base, Target *target) {
-    if (target->engine != ENGINE_SQLITE || !target->database || path_real(scan->arena, target->database))
+    if (!engine_in(target->engine, ON_FILES) || !target->database || path_real(scan->arena, target->database))
         return;
     const char *moved =
         path_join(scan->arena, path_join(scan->arena, base, "instance"), path_name(target->database).ptr);

@@ -11,8 +11,7 @@ enum { WRANGLER_BLOCK = 64, WRANGLER_DIGEST = 32, WRANGLER_HALF = 16 };
 
 static void wrangler_add_digest(Buffer *bytes, Str message, size_t count) {
     Sha256 digest = sha256_of(message);
-    for (size_t i = 0; i < count; i++)
-        buffer_add_char(bytes, (char)(char_hex_value(digest.hex[2 * i]) * 16 + char_hex_value(digest.hex[2 * i + 1])));
+    text_add_unhexed(bytes, (Str){ digest.hex, 2 * count });
 }
 
 /* The first half of HMAC-SHA-256 (RFC 2104), under the digest of the namespace. A build may have no OpenSSL. */

@@ -149,8 +149,7 @@ static void catalog_take_column(Catalog *catalog, CatalogTable *table, CatalogCe
 }
 
 static void catalog_add_key_column(Catalog *catalog, CatalogTable *table, const char *name) {
-    if (!names_contain(table->primary_key, name))
-        names_add(catalog->arena, &table->primary_key, name);
+    names_add_once(catalog->arena, &table->primary_key, name);
 }
 
 static void catalog_take_key_column(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {

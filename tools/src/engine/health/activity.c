@@ -55,8 +55,7 @@ void activity_take_waits(Checkup *checkup, ServerSessions *sessions, const Rows 
         waiter->is_waiting = true;
         waiter->wanted = arena_printf(checkup->arena, "%s%s%s", row_text(row, "mode").ptr, names_table ? " on " : "",
                                       names_table ? table : "");
-        if (!names_contain(waiter->blockers, blocker))
-            names_add(checkup->arena, &waiter->blockers, blocker);
+        names_add_once(checkup->arena, &waiter->blockers, blocker);
     }
 }
 

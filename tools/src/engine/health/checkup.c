@@ -25,8 +25,8 @@ bool checkup_ask(Checkup *checkup, Statement statement, const char *lack, Rows *
     return false;
 }
 
-bool checkup_ask_sql(Checkup *checkup, const char *sql, const char *lack, Rows *rows) {
-    return checkup_ask(checkup, (Statement){ .text = str_of(sql) }, lack, rows);
+bool checkup_ask_text(Checkup *checkup, const char *statement, const char *lack, Rows *rows) {
+    return checkup_ask(checkup, (Statement){ .text = str_of(statement) }, lack, rows);
 }
 
 double checkup_number(const Row *row, const char *column) {
@@ -48,10 +48,10 @@ const char *checkup_redact(Checkup *checkup, Statement statement) {
     Buffer redacted = { .arena = checkup->arena };
     statement.engine = checkup->session->target->engine;
     classify_add_redacted(&redacted, &statement);
-    Str whole = buffer_text(&redacted), shown = utf8_prefix(whole, CHECKUP_STATEMENT_CHARS);
+    Str whole = buffer_text(&redacted);
     if (mask_hides_any_in(checkup->session, whole.ptr))
         return "(withheld)";
-    return shown.len ? arena_printf(checkup->arena, "%.*s%s", STR_ARG(shown), shown.len < whole.len ? "…" : "") : NULL;
+    return whole.len ? text_excerpt(checkup->arena, whole, CHECKUP_STATEMENT_CHARS) : NULL;
 }
 
 const char *checkup_size(Arena *arena, double bytes) {

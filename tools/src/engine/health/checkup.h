@@ -57,7 +57,7 @@ INTERNAL void checkup_add(Checkup *, Finding);
 /* Reads past the masks, so the caller answers for what it shows. If the server refuses, there are no rows, the result
  * is false, and the call goes on; `lack`, unless it is NULL, is then noted with the server's reason. */
 INTERNAL bool checkup_ask(Checkup *, Statement, const char *lack, Rows *);
-INTERNAL bool checkup_ask_sql(Checkup *, const char *sql, const char *lack, Rows *);
+INTERNAL bool checkup_ask_text(Checkup *, const char *statement, const char *lack, Rows *);
 
 /* 0 for NULL and for a column that is not there. */
 INTERNAL double checkup_number(const Row *, const char *column);

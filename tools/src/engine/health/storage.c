@@ -143,7 +143,7 @@ static void storage_look_up_key(Checkup *checkup, const CatalogTable *table, Sto
         return;
     const char *sql = arena_printf(checkup->arena, "SELECT max(%s) AS value FROM %s",
                                    sql_name(checkup->arena, checkup->catalog.engine, column->name), table->label);
-    if (checkup_ask_sql(checkup, sql, NULL, &rows) && rows.count)
+    if (checkup_ask_text(checkup, sql, NULL, &rows) && rows.count)
         storage_judge_key(checkup, (StorageKey){ table, column, .value = checkup_number(rows.items, "value") }, widen);
 }
 

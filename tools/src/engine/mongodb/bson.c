@@ -79,16 +79,6 @@ void mongodb_add_value(Buffer *out, const char *key, MongodbValue value) {
     buffer_add(out, value.bytes);
 }
 
-bool mongodb_add_unhexed(Buffer *out, Str digits) {
-    for (; digits.len >= 2; digits = str_skip(digits, 2)) {
-        int high = char_hex_value(digits.ptr[0]), low = char_hex_value(digits.ptr[1]);
-        if (high < 0 || low < 0)
-            return false;
-        buffer_add_char(out, (char)(high * 16 + low));
-    }
-    return digits.len == 0;
-}
-
 bool mongodb_find(const bson_t *document, const char *path, bson_iter_t *found) {
     bson_iter_t top;
     return bson_iter_init(&top, document) && bson_iter_find_descendant(&top, path, found);

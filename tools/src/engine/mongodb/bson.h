@@ -41,9 +41,6 @@ INTERNAL void mongodb_add_boolean(Buffer *, const char *key, bool);
 INTERNAL void mongodb_add_string(Buffer *, const char *key, const char *text);
 INTERNAL void mongodb_add_value(Buffer *, const char *key, MongodbValue);
 
-/* Appends the bytes that hex digits stand for; false if they are anything else. */
-INTERNAL bool mongodb_add_unhexed(Buffer *, Str digits);
-
 /* Reading. A path has dots between its keys; what is not there is 0, NULL or false. */
 INTERNAL bool mongodb_find(const bson_t *, const char *path, bson_iter_t *found);
 INTERNAL int64_t mongodb_integer_at(const bson_t *, const char *path);

@@ -333,7 +333,7 @@ static void catalog_mongo_list_databases(Catalog *catalog, Names *others) {
         return;
     const Json *databases = json_parse(catalog->arena, row_text(rows.items, "databases"), NULL);
     JSON_EACH (database, databases) {
-        Str name = str_of(json_string(json_get(database, "name")));
+        Str name = json_get_string(database, "name");
         if (!words_contain("admin config local", name) && !str_equal(name, str_of(catalog->session->target->database)))
             names_add(catalog->arena, others, name.ptr);
     }

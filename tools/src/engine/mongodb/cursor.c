@@ -50,7 +50,7 @@ bool mongodb_cursor_read(MongodbTask *task, MongodbValue *values, size_t count) 
     bson_t document;
     bson_iter_t at;
     if (cursor.len <= MONGODB_SEAL_DIGITS || cursor.len > MONGODB_SEAL_DIGITS + 2 * MONGODB_CURSOR_MAX_BYTES ||
-        !mongodb_add_unhexed(&content, str_skip(cursor, MONGODB_SEAL_DIGITS)))
+        !text_add_unhexed(&content, str_skip(cursor, MONGODB_SEAL_DIGITS)))
         return mongodb_cursor_refuse(task);
     Sha256 seal = mongodb_cursor_seal(task, buffer_text(&content));
     if (memcmp(seal.hex, cursor.ptr, MONGODB_SEAL_DIGITS) != 0 || !mongodb_view(buffer_text(&content), &document) ||

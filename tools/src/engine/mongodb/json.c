@@ -136,7 +136,7 @@ static bool ejson_decimal(Call *call, Buffer *out, const Json *value) {
 
 static bool ejson_object_id(Call *call, Buffer *out, const Json *value) {
     (void)call;
-    return json_is(value, JSON_STRING) && value->text.len == 24 && mongodb_add_unhexed(out, value->text);
+    return json_is(value, JSON_STRING) && value->text.len == 24 && text_add_unhexed(out, value->text);
 }
 
 static bool ejson_date(Call *call, Buffer *out, const Json *value) {
@@ -196,7 +196,7 @@ static bool ejson_uuid(Call *call, Buffer *out, const Json *value) {
     buffer_add_char(out, BSON_SUBTYPE_UUID);
     size_t start = out->len;
     for (Str rest = str_of(json_string(value)), group; str_next_field(&rest, '-', &group);)
-        if (!mongodb_add_unhexed(out, group))
+        if (!text_add_unhexed(out, group))
             return false;
     return out->len - start == 16;
 }

@@ -3,18 +3,14 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "connection/host.h"
+#include "connection/uri.h"
 
 #include <stdlib.h>
 #include <sys/un.h>
 
 static void mongodb_uri_add_escaped(Buffer *uri, const char *before, const char *text) {
     buffer_add_string(uri, before);
-    for (; *text; text++) {
-        if (char_is_letter(*text) || char_is_digit(*text) || strchr("-._", *text))
-            buffer_add_char(uri, *text);
-        else
-            buffer_printf(uri, "%%%02X", (unsigned char)*text);
-    }
+    uri_add_encoded(uri, text, "");
 }
 
 static void mongodb_uri_add_authority(Buffer *uri, const Target *target) {

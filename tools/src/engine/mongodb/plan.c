@@ -1,5 +1,4 @@
 /* MongoDB's plan: the winning stages as a tree, without the rejected plans and the planner's bookkeeping. */
-#include "base/number.h"
 #include "engine/mongodb/engine.h"
 
 #ifndef AGENTDB_OMIT_MONGODB
@@ -37,7 +36,7 @@ bool plan_admit_in_mongodb(Call *call, Statement *statement) {
 
 static const char *plan_mongo_line(Arena *arena, const Json *stage, int indent) {
     Buffer line = { .arena = arena };
-    buffer_printf(&line, "%*s%s", indent, "", str_of(json_string(json_get(stage, "stage"))).ptr);
+    buffer_printf(&line, "%*s%s", indent, "", json_get_string(stage, "stage").ptr);
     JSON_EACH (member, stage)
         if (!words_contain(PLAN_MONGO_BRANCHES " " PLAN_MONGO_NOISE, member->key)) {
             buffer_printf(&line, "%s%s: ", line.len > (size_t)indent ? " " : "", member->key.ptr);
@@ -50,7 +49,7 @@ static const char *plan_mongo_line(Arena *arena, const Json *stage, int indent) 
 static const char *plan_mongo_collection(const QueryPlan *plan, const Json *stage) {
     Str database, name;
     for (; stage; stage = stage->parent)
-        if (str_cut(str_of(json_string(json_get(stage, "namespace"))), '.', &database, &name))
+        if (str_cut(json_get_string(stage, "namespace"), '.', &database, &name))
             return name.ptr;
     return plan->statement->mongo.collection;
 }
@@ -82,23 +81,17 @@ static void plan_mongo_add_scan(QueryPlan *plan, const Json *stage) {
         plan_propose_index(plan, scan, table, filter);
 }
 
-static double plan_mongo_number(const Json *node, const char *key) {
-    const Json *value = json_get(node, key);
-    double number;
-    return value && number_to_double(value->text, &number) ? number : -1;
-}
-
 /* A stage's time includes that of the stage before it. In a pipeline that is the one above, so it is taken off here. */
 static void plan_mongo_add_step(QueryPlan *plan, const Json *node, const char *stage, int indent) {
     PlanStep step = { .text = stage ? stage : node->first->key.ptr,
                       .depth = (size_t)indent,
                       .estimated_rows = -1,
                       .loops = 1,
-                      .rows = plan_mongo_number(node, "nReturned"),
-                      .ms = plan_mongo_number(node, "executionTimeMillisEstimate") };
+                      .rows = json_get_number(node, "nReturned", -1),
+                      .ms = json_get_number(node, "executionTimeMillisEstimate", -1) };
     double total = step.ms;
     for (const Json *before = stage ? node : node->parent->first; before != node; before = before->next)
-        step.ms = total - plan_mongo_number(before, "executionTimeMillisEstimate");
+        step.ms = total - json_get_number(before, "executionTimeMillisEstimate", -1);
     plan->timing.ms = total > plan->timing.ms ? total : plan->timing.ms;
     if (total >= 0)
         timing_add_step(plan->arena, &plan->timing, step);
@@ -112,8 +105,8 @@ static void plan_mongo_add_stages(QueryPlan *plan, const Json *node, int indent)
         names_add(plan->arena, &plan->lines, plan_mongo_line(plan->arena, node, indent));
     if (has_line && node->first)
         plan_mongo_add_step(plan, node, stage, indent);
-    if (plan_mongo_number(node, "executionTimeMillis") > plan->timing.ms)
-        plan->timing.ms = plan_mongo_number(node, "executionTimeMillis");
+    if (json_get_number(node, "executionTimeMillis", -1) > plan->timing.ms)
+        plan->timing.ms = json_get_number(node, "executionTimeMillis", -1);
     if (str_is(str_of(stage), "COLLSCAN"))
         plan_mongo_add_scan(plan, node);
     bool holds_only_stages = node->type == JSON_ARRAY || str_is(node->key, "shards");

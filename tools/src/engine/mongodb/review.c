@@ -10,8 +10,8 @@
 enum { REVIEW_MOST_NAMES = 32 };
 
 static void review_keep(Arena *arena, Names *names, const char *name) {
-    if (name && names->count < REVIEW_MOST_NAMES && !names_contain(*names, name))
-        names_add(arena, names, name);
+    if (name && names->count < REVIEW_MOST_NAMES)
+        names_add_once(arena, names, name);
 }
 
 /* ---- Fields */

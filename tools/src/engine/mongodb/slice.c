@@ -10,8 +10,7 @@ static void slice_add_regex(Buffer *out, Str part) {
         buffer_add_string(&pattern, part.ptr[i] && strchr("\\^$.|?*+()[]{}", part.ptr[i]) ? "\\" : "");
         buffer_add_char(&pattern, part.ptr[i]);
     }
-    json_add_key(out, "$regex");
-    json_add_string(out, buffer_text(&pattern));
+    json_add_text_member(out, "$regex", buffer_text(&pattern));
     json_add_string_member(out, "$options", "i");
 }
 
@@ -60,8 +59,7 @@ void slice_add_mongodb(const Catalog *catalog, const CatalogTable *table, Slice 
     json_add_string_member(arguments, "query", slice_filter_document(catalog->arena, slice).ptr);
     json_add_string_member(arguments, "collection", table->name);
     if (slice->order) {
-        json_add_key(arguments, "sort");
-        buffer_add_char(arguments, '{');
+        json_open_object(arguments, "sort");
         json_add_string(arguments, str_of(slice->order));
         buffer_add_string(arguments, slice->descends ? ":-1}" : ":1}");
     }

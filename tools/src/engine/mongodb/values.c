@@ -45,19 +45,9 @@ static bool mongodb_plain_value(const bson_iter_t *at, NumberText *room, Value *
     }
 }
 
-static void mongodb_show_text(Buffer *out, Str text) {
-    if (utf8_is_valid(text)) {
-        json_add_string(out, text);
-        return;
-    }
-    buffer_add(out, STR("\"\\\\x"));
-    buffer_add_hex(out, text);
-    buffer_add_char(out, '"');
-}
-
 static void mongodb_show_member(Buffer *out, const char *key, Str text) {
     json_add_key(out, key);
-    mongodb_show_text(out, text);
+    json_add_string_or_hex(out, text);
 }
 
 static void mongodb_show_object_id(Buffer *out, const bson_oid_t *id) {
@@ -163,7 +153,7 @@ static bool mongodb_show_value(Buffer *out, bson_iter_t *at, int depth) {
     NumberText number;
     Value plain;
     if (mongodb_plain_value(at, &number, &plain)) {
-        (plain.kind == VALUE_TEXT ? mongodb_show_text : buffer_add)(out, plain.text);
+        (plain.kind == VALUE_TEXT ? json_add_string_or_hex : buffer_add)(out, plain.text);
         return true;
     }
     const bson_value_t *any = bson_iter_value(at);
@@ -186,7 +176,7 @@ static bool mongodb_show_document(Buffer *out, const uint8_t *bytes, size_t size
     while (bson_iter_next(&at)) {
         json_add_comma(out);
         if (!is_array) {
-            mongodb_show_text(out, str_of(bson_iter_key(&at)));
+            json_add_string_or_hex(out, str_of(bson_iter_key(&at)));
             buffer_add_char(out, ':');
         }
         if (!mongodb_show_value(out, &at, depth + 1))

@@ -15,7 +15,7 @@ static Str my_grant_read_item(Tokenizer *tokenizer, Token *token) {
     for (int depth = 0;
          token->kind != TOKEN_END && (depth || !(token->kind == TOKEN_COMMA || token_in(token, "on to")));
          tokenizer_next(tokenizer, token))
-        depth += (token->kind == TOKEN_OPEN) - (token->kind == TOKEN_CLOSE);
+        depth += token_nesting(token);
     return item;
 }
 

@@ -16,7 +16,7 @@
 /* Whether performance_schema is on. If not, that is noted, after `purpose`. */
 static bool health_my_counts(Checkup *checkup, const char *purpose) {
     Rows rows;
-    bool is_on = checkup_ask_sql(checkup, "SELECT @@performance_schema AS is_on", NULL, &rows) && rows.count &&
+    bool is_on = checkup_ask_text(checkup, "SELECT @@performance_schema AS is_on", NULL, &rows) && rows.count &&
                  checkup_flag(rows.items, "is_on");
     if (!is_on && purpose)
         CHECKUP_NOTE(checkup,
@@ -28,7 +28,7 @@ static bool health_my_counts(Checkup *checkup, const char *purpose) {
 
 static double health_my_uptime(Checkup *checkup) {
     Rows rows;
-    bool is_known = checkup_ask_sql(checkup, "SHOW GLOBAL STATUS LIKE 'Uptime'", NULL, &rows) && rows.count;
+    bool is_known = checkup_ask_text(checkup, "SHOW GLOBAL STATUS LIKE 'Uptime'", NULL, &rows) && rows.count;
     return is_known ? checkup_number(rows.items, "Value") : 0;
 }
 
@@ -85,16 +85,16 @@ static bool health_my_check_sessions(Checkup *checkup) {
     if (!sees_all)
         CHECKUP_NOTE(checkup, "This role lacks the PROCESS privilege, so it is shown only its own sessions, and no "
                               "transactions or locks.");
-    checkup_ask_sql(checkup, sees_all ? health_my_all_sessions : HEALTH_MY_SESSIONS("", ""),
-                    "The sessions could not be read.", &rows);
+    checkup_ask_text(checkup, sees_all ? health_my_all_sessions : HEALTH_MY_SESSIONS("", ""),
+                     "The sessions could not be read.", &rows);
     activity_take_sessions(checkup, &sessions, &rows);
     if (!sees_all)
         return activity_judge(checkup, &sessions);
     bool counts = health_my_counts(checkup, is_mariadb ? NULL : "Who blocks whom");
     if ((is_mariadb || counts) &&
-        checkup_ask_sql(checkup, is_mariadb ? health_mariadb_row_waits : health_mysql_row_waits, lack, &rows))
+        checkup_ask_text(checkup, is_mariadb ? health_mariadb_row_waits : health_mysql_row_waits, lack, &rows))
         activity_take_waits(checkup, &sessions, &rows);
-    if (counts && checkup_ask_sql(checkup, health_my_table_waits, is_mariadb ? lack : NULL, &rows))
+    if (counts && checkup_ask_text(checkup, health_my_table_waits, is_mariadb ? lack : NULL, &rows))
         activity_take_waits(checkup, &sessions, &rows);
     return activity_judge(checkup, &sessions);
 }
@@ -114,7 +114,7 @@ static bool health_my_check_slow(Checkup *checkup) {
     size_t count = 0;
     Rows rows;
     if (!health_my_counts(checkup, "This check") ||
-        !checkup_ask_sql(checkup, digests, "This check takes SELECT on performance_schema.", &rows))
+        !checkup_ask_text(checkup, digests, "This check takes SELECT on performance_schema.", &rows))
         return false;
     for (const Row *row = rows.items; row && row < rows.items + rows.count && ARENA_PUSH(arena, costs, count); row++)
         costs[count - 1] =
@@ -123,9 +123,9 @@ static bool health_my_check_slow(Checkup *checkup) {
                              checkup_redact(checkup, (Statement){ .text = row_text(row, "statement") }),
                              checkup_number(row, "calls"), checkup_number(row, "total_ms") };
     checkup_add_costs(checkup, costs, count);
-    if (checkup_ask_sql(checkup,
-                        "SELECT 1 FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST IS NULL",
-                        NULL, &rows) &&
+    if (checkup_ask_text(checkup,
+                         "SELECT 1 FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST IS NULL",
+                         NULL, &rows) &&
         rows.count)
         CHECKUP_NOTE(checkup, "The server's table of statements is full, so newer ones are missing. An administrator "
                               "empties it with TRUNCATE performance_schema.events_statements_summary_by_digest.");
@@ -145,7 +145,7 @@ static bool health_my_check_indexes(Checkup *checkup) {
         "performance_schema.table_io_waits_summary_by_index_usage WHERE INDEX_NAME IS NOT NULL AND COUNT_STAR = 0 "
         "AND " HEALTH_MY_IS_HERE("OBJECT_SCHEMA") " ORDER BY 2, 3",
         health_my_uptime(checkup));
-    checkup_ask_sql(checkup, idle, "Finding unused indexes takes SELECT on performance_schema.", &rows);
+    checkup_ask_text(checkup, idle, "Finding unused indexes takes SELECT on performance_schema.", &rows);
     indexes_judge_idle_rows(checkup, &rows);
     return true;
 }
@@ -194,9 +194,9 @@ static bool health_my_check_storage(Checkup *checkup) {
             "TABLE_SCHEMA") ") t ON home = TABLE_SCHEMA AND name = TABLE_NAME "
                             "WHERE EXTRA LIKE '%auto_increment%' AND " HEALTH_MY_IS_HERE("TABLE_SCHEMA");
     Rows rows;
-    checkup_ask_sql(checkup, sizes, "The sizes could not be read.", &rows);
+    checkup_ask_text(checkup, sizes, "The sizes could not be read.", &rows);
     storage_judge_size_rows(checkup, &rows, "OPTIMIZE TABLE");
-    checkup_ask_sql(checkup, counters, "The counters could not be read.", &rows);
+    checkup_ask_text(checkup, counters, "The counters could not be read.", &rows);
     return storage_judge_keys(checkup, &rows, health_my_widen);
 }
 

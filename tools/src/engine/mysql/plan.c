@@ -32,28 +32,23 @@ static void plan_my_find_scan(QueryPlan *plan, const Row *row) {
 
 /* ---- Real rows and times */
 
-static double plan_my_number(const Json *node, const char *key) {
-    const Json *value = json_get(node, key);
-    double number;
-    return value && number_to_double(value->text, &number) ? number : 0;
-}
-
 /* MariaDB's JSON, as a line for each block, sort and table. The parser's limit on depth bounds the recursion. */
 static void plan_mariadb_add_steps(QueryPlan *plan, const Json *node, size_t depth) {
     const char *table = json_string(json_get(node, "table_name")), *key = json_string(json_get(node, "key"));
     bool is_step = json_get(node, "r_loops") && (table || words_contain("query_block filesort", node->key));
     if (is_step) {
-        const char *access = str_of(json_string(json_get(node, "access_type"))).ptr,
+        const char *access = json_get_string(node, "access_type").ptr,
                    *condition = json_string(json_get(node, "attached_condition"));
         PlanStep step = { .text = table ? arena_printf(plan->arena, "%s of %s%s%s", access, table, key ? " using " : "",
                                                        key ? key : "")
                                         : node->key.ptr,
                           .depth = depth,
-                          .estimated_rows = json_get(node, "rows") ? plan_my_number(node, "rows") : -1,
-                          .rows = plan_my_number(node, table ? "r_rows" : "r_output_rows"),
-                          .loops = plan_my_number(node, "r_loops"),
-                          .ms = plan_my_number(node, "r_total_time_ms") + plan_my_number(node, "r_table_time_ms") +
-                                plan_my_number(node, "r_other_time_ms") };
+                          .estimated_rows = json_get(node, "rows") ? json_get_number(node, "rows", 0) : -1,
+                          .rows = json_get_number(node, table ? "r_rows" : "r_output_rows", 0),
+                          .loops = json_get_number(node, "r_loops", 0),
+                          .ms = json_get_number(node, "r_total_time_ms", 0) +
+                                json_get_number(node, "r_table_time_ms", 0) +
+                                json_get_number(node, "r_other_time_ms", 0) };
         Buffer line = { .arena = plan->arena };
         buffer_printf(&line, "%*s%s", 2 * (int)depth, "", step.text);
         JSON_EACH (figure, node)

@@ -13,10 +13,7 @@ static bool role_my_only_reads(Str privilege) {
         "PROCESS",       "LOCK TABLES",     "REPLICATION CLIENT",  "REPLICATION SLAVE",       "BINLOG MONITOR",
         "SLAVE MONITOR", "REPLICA MONITOR", "SHOW CREATE ROUTINE", "CREATE TEMPORARY TABLES",
     };
-    for (size_t i = 0; i < COUNT_OF(harmless); i++)
-        if (str_is(privilege, harmless[i]))
-            return true;
-    return false;
+    return STR_IS_AMONG(privilege, harmless);
 }
 
 static void role_my_judge_grant(Role *role, const MyGrant *grant, Str active_roles) {

@@ -5,13 +5,6 @@
 #include "base/text.h"
 #include "connection/host.h"
 
-static bool oracle_is_word(Str text, const char *punctuation) {
-    for (size_t i = 0; i < text.len; i++)
-        if (!char_is_letter(text.ptr[i]) && !char_is_digit(text.ptr[i]) && !strchr(punctuation, text.ptr[i]))
-            return false;
-    return text.len > 0;
-}
-
 static bool oracle_is_quotable(Str text, const char *reserved) {
     for (size_t i = 0; i < text.len; i++)
         if ((unsigned char)text.ptr[i] < ' ' || strchr(reserved, text.ptr[i]))
@@ -44,7 +37,7 @@ static bool oracle_add_addresses(Buffer *out, Call *call, const Target *target, 
 static bool oracle_add_service(Buffer *out, Call *call, const Target *target) {
     Str service, server_kind; /* as in SHOP:pooled; a pooled server would pass its session on */
     str_cut(str_of(target->database), ':', &service, &server_kind);
-    if (!oracle_is_word(service, "_.$#-"))
+    if (!service.len || !str_is_word(service, "_.$#-"))
         return target_fail(call, target, service.len ? "the service name is malformed" : "no service is named",
                            "Put the service after the port, as in oracle://HOST:1521/FREEPDB1.");
     buffer_printf(out, "(CONNECT_DATA=(%s=%.*s))", target->is_sid ? "SID" : "SERVICE_NAME", STR_ARG(service));

@@ -4,7 +4,6 @@
 #ifndef AGENTDB_OMIT_ORACLE
 
 #include "engine/plan/sql.h"
-#include "guard/sql/names.h"
 
 bool plan_of_oracle(QueryPlan *plan) {
     if (plan->is_timed)

@@ -47,7 +47,6 @@ static bool oracle_param_from_number(Call *call, OracleParam *param, Str digits)
 }
 
 static bool oracle_param_from_json(Call *call, OracleParam *param, const Json *value) {
-    Buffer compact = { .arena = &call->arena };
     switch (value->type) {
     case JSON_FALSE: return oracle_param_from_number(call, param, STR("0"));
     case JSON_TRUE: return oracle_param_from_number(call, param, STR("1"));
@@ -55,10 +54,7 @@ static bool oracle_param_from_json(Call *call, OracleParam *param, const Json *v
     case JSON_NULL: oracle_param_from_text(&call->arena, param, STR("")); break;
     case JSON_STRING: oracle_param_from_text(&call->arena, param, value->text); break;
     case JSON_ARRAY:
-    case JSON_OBJECT:
-        json_add_value(&compact, value);
-        oracle_param_from_text(&call->arena, param, buffer_text(&compact));
-        break;
+    case JSON_OBJECT: oracle_param_from_text(&call->arena, param, json_compact(&call->arena, value)); break;
     }
     return call_ok(call);
 }

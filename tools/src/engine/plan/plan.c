@@ -74,8 +74,8 @@ void plan_propose_index(QueryPlan *plan, PlanScan *scan, const CatalogTable *tab
     Names columns = { 0 };
     for (size_t i = 0; i <= filter.equal.count && columns.count < PLAN_MOST_INDEXED; i++) {
         const char *name = i < filter.equal.count ? filter.equal.items[i] : filter.range;
-        if (name && !names_contain(columns, name) && !mask_covers(plan->session, table->home, table->name, name))
-            names_add(plan->arena, &columns, name);
+        if (name && !mask_covers(plan->session, table->home, table->name, name))
+            names_add_once(plan->arena, &columns, name);
     }
     bool exists =
         !columns.count || (table->primary_key.count == 1 && names_contain(columns, table->primary_key.items[0]));

@@ -42,10 +42,10 @@ static void health_pg_note_unseen(Checkup *checkup, const Rows *rows) {
 static bool health_pg_check_sessions(Checkup *checkup) {
     ServerSessions sessions = { 0 };
     Rows rows;
-    checkup_ask_sql(checkup, health_pg_sessions, "It takes SELECT on pg_stat_activity.", &rows);
+    checkup_ask_text(checkup, health_pg_sessions, "It takes SELECT on pg_stat_activity.", &rows);
     health_pg_note_unseen(checkup, &rows);
     activity_take_sessions(checkup, &sessions, &rows);
-    checkup_ask_sql(checkup, health_pg_waits, "It takes SELECT on pg_locks.", &rows);
+    checkup_ask_text(checkup, health_pg_waits, "It takes SELECT on pg_locks.", &rows);
     activity_take_waits(checkup, &sessions, &rows);
     return activity_judge(checkup, &sessions);
 }
@@ -60,7 +60,7 @@ static bool health_pg_check_sessions(Checkup *checkup) {
 static bool health_pg_check_slow(Checkup *checkup) {
     Arena *arena = checkup->arena;
     Rows rows;
-    if (!checkup_ask_sql(
+    if (!checkup_ask_text(
             checkup, "SELECT extnamespace::regnamespace AS home FROM pg_extension WHERE extname = 'pg_stat_statements'",
             HEALTH_PG_NEEDS_EXTENSION, &rows))
         return false;
@@ -69,7 +69,7 @@ static bool health_pg_check_slow(Checkup *checkup) {
         return true;
     }
     const char *home = row_text(rows.items, "home").ptr;
-    if (!checkup_ask_sql(
+    if (!checkup_ask_text(
             checkup,
             arena_printf(arena,
                          "SELECT query, pg_get_userbyid(userid) AS login, calls, total_exec_time, true AS is_here, "
@@ -89,12 +89,12 @@ static bool health_pg_check_slow(Checkup *checkup) {
                                                 checkup_redact(checkup, (Statement){ .text = row_text(row, "query") }),
                                                 checkup_number(row, "calls"), checkup_number(row, "total_exec_time") };
     checkup_add_costs(checkup, costs, count);
-    if (checkup_ask_sql(checkup,
-                        arena_printf(arena,
-                                     "SELECT extract(epoch FROM now() - stats_reset) AS seconds "
-                                     "FROM %s.pg_stat_statements_info",
-                                     home),
-                        NULL, &rows) &&
+    if (checkup_ask_text(checkup,
+                         arena_printf(arena,
+                                      "SELECT extract(epoch FROM now() - stats_reset) AS seconds "
+                                      "FROM %s.pg_stat_statements_info",
+                                      home),
+                         NULL, &rows) &&
         rows.count)
         CHECKUP_NOTE(checkup, "The statistics are %s old.",
                      checkup_duration(arena, checkup_number(rows.items, "seconds")));
@@ -112,7 +112,7 @@ static bool health_pg_check_indexes(Checkup *checkup) {
         "FROM pg_stat_user_indexes s JOIN pg_class c ON c.oid = s.indexrelid WHERE idx_scan = 0 ORDER BY 4 DESC, 3";
     Rows rows;
     if (indexes_judge(checkup) &&
-        checkup_ask_sql(checkup, idle, "Finding unused indexes takes SELECT on pg_stat_user_indexes.", &rows))
+        checkup_ask_text(checkup, idle, "Finding unused indexes takes SELECT on pg_stat_user_indexes.", &rows))
         indexes_judge_idle_rows(checkup, &rows);
     return true;
 }
@@ -162,9 +162,9 @@ static bool health_pg_check_storage(Checkup *checkup) {
         "LEFT JOIN pg_namespace n ON n.oid = c.relnamespace "
         "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = d.refobjsubid";
     Rows rows;
-    checkup_ask_sql(checkup, sizes, "Sizes take SELECT on pg_stat_user_tables.", &rows);
+    checkup_ask_text(checkup, sizes, "Sizes take SELECT on pg_stat_user_tables.", &rows);
     storage_judge_size_rows(checkup, &rows, "VACUUM (ANALYZE)");
-    checkup_ask_sql(checkup, counters, "The sequences could not be read.", &rows);
+    checkup_ask_text(checkup, counters, "The sequences could not be read.", &rows);
     size_t unseen = 0;
     for (size_t i = 0; i < rows.count; i++)
         unseen += !checkup_flag(&rows.items[i], "is_shown");

@@ -7,10 +7,9 @@
 #ifndef AGENTDB_OMIT_POSTGRES
 
 #include "engine/plan/sql.h"
-#include "guard/sql/names.h"
 
 static bool plan_pg_node_is(const Json *node, const char *type) {
-    return str_is(str_of(json_string(json_get(node, "Node Type"))), type);
+    return str_is(json_get_string(node, "Node Type"), type);
 }
 
 static bool plan_pg_reads_whole_table(const Json *node) {
@@ -18,18 +17,14 @@ static bool plan_pg_reads_whole_table(const Json *node) {
     return plan_pg_node_is(node, "Seq Scan") && (json_get(node, "Filter") || !plan_pg_node_is(above, "Limit"));
 }
 
-static const char *plan_pg_text(const Json *node, const char *key) {
-    return str_of(json_string(json_get(node, key))).ptr;
-}
-
 /* An index does not pay where the filter keeps much of the table. */
 static void plan_pg_propose_index(QueryPlan *plan, PlanScan *scan, CatalogTable *table, const Json *node,
                                   int64_t kept) {
     enum { WORTH_ONE_IN = 5 };
-    Tokenizer filter = { .engine = ENGINE_POSTGRES, .at = plan_pg_text(node, "Filter") };
+    Tokenizer filter = { .engine = ENGINE_POSTGRES, .at = json_get_string(node, "Filter").ptr };
     if (scan && *filter.at && kept * WORTH_ONE_IN <= scan->rows && plan_describe(plan, table))
         plan_propose_index(plan, scan, table,
-                           filter_of_sql(plan->arena, filter, true, table, str_of(plan_pg_text(node, "Alias"))));
+                           filter_of_sql(plan->arena, filter, true, table, json_get_string(node, "Alias")));
 }
 
 /* The scans of one table's partitions, which count together. */
@@ -95,7 +90,7 @@ static void plan_pg_find_scans(QueryPlan *plan, const Json *top) {
     for (const Json *node = top; node; node = json_walk(top, node)) {
         CatalogTable *table = plan_pg_reads_whole_table(node)
                                   ? catalog_match(&plan->catalog, json_string(json_get(node, "Schema")),
-                                                  plan_pg_text(node, "Relation Name"))
+                                                  json_get_string(node, "Relation Name").ptr)
                                   : NULL;
         int64_t kept = 0;
         json_integer(json_get(node, "Plan Rows"), &kept);
@@ -136,7 +131,7 @@ int64_t estimate_in_postgres(QueryPlan *plan) {
     const Json *inputs = json_get(json_get(plans && plans->count == 1 ? plans->first : NULL, "Plan"), "Plans");
     int64_t count;
     JSON_EACH (input, inputs)
-        if (str_is(str_of(json_string(json_get(input, "Parent Relationship"))), "Outer") &&
+        if (str_is(json_get_string(input, "Parent Relationship"), "Outer") &&
             json_integer(json_get(input, "Plan Rows"), &count))
             return count;
     return -1;

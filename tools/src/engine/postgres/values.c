@@ -84,7 +84,7 @@ static Value postgres_bytes(Arena *scratch, Str text, size_t max_bytes) {
     for (; bytes && count < room && at < text.len; count++) {
         const char *next = text.ptr + at;
         if (is_hex) {
-            bytes[count] = (char)(char_hex_value(next[0]) * 16 + char_hex_value(next[1]));
+            bytes[count] = char_from_hex(next);
             at += 2;
         } else if (next[0] == '\\' && text.len - at >= 4 && next[1] != '\\') {
             bytes[count] = (char)((next[1] - '0') * 64 + (next[2] - '0') * 8 + (next[3] - '0'));
@@ -140,9 +140,7 @@ static void postgres_add_element(Buffer *out, Arena *scratch, PostgresForm form,
     Value value;
     postgres_read_scalar(&value, scratch, form, text, 0);
     if (value.kind == VALUE_BYTES || !utf8_is_valid(value.text)) {
-        buffer_add(out, STR("\"\\\\x"));
-        buffer_add_hex(out, value.text);
-        buffer_add_char(out, '"');
+        json_add_hex(out, value.text);
     } else if (value.kind == VALUE_FLOAT && text.len && char_is_digit(text.ptr[text.len - 1])) {
         /* Written out in full, 1e+20 would pass for an integer too large to be safe. */
         buffer_add(out, number_is_safe(value.text) ? value.text : text);
@@ -210,12 +208,6 @@ void postgres_read_value(Value *value, Arena *scratch, const PostgresType *type,
 
 /* ---- Parameters */
 
-static Str postgres_json_text(Arena *arena, const Json *value) {
-    Buffer text = { .arena = arena };
-    json_add_value(&text, value);
-    return buffer_text(&text);
-}
-
 static void postgres_add_quoted(Buffer *out, Str text) {
     buffer_add_char(out, '"');
     for (size_t i = 0; i < text.len; i++) {
@@ -238,7 +230,7 @@ static void postgres_add_array_literal(Buffer *out, const PostgresType *type, co
         else if (element->type == JSON_ARRAY && !holds_json)
             postgres_add_array_literal(out, type, element);
         else if (element->type == JSON_OBJECT || holds_json)
-            postgres_add_quoted(out, postgres_json_text(out->arena, element));
+            postgres_add_quoted(out, json_compact(out->arena, element));
         else
             postgres_add_quoted(out, element->text);
     }
@@ -251,7 +243,7 @@ const char *postgres_parameter(Arena *arena, const PostgresType *type, const Jso
     if (value->type != JSON_ARRAY && value->type != JSON_OBJECT)
         return value->text.ptr;
     if (value->type == JSON_OBJECT || !type->nesting)
-        return postgres_json_text(arena, value).ptr;
+        return json_compact(arena, value).ptr;
     Buffer literal = { .arena = arena };
     postgres_add_array_literal(&literal, type, value);
     return buffer_text(&literal).ptr;

@@ -37,8 +37,8 @@ static void catalog_redis_add_pattern(Catalog *catalog, const KeyPattern *patter
     Names types = { 0 };
     for (size_t i = 0; i < asked && call_ok(catalog->session->call); i++) {
         const char *type = catalog_redis_type(catalog, pattern->keys[i * pattern->key_count / asked]);
-        if (type && !names_contain(types, type))
-            names_add(catalog->arena, &types, type);
+        if (type)
+            names_add_once(catalog->arena, &types, type);
     }
     CatalogTable *table = catalog_add(catalog, "", pattern->is_literal ? pattern->keys[0].ptr : pattern->glob,
                                       types.count ? names_join(catalog->arena, types, "|") : "unknown", false);

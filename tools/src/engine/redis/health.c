@@ -21,10 +21,6 @@ enum {
     HEALTH_REDIS_FULL_PERCENT = 90,
 };
 
-static bool health_redis_ask(Checkup *checkup, const char *command, const char *lack, Rows *rows) {
-    return checkup_ask(checkup, (Statement){ .text = str_of(command) }, lack, rows);
-}
-
 /* ---- Clients and commands */
 
 /* In a line such as "id=3 addr=… flags=N". */
@@ -39,7 +35,7 @@ static const char *health_redis_client_field(Arena *arena, Str line, const char 
 static bool health_redis_check_clients(Checkup *checkup) {
     Arena *arena = checkup->arena;
     Rows rows;
-    if (!health_redis_ask(checkup, "CLIENT LIST", "This check takes the permission +client|list.", &rows))
+    if (!checkup_ask_text(checkup, "CLIENT LIST", "This check takes the permission +client|list.", &rows))
         return false;
     for (size_t i = 0; i < rows.count; i++) {
         Str line = rows.items[i].values[0].text;
@@ -76,7 +72,7 @@ static bool health_redis_check_slow(Checkup *checkup) {
     StatementCost *costs = NULL;
     size_t count = 0;
     Rows rows;
-    if (!health_redis_ask(checkup, "SLOWLOG GET 1024", "This check takes the permission +slowlog|get.", &rows))
+    if (!checkup_ask_text(checkup, "SLOWLOG GET 1024", "This check takes the permission +slowlog|get.", &rows))
         return false;
     for (const Row *row = rows.items; row && row < rows.items + rows.count && ARENA_PUSH(checkup->arena, costs, count);
          row++)
@@ -103,7 +99,7 @@ static int health_redis_compare_keys(const void *left, const void *right) {
 static bool health_redis_ask_of_key(Checkup *checkup, const char *command, Str key, const char *lack, double *number) {
     Rows rows;
     *number = 0;
-    if (!health_redis_ask(checkup, arena_printf(checkup->arena, "%s %s", command, key_word(checkup->arena, key)), lack,
+    if (!checkup_ask_text(checkup, arena_printf(checkup->arena, "%s %s", command, key_word(checkup->arena, key)), lack,
                           &rows))
         return false;
     *number = rows.count ? checkup_number(rows.items, "value") : 0;
@@ -113,15 +109,14 @@ static bool health_redis_ask_of_key(Checkup *checkup, const char *command, Str k
 static void health_redis_add_key(Checkup *checkup, const HealthRedisKey *key) {
     Arena *arena = checkup->arena;
     bool is_large = key->bytes >= HEALTH_REDIS_LARGE_BYTES;
-    Str word = utf8_is_valid(key->key) ? key->key : str_of(key_word(arena, key->key)),
-        shown = utf8_prefix(word, HEALTH_REDIS_KEY_CHARS);
+    Str word = utf8_is_valid(key->key) ? key->key : str_of(key_word(arena, key->key));
     checkup_add(
         checkup,
         (Finding){ .severity = key->bytes >= HEALTH_REDIS_HUGE_BYTES ? SEVERITY_HIGH
                                : is_large                            ? SEVERITY_MEDIUM
                                                                      : SEVERITY_INFO,
                    .kind = is_large ? "largeKey" : "largest",
-                   .subject = arena_printf(arena, "%.*s%s", STR_ARG(shown), shown.len < word.len ? "…" : ""),
+                   .subject = text_excerpt(arena, word, HEALTH_REDIS_KEY_CHARS),
                    .evidence = arena_printf(
                        arena, "It takes about %s.%s", checkup_size(arena, key->bytes),
                        is_large
@@ -179,7 +174,7 @@ static void health_redis_judge_memory(Checkup *checkup) {
     double used = 0, most = 0;
     const char *policy = "";
     Rows rows;
-    health_redis_ask(checkup, "INFO memory", "The server's use of memory takes the permission +info.", &rows);
+    checkup_ask_text(checkup, "INFO memory", "The server's use of memory takes the permission +info.", &rows);
     for (const Row *row = rows.items; row && row < rows.items + rows.count; row++) {
         Str field = row_text(row, "field");
         used = str_is(field, "used_memory") ? checkup_number(row, "value") : used;

@@ -53,7 +53,8 @@ void redis_node_free(RedisNode *node) {
     free(node);
 }
 
-Target redis_node_target(RedisNode *node, const Target *target) {
+/* The target, with this node as its only host. */
+static Target redis_node_target(RedisNode *node, const Target *target) {
     Target own = *target;
     own.hosts = &node->host;
     own.host_count = 1;

@@ -20,9 +20,6 @@ typedef struct RedisNode {
 INTERNAL RedisNode *redis_node_new(Call *, Host, Tls);
 INTERNAL void redis_node_free(RedisNode *);
 
-/* The target, with this node as its only host. */
-INTERNAL Target redis_node_target(RedisNode *, const Target *);
-
 /* Connects, logs in and selects the database, in at most one round trip. It waits for the answer, since a
  * command sent along would run after a failure too: as the default user, or in database 0. */
 INTERNAL bool redis_node_connect(Call *, RedisNode *, const Target *);

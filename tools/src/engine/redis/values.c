@@ -67,27 +67,17 @@ bool redis_values_next(RedisValues *values, Buffer *room, RespItem *item) {
 
 /* ---- Nested replies */
 
-static void redis_add_json_text(Buffer *json, Str text) {
-    if (utf8_is_valid(text)) {
-        json_add_string(json, text);
-        return;
-    }
-    buffer_add(json, STR("\"\\\\x"));
-    buffer_add_hex(json, text);
-    buffer_add_char(json, '"');
-}
-
 /* Of an array, only the opening bracket. */
 static void redis_add_json_item(Buffer *json, const RespItem *item) {
     switch (item->type) {
     case RESP_NIL:
     case RESP_NIL_ARRAY: buffer_add(json, STR("null")); break;
     case RESP_INTEGER: buffer_add(json, item->text); break;
-    case RESP_STRING: redis_add_json_text(json, item->text); break;
+    case RESP_STRING: json_add_string_or_hex(json, item->text); break;
     case RESP_ARRAY: buffer_add_char(json, '['); break;
     case RESP_ERROR:
         buffer_add(json, STR("{\"error\":"));
-        redis_add_json_text(json, item->text);
+        json_add_string_or_hex(json, item->text);
         buffer_add_char(json, '}');
         break;
     }

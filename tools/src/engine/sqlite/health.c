@@ -30,13 +30,13 @@ static bool health_lite_check_storage(Checkup *checkup) {
                                 "m.tbl_name NOT GLOB 'sqlite_*' GROUP BY 2";
     Call *call = checkup->session->call;
     Rows rows;
-    if (!checkup_ask_sql(checkup, file, "The file's size could not be read.", &rows) || !rows.count)
+    if (!checkup_ask_text(checkup, file, "The file's size could not be read.", &rows) || !rows.count)
         return false;
     StoredSize whole = { "the file", checkup_number(rows.items, "bytes"),
                          .free_bytes = checkup_number(rows.items, "free_bytes"), .reclaim = "VACUUM;" };
     storage_judge_waste(checkup, &whole);
     CallAside aside = call_begin_aside(call, STORAGE_SURVEY_MS);
-    checkup_ask_sql(checkup, sizes, "The sizes of tables take a SQLite that is built with dbstat.", &rows);
+    checkup_ask_text(checkup, sizes, "The sizes of tables take a SQLite that is built with dbstat.", &rows);
     bool is_late = call->error.kind == ERROR_TIMEOUT;
     call_end_aside(call, aside);
     if (is_late)

@@ -5,7 +5,6 @@
 #ifndef AGENTDB_OMIT_SQLITE
 
 #include "engine/plan/sql.h"
-#include "guard/sql/names.h"
 
 /* The name in "SCAN name USING …", or before 3.36 in "SCAN TABLE name AS …". Empty for any other step. */
 static Str plan_lite_scanned_name(Str step) {

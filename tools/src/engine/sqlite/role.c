@@ -4,7 +4,6 @@
 #ifndef AGENTDB_OMIT_SQLITE
 
 #include "engine/health/role_sql.h"
-#include "guard/sql/names.h"
 
 #include <unistd.h>
 

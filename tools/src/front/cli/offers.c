@@ -8,6 +8,9 @@
 
 #include <stdlib.h>
 
+/* Names come from the project's files, and what is offered is typed into a shell. */
+#define OFFERS_NEED_NO_QUOTES "_-./:=@+,"
+
 typedef struct {
     Call *call;
     Context context;
@@ -21,20 +24,10 @@ typedef struct {
 
 /* ---- Offering */
 
-/* Names come from the project's files, and what is offered is typed into a shell. */
-static bool offers_need_no_quotes(Str word) {
-    for (size_t i = 0; i < word.len; i++) {
-        char c = word.ptr[i];
-        if (!char_is_letter(c) && !char_is_digit(c) && (!c || !strchr("_-./:=@+,", c)))
-            return false;
-    }
-    return true;
-}
-
 /* Of the meaning, only the first sentence is shown. */
 static void offers_add(Offers *offers, Str word, const char *meaning) {
     Str whole = str_of(arena_printf(&offers->call->arena, "%.*s%.*s", STR_ARG(offers->head), STR_ARG(word)));
-    if (!offers_need_no_quotes(whole) || !str_starts_with(whole, offers->word.ptr))
+    if (!str_is_word(whole, OFFERS_NEED_NO_QUOTES) || !str_starts_with(whole, offers->word.ptr))
         return;
     const char *stop = strstr(meaning, ". ");
     size_t len = stop ? (size_t)(stop - meaning) : strlen(meaning) - str_ends_with(str_of(meaning), ".");
@@ -57,7 +50,7 @@ static void offers_add_connections(Offers *offers) {
     bool has_found = resolve_all(&search, &offers->context, &found);
     for (size_t i = 0; has_found && i < found.count; i++) {
         const Profile *profile = &found.profiles[i];
-        const char *name = offers_need_no_quotes(str_of(profile->name)) ? profile->name : profile->id;
+        const char *name = str_is_word(str_of(profile->name), OFFERS_NEED_NO_QUOTES) ? profile->name : profile->id;
         offers_add(offers, str_of(name), engine_title(profile->target.engine));
     }
     arena_free(&search.arena);
@@ -292,7 +285,7 @@ Str cli_offers(Call *call, Context context, Str line) {
         offers.word = words.items[words.count - 1];
         offers_add_after(&offers, words.items + 1, words.count - 2);
     }
-    const char *word = offers_need_no_quotes(offers.word) ? offers.word.ptr : "";
+    const char *word = str_is_word(offers.word, OFFERS_NEED_NO_QUOTES) ? offers.word.ptr : "";
     return str_of(arena_printf(&call->arena, "%s\t%s\n%s", offers.paths, word, buffer_text(&offers.lines).ptr));
 }
 

@@ -45,8 +45,7 @@ static void cli_add_param(Buffer *arguments, Str text) {
 }
 
 static void cli_add_params(Cli *cli, Buffer *arguments) {
-    json_add_key(arguments, "params");
-    buffer_add_char(arguments, '[');
+    json_open_array(arguments, "params");
     for (size_t i = 0; i < cli->flag_count; i++)
         if (strcmp(cli->flags[i].name, "param") == 0)
             cli_add_param(arguments, str_of(cli->flags[i].value));
@@ -95,8 +94,7 @@ void cli_add_statement(Cli *cli, Buffer *arguments, const char *word) {
                   word ? "cannot take both a statement and --file" : "no statement is given");
     else if (file || str_is(text, "-"))
         cli_read_text(cli, file ? file : "-", "the statement", STATEMENT_MAX_BYTES, &text);
-    json_add_key(arguments, "query");
-    json_add_string(arguments, call_ok(&cli->call) ? text : STR(""));
+    json_add_text_member(arguments, "query", call_ok(&cli->call) ? text : STR(""));
 }
 
 /* ---- While the job runs */

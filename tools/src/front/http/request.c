@@ -6,12 +6,7 @@
 #include "base/text.h"
 
 static bool http_is_token(Str text) {
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (!char_is_letter(c) && !char_is_digit(c) && !strchr("!#$%&'*+-.^_`|~", c))
-            return false;
-    }
-    return text.len > 0;
+    return text.len && str_is_word(text, "!#$%&'*+-.^_`|~");
 }
 
 /* Takes a line that ends in CR LF and holds no other control character but tabs. */

@@ -5,25 +5,6 @@
 
 #include "tool/schema/forms.h"
 
-static void ui_open_array(Buffer *out, const char *key) {
-    json_add_key(out, key);
-    buffer_add_char(out, '[');
-}
-
-static void ui_open_element(Buffer *out) {
-    json_add_comma(out);
-    buffer_add_char(out, '{');
-}
-
-static void ui_add_names(Buffer *out, const char *key, Names names) {
-    ui_open_array(out, key);
-    for (size_t i = 0; i < names.count; i++) {
-        json_add_comma(out);
-        json_add_string(out, str_of(names.items[i]));
-    }
-    buffer_add_char(out, ']');
-}
-
 static void ui_add_heading(Buffer *out, const CatalogTable *table) {
     json_add_string_member(out, "label", table->label);
     json_add_string_member(out, "kind", table->kind);
@@ -33,29 +14,29 @@ static void ui_add_heading(Buffer *out, const CatalogTable *table) {
 }
 
 static void ui_add_columns(Buffer *out, const CatalogTable *table) {
-    ui_open_array(out, "columns");
+    json_open_array(out, "columns");
     for (size_t i = 0; i < table->column_count; i++) {
         const CatalogColumn *column = &table->columns[i];
-        ui_open_element(out);
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", column->name);
         json_add_string_member(out, "type", column->type);
         json_add_boolean_member(out, "isNullable", column->is_nullable);
         json_add_string_member(out, "default", column->default_value);
         json_add_string_member(out, "generated", column->generated);
         json_add_string_member(out, "comment", column->comment);
-        ui_add_names(out, "values", column->values);
+        names_add_json_always(out, "values", column->values);
         buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
 }
 
 static void ui_add_indexes(Buffer *out, const CatalogTable *table) {
-    ui_open_array(out, "indexes");
+    json_open_array(out, "indexes");
     for (size_t i = 0; i < table->index_count; i++) {
         const CatalogIndex *index = &table->indexes[i];
-        ui_open_element(out);
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", index->name);
-        ui_add_names(out, "parts", index->parts);
+        names_add_json_always(out, "parts", index->parts);
         json_add_string_member(out, "role", index->is_primary ? "primary" : index->is_unique ? "unique" : NULL);
         json_add_string_member(out, "detail", index->detail);
         buffer_add_char(out, '}');
@@ -64,9 +45,9 @@ static void ui_add_indexes(Buffer *out, const CatalogTable *table) {
 }
 
 static void ui_add_constraints(Buffer *out, const CatalogTable *table) {
-    ui_open_array(out, "constraints");
+    json_open_array(out, "constraints");
     for (size_t i = 0; i < table->constraint_count; i++) {
-        ui_open_element(out);
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", table->constraints[i].name);
         json_add_string_member(out, "definition", table->constraints[i].definition);
         buffer_add_char(out, '}');
@@ -76,13 +57,13 @@ static void ui_add_constraints(Buffer *out, const CatalogTable *table) {
 
 /* Each as seen from this table: its own columns, the other table, and that one's. */
 void ui_add_links(Buffer *out, const CatalogTable *table, bool is_outward) {
-    ui_open_array(out, is_outward ? "references" : "referencedBy");
+    json_open_array(out, is_outward ? "references" : "referencedBy");
     for (const CatalogLink *link = is_outward ? table->links_out : table->links_in; link;
          link = is_outward ? link->next_out : link->next_in) {
-        ui_open_element(out);
-        ui_add_names(out, "columns", is_outward ? link->from_columns : link->to_columns);
+        json_open_object(out, NULL);
+        names_add_json_always(out, "columns", is_outward ? link->from_columns : link->to_columns);
         json_add_string_member(out, "table", (is_outward ? link->to : link->from)->label);
-        ui_add_names(out, "otherColumns", is_outward ? link->to_columns : link->from_columns);
+        names_add_json_always(out, "otherColumns", is_outward ? link->to_columns : link->from_columns);
         json_add_string_member(out, "onDelete", link->on_delete);
         json_add_string_member(out, "onUpdate", link->on_update);
         json_add_boolean_member(out, "isInferred", link->is_inferred);
@@ -97,10 +78,10 @@ static bool ui_list_tables(Job *job) {
         return false;
     Buffer *out = &job->answer.fields;
     json_add_string_member(out, "caveat", catalog.caveat);
-    ui_open_array(out, "tables");
+    json_open_array(out, "tables");
     for (size_t i = 0; i < catalog.count; i++)
         if (!catalog.tables[i]->is_hidden) {
-            ui_open_element(out);
+            json_open_object(out, NULL);
             ui_add_heading(out, catalog.tables[i]);
             buffer_add_char(out, '}');
         }
@@ -123,7 +104,7 @@ static bool ui_describe_table(Job *job) {
     json_add_string_member(out, "comment", table->comment);
     json_add_string_member(out, "definition", table->definition);
     json_add_integer_member(out, "sampled", (int64_t)table->sampled);
-    ui_add_names(out, "primaryKey", table->primary_key);
+    names_add_json_always(out, "primaryKey", table->primary_key);
     ui_add_columns(out, table);
     ui_add_indexes(out, table);
     ui_add_constraints(out, table);
@@ -138,7 +119,7 @@ static bool ui_describe_table(Job *job) {
 static bool ui_list_databases(Job *job) {
     Catalog catalog;
     if (catalog_open(&job->session, &catalog))
-        ui_add_names(&job->answer.fields, "databases", catalog_other_databases(&catalog));
+        names_add_json_always(&job->answer.fields, "databases", catalog_other_databases(&catalog));
     return call_ok(&job->call);
 }
 

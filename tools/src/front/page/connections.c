@@ -22,22 +22,18 @@ static void ui_add_traits(Buffer *out, EngineId engine) {
 }
 
 static void ui_add_details(Buffer *out, const Profile *profile) {
-    json_add_key(out, profile->id);
-    buffer_add_char(out, '{');
+    json_open_object(out, profile->id);
     ui_add_traits(out, profile->target.engine);
-    json_add_key(out, "settings");
-    buffer_add_char(out, '{');
+    json_open_object(out, "settings");
     for (const Property *property = settings_properties(); property->name; property++)
         json_add_string_member(out, property->name, property_text(out->arena, property, &profile->settings));
     buffer_add(out, STR("}}"));
 }
 
 static void ui_add_properties(Buffer *out) {
-    json_add_key(out, "properties");
-    buffer_add_char(out, '[');
+    json_open_array(out, "properties");
     for (const Property *property = settings_properties(); property->name; property++) {
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", property->name);
         json_add_string_member(out, "placeholder", property->placeholder);
         json_add_string_member(out, "help", property->help);
@@ -54,8 +50,7 @@ static bool ui_list_in_full(Job *job) {
     Discovery all;
     if (!list_tool()->run(job) || !resolve_all(&job->call, job->context, &all))
         return false;
-    json_add_key(out, "details");
-    buffer_add_char(out, '{');
+    json_open_object(out, "details");
     for (size_t i = 0; i < all.count; i++)
         ui_add_details(out, &all.profiles[i]);
     buffer_add_char(out, '}');

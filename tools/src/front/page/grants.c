@@ -4,7 +4,6 @@
 #ifndef AGENTDB_OMIT_MAIN
 
 #include "approval/grants.h"
-#include "base/clock.h"
 
 enum { UI_MINUTE_MS = 60 * 1000 };
 
@@ -35,18 +34,15 @@ void ui_add_grants(Buffer *out, const Ui *ui) {
     Call reading = { 0 };
     Grants grants = { 0 };
     grants_list(&reading, ui->first->state_folder, &grants);
-    json_add_key(out, "grants");
-    buffer_add_char(out, '[');
+    json_open_array(out, "grants");
     for (size_t i = 0; i < grants.count; i++) {
         const Grant *grant = &grants.items[i];
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "id", grant->id);
         json_add_string_member(out, "covers", grant_describe(out->arena, grant));
         json_add_string_member(out, "project", grant->project);
-        buffer_add(out, STR(",\"expiresAt\":\""));
-        clock_add_iso(out, grant->expires_at);
-        buffer_add(out, STR("\"}"));
+        json_add_time_member(out, "expiresAt", grant->expires_at);
+        buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
     arena_free(&reading.arena);

@@ -40,18 +40,13 @@ static Search ui_search_of(const UiExchange *exchange) {
 /* The record, and what it amounts to. */
 static void ui_add_record(Buffer *out, Str line) {
     const Json *record = json_parse(out->arena, line, NULL), *count = outcome_count(record);
-    json_add_comma(out);
-    buffer_add_char(out, '{');
-    JSON_EACH (member, record) {
-        json_add_key(out, member->key.ptr);
-        json_add_value(out, member);
-    }
+    json_open_object(out, NULL);
+    JSON_EACH (member, record)
+        json_add_value_member(out, member->key.ptr, member);
     json_add_string_member(out, "state", outcome_name(outcome_of(record)));
     json_add_string_member(out, "title", outcome_title(outcome_of(record)));
-    if (count) {
-        json_add_key(out, "count");
-        json_add_value(out, count);
-    }
+    if (count)
+        json_add_value_member(out, "count", count);
     buffer_add_char(out, '}');
 }
 
@@ -63,8 +58,7 @@ bool ui_history(UiExchange *exchange) {
         return false;
     json_add_integer_member(out, "limit", (int64_t)search.limit);
     json_add_string_member(out, "next", found.next);
-    json_add_key(out, "records");
-    buffer_add_char(out, '[');
+    json_open_array(out, "records");
     for (size_t i = 0; i < found.count; i++)
         ui_add_record(out, found.lines[i]);
     buffer_add_char(out, ']');

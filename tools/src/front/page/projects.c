@@ -6,32 +6,15 @@
 #include "approval/origin.h"
 #include "tool/resolve.h"
 
-static bool ui_is_among(const RecentProjects *recent, const char *root) {
-    for (size_t i = 0; i < recent->count; i++)
-        if (strcmp(recent->roots[i], root) == 0)
-            return true;
-    return false;
-}
-
-static RecentProjects ui_offered_projects(Call *call, const Ui *ui) {
-    RecentProjects recent;
+static Names ui_offered_projects(Call *call, const Ui *ui) {
+    Names recent;
     origin_recent_projects(call, ui->first->state_folder, &recent);
-    const char **last =
-        ui_is_among(&recent, ui->first_root) ? NULL : ARENA_PUSH(&call->arena, recent.roots, recent.count);
-    if (last)
-        *last = ui->first_root;
+    names_add_once(&call->arena, &recent, ui->first_root);
     return recent;
 }
 
 void ui_add_projects(Call *call, Buffer *out, const Ui *ui) {
-    RecentProjects offered = ui_offered_projects(call, ui);
-    json_add_key(out, "projects");
-    buffer_add_char(out, '[');
-    for (size_t i = 0; i < offered.count; i++) {
-        json_add_comma(out);
-        json_add_string(out, str_of(offered.roots[i]));
-    }
-    buffer_add_char(out, ']');
+    names_add_json_always(out, "projects", ui_offered_projects(call, ui));
 }
 
 /* It has no pool: a page that is open all day must not keep anyone from dropping a database. */
@@ -79,8 +62,8 @@ bool ui_enter_project(UiExchange *exchange) {
         return false;
     const Context *kept = ui_find_context(ui, root, false);
     if (!kept) {
-        RecentProjects offered = ui_offered_projects(exchange->call, ui);
-        if (!ui_is_among(&offered, root))
+        Names offered = ui_offered_projects(exchange->call, ui);
+        if (!names_contain(offered, root))
             return call_fail(exchange->call, ERROR_VALIDATION, "Run \"agentdb list\" there, and it will be offered.",
                              "agentdb has not lately been used in \"%s\"", root);
         kept = ui_find_context(ui, root, true);

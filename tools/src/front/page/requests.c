@@ -59,8 +59,7 @@ static void ui_add_notes(Call *call, Buffer *out, Ui *ui, const Waiting *waiting
     for (size_t i = 0; i < waiting->decided_count; i++)
         if (!names_contain(ids, waiting->decided[i].text))
             names_add(&call->arena, &ids, waiting->decided[i].text);
-    json_add_key(out, "notes");
-    buffer_add_char(out, '[');
+    json_open_array(out, "notes");
     for (size_t i = 0; i < ids.count; i++) {
         const Json *fate = outcome_read(&call->arena, state_folder, ids.items[i]);
         if (fate || (fate = fate_of(call, state_folder, ids.items[i]))) {
@@ -79,8 +78,7 @@ static void ui_add_notes(Call *call, Buffer *out, Ui *ui, const Waiting *waiting
 /* ---- Watching */
 
 static void ui_add_ids(Buffer *out, const char *key, const RequestId *ids, size_t count) {
-    json_add_key(out, key);
-    buffer_add_char(out, '[');
+    json_open_array(out, key);
     for (size_t i = 0; i < count; i++) {
         json_add_comma(out);
         json_add_string(out, str_of(ids[i].text));
@@ -133,7 +131,7 @@ static bool ui_watch_a_while(UiExchange *exchange, Call *round, Str seen, bool i
 /* A long poll, since a browser slows the timers of a tab in the background but not its requests. */
 bool ui_watch(UiExchange *exchange) {
     Call *call = exchange->call;
-    Str seen = str_of(json_string(json_get(exchange->body, "version")));
+    Str seen = json_get_string(exchange->body, "version");
     bool is_answered = false;
     for (int surveys = 0; !is_answered && call_ok(call); surveys++) {
         Call round = { .cancel = call->cancel };

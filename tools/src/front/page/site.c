@@ -59,8 +59,7 @@ bool ui_is_set(const UiExchange *exchange, const char *key) {
 }
 
 static void ui_add_failure(Buffer *out, const Error *error) {
-    json_add_key(out, "error");
-    buffer_add_char(out, '{');
+    json_open_object(out, "error");
     json_add_string_member(out, "kind", error_kind_name(error->kind));
     json_add_string_member(out, "message", error->message);
     buffer_add_char(out, '}');

@@ -18,10 +18,9 @@ static bool ui_read_filter(Call *call, const Json *given, SliceFilter *filter) {
         [SLICE_IS_NOT_NULL] = "is not null",
     };
     *filter = (SliceFilter){ json_string(json_get(given, "column")), 0, NULL };
-    while (filter->test < SLICE_TEST_COUNT &&
-           !str_is(str_of(json_string(json_get(given, "test"))), tests[filter->test]))
+    while (filter->test < SLICE_TEST_COUNT && !str_is(json_get_string(given, "test"), tests[filter->test]))
         filter->test++;
-    filter->value = json_parse(&call->arena, str_of(json_string(json_get(given, "json"))), NULL);
+    filter->value = json_parse(&call->arena, json_get_string(given, "json"), NULL);
     return (filter->column && filter->test < SLICE_TEST_COUNT && (filter->value || filter->test >= SLICE_IS_NULL)) ||
            call_fail(call, ERROR_VALIDATION, NULL, "a filter needs a column, a test and its value's JSON");
 }

@@ -45,10 +45,8 @@ bool ui_run_tool(UiExchange *exchange, const Tool *tool) {
     answer_add_json(&exchange->out, &job);
     if (job.call.error.kind == ERROR_CONNECTION)
         json_add_string_member(&exchange->out, "obstacle", ui_obstacle(&job.call.error));
-    if (gives_rows && job.answer.text.len) {
-        json_add_key(&exchange->out, "csv");
-        json_add_string(&exchange->out, job.answer.text);
-    }
+    if (gives_rows && job.answer.text.len)
+        json_add_text_member(&exchange->out, "csv", job.answer.text);
     job_end(&job);
     return call_ok(exchange->call);
 }

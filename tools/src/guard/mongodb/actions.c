@@ -54,7 +54,7 @@ const char *const *action_names(void) {
 }
 
 const char *action_name_of(const Statement *statement) {
-    bool has_name = statement->engine == ENGINE_MONGODB && statement->mongo.action < COUNT_OF(action_arguments);
+    bool has_name = engine_in(statement->engine, ON_DOCUMENTS) && statement->mongo.action < COUNT_OF(action_arguments);
     return has_name ? action_names()[statement->mongo.action] : NULL;
 }
 
@@ -62,16 +62,21 @@ const char *action_collection_of(const Statement *statement) {
     return statement->mongo.collection;
 }
 
-bool action_choose(Call *call, Statement *statement, const char *name) {
-    const char *const *names = action_names();
-    Buffer known = { .arena = &call->arena };
-    for (size_t i = 0; names[i]; i++) {
-        if (strcmp(names[i], name) == 0) {
-            statement->mongo.action = (MongoAction)i;
+bool action_find(Str name, MongoAction *action) {
+    for (size_t i = 0; action_names()[i]; i++)
+        if (str_is(name, action_names()[i])) {
+            *action = (MongoAction)i;
             return true;
         }
-        buffer_printf(&known, "%s%s", i ? ", " : "The actions are: ", names[i]);
-    }
+    return false;
+}
+
+bool action_choose(Call *call, Statement *statement, const char *name) {
+    if (action_find(str_of(name), &statement->mongo.action))
+        return true;
+    Buffer known = { .arena = &call->arena };
+    for (size_t i = 0; action_names()[i]; i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "The actions are: ", action_names()[i]);
     return call_fail(call, ERROR_VALIDATION, buffer_text(&known).ptr, "unknown action \"%s\"", name);
 }
 
@@ -99,11 +104,8 @@ static const Json *action_json_argument(Call *call, const Json *arguments, const
 
 /* Some clients send 10 as 10.0. */
 static int64_t action_count_argument(const Json *arguments, const char *name) {
-    const Json *given = json_get(arguments, name);
-    double count;
-    return given && number_to_double(given->text, &count) && count > 0 && count <= (double)NUMBER_MAX_SAFE
-               ? (int64_t)count
-               : 0;
+    double count = json_get_number(arguments, name, 0);
+    return count > 0 && count <= (double)NUMBER_MAX_SAFE ? (int64_t)count : 0;
 }
 
 bool action_take_arguments(Call *call, Statement *statement, const Json *arguments) {

@@ -1,7 +1,6 @@
 #include "guard/mongodb/documents.h"
 
 #include "guard/actions.h"
-#include "guard/classify.h"
 #include "guard/words.h"
 
 /* In lower case like every list; the server itself refuses a stage that is spelled in the wrong case. */

@@ -60,10 +60,8 @@ typedef struct {
 static bool shell_take_options(ShellCall *shell, const Json *options) {
     if (options->type != JSON_OBJECT || options->count != (json_get(options, "upsert") != NULL))
         return shell_fail(&shell->reader, "The only option of an update is {upsert: true}.", "an unknown option");
-    if (options->count) {
-        json_add_key(&shell->members, "upsert");
-        json_add_value(&shell->members, options->first);
-    }
+    if (options->count)
+        json_add_value_member(&shell->members, "upsert", options->first);
     return true;
 }
 
@@ -93,8 +91,7 @@ static bool shell_take_argument(ShellCall *shell, Str parameter, const Json *val
             return shell_fail(&shell->reader, "Write a filter as in {_id: 7}.", "expected an object or an array");
         shell->query = value->text;
     } else if (!str_is(parameter, "specification") && !lifts_limit) {
-        json_add_key(&shell->members, arena_string(shell->members.arena, parameter));
-        json_add_value(&shell->members, value);
+        json_add_value_member(&shell->members, arena_string(shell->members.arena, parameter), value);
     }
     return true;
 }
@@ -218,8 +215,7 @@ const Json *shell_to_arguments(Call *call, Str text) {
         return NULL;
     }
     json_add_string_member(&shell.members, "action", shell.action);
-    json_add_key(&shell.members, "query");
-    json_add_string(&shell.members, shell.query);
+    json_add_text_member(&shell.members, "query", shell.query);
     buffer_add_char(&shell.members, '}');
     const Json *arguments = json_parse(&call->arena, buffer_text(&shell.members), NULL);
     if (!arguments)

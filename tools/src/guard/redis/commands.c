@@ -137,7 +137,7 @@ static char key_commands_take_escape(Str *rest) {
     const char *at = rest->ptr;
     if (at[1] == 'x' && char_hex_value(at[2]) >= 0 && char_hex_value(at[3]) >= 0) {
         *rest = str_skip(*rest, 4);
-        return (char)(char_hex_value(at[2]) * 16 + char_hex_value(at[3]));
+        return char_from_hex(at + 2);
     }
     *rest = str_skip(*rest, 2);
     const char *letter = strchr(letters, at[1]);

@@ -9,17 +9,13 @@ static const char printed_naming_commands[] =
     "del exists hdel hexists hget hmget hstrlen memory mget object rename renamenx "
     "sismember smismember srem touch unlink xinfo zmscore zrank zrem zscore";
 
-static char printed_byte(Str hex, size_t index) {
-    return (char)(char_hex_value(hex.ptr[2 * index]) * 16 + char_hex_value(hex.ptr[2 * index + 1]));
-}
-
 static bool printed_spells_utf8(Str hex) {
     size_t count = hex.len / 2, length = 1;
     for (size_t at = 0; at < count && length; at += length) {
         char character[4];
         size_t size = count - at < sizeof character ? count - at : sizeof character;
         for (size_t i = 0; i < size; i++)
-            character[i] = printed_byte(hex, at + i);
+            character[i] = char_from_hex(hex.ptr + 2 * (at + i));
         length = utf8_decode((Str){ character, size }, &(uint32_t){ 0 });
     }
     return length > 0;
@@ -37,6 +33,6 @@ void printed_decode_name(Str *words, size_t count, char *bytes) {
         return;
     word->len = hex.len / 2;
     for (size_t i = 0; i < word->len; i++)
-        bytes[i] = printed_byte(hex, i);
+        bytes[i] = char_from_hex(hex.ptr + 2 * i);
     memset(bytes + word->len, 0, word->len + strlen("\\x"));
 }

@@ -53,7 +53,7 @@ bool script_find(ScriptReader *reader, const char *words) {
     for (long depth = 0; reader->token.kind != TOKEN_END; script_advance(reader)) {
         if (depth == 0 && script_take(reader, words))
             return true;
-        depth += (reader->token.kind == TOKEN_OPEN) - (reader->token.kind == TOKEN_CLOSE);
+        depth += token_nesting(&reader->token);
     }
     return false;
 }

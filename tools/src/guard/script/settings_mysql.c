@@ -44,7 +44,7 @@ static bool script_value_ends(const ScriptReader *reader) {
 static void script_skip_value(ScriptReader *reader) {
     for (long depth = 0; reader->token.kind != TOKEN_END && (depth > 0 || reader->token.kind != TOKEN_COMMA);
          script_advance(reader))
-        depth += (reader->token.kind == TOKEN_OPEN) - (reader->token.kind == TOKEN_CLOSE);
+        depth += token_nesting(&reader->token);
 }
 
 /* Takes a variable, and tells which followed setting's value it holds, if any. */

@@ -191,7 +191,7 @@ static bool calls_has_window(const SqlScan *scan) {
     int depth = 1;
     for (int i = 0; i < MOST_TOKENS && depth > 0; i++) {
         tokenizer_next(&ahead, &token);
-        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        depth += token_nesting(&token);
     }
     tokenizer_next(&ahead, &token);
     return depth == 0 && token_in(&token, "over");

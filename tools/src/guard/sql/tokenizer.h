@@ -103,6 +103,11 @@ INLINE bool token_is_literal(const Token *token) {
     return token->kind >= TOKEN_STRING && token->kind <= TOKEN_NUMBER;
 }
 
+/* What it adds to the depth of parentheses: 1, -1 or 0. */
+INLINE int token_nesting(const Token *token) {
+    return (token->kind == TOKEN_OPEN) - (token->kind == TOKEN_CLOSE);
+}
+
 INLINE bool token_is_flaw(const Token *token) {
     return token->kind >= TOKEN_OPEN_QUOTE;
 }

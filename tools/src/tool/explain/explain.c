@@ -12,12 +12,10 @@ enum { EXPLAIN_STEP_CHARS = 120, EXPLAIN_MOST_MISESTIMATES = 3 };
 
 static void explain_report_scans(Job *job, const QueryPlan *plan) {
     Buffer *fields = &job->answer.fields, sentence = { .arena = plan->arena };
-    json_add_key(fields, "fullScans");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "fullScans");
     for (size_t i = 0; i < plan->scan_count; i++) {
         const PlanScan *scan = &plan->scans[i];
-        json_add_comma(fields);
-        buffer_add_char(fields, '{');
+        json_open_object(fields, NULL);
         json_add_string_member(fields, "table", scan->table);
         json_add_integer_member(fields, scan->has_more_rows ? "rowsAtLeast" : "estimatedRows", scan->rows);
         if (scan->partitions)
@@ -67,8 +65,7 @@ static void explain_report_timing(Job *job, const PlanTiming *timing) {
                       explain_add_figure(fields, "ms", timing->costliest->own_ms));
         buffer_add_char(fields, '}');
     }
-    json_add_key(fields, "misestimates");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "misestimates");
     size_t shown = 0;
     for (size_t i = 0; i < timing->count && shown < EXPLAIN_MOST_MISESTIMATES; i++) {
         const PlanStep *step = &timing->steps[i];

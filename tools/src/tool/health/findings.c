@@ -22,8 +22,7 @@ const char *const *findings_check_names(void) {
 }
 
 static void findings_add_json(Buffer *out, const Finding *finding) {
-    json_add_comma(out);
-    buffer_add_char(out, '{');
+    json_open_object(out, NULL);
     json_add_string_member(out, "severity", findings_severities[finding->severity]);
     json_add_string_member(out, "kind", finding->kind);
     json_add_string_member(out, "subject", finding->subject);
@@ -55,8 +54,8 @@ static void findings_add_text(Buffer *out, const Finding *finding) {
 
 static size_t findings_room(Job *job) {
     size_t room = FINDINGS_DEFAULT_BYTES;
-    for (size_t i = 0; i < job->answer.notice_count; i++)
-        room -= room > 2 * strlen(job->answer.notices[i]) ? strlen(job->answer.notices[i]) : 0;
+    for (size_t i = 0; i < job->answer.notices.count; i++)
+        room -= room > 2 * strlen(job->answer.notices.items[i]) ? strlen(job->answer.notices.items[i]) : 0;
     return (size_t)job_ceiling(job_integer(job, "maxBytes", (int64_t)room), 0, caps_byte_ceiling(job));
 }
 

@@ -80,8 +80,8 @@ static bool list_run(Job *job) {
         format_from_name(str_of(job->caller.default_format), &format);
     answer->text = format == FORMAT_JSON ? str_of(arena_printf(&call->arena, "%.*s\n", STR_ARG(profiles)))
                                          : list_render(call, &all, format);
-    for (size_t i = 0; i < all.notice_count; i++)
-        job_add_notice(job, all.notices[i]);
+    for (size_t i = 0; i < all.notices.count; i++)
+        job_add_notice(job, all.notices.items[i]);
     if (!all.count)
         answer->hint = "No database is configured in this project's files. \"agentdb add NAME URI\" saves one.";
     return call_ok(call);

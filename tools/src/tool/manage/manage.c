@@ -29,12 +29,8 @@ static void manage_warn(Plan *plan, const char *consequence) {
 }
 
 static bool manage_name_is_valid(Str name) {
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.ptr[i];
-        if (!char_is_letter(c) && !char_is_digit(c) && !(i && strchr("._-", c)))
-            return false;
-    }
-    return name.len && name.len <= MANAGE_MAX_NAME && !uri_is_meant(name);
+    return name.len && name.len <= MANAGE_MAX_NAME && char_is_word(*name.ptr, "") && str_is_word(name, "._-") &&
+           !uri_is_meant(name);
 }
 
 /* A new name starts with the restrictions that its server already has, and with the TLS that its URI demands. */

@@ -9,7 +9,7 @@ static void attempt_forget(Job *job, const Attempt *attempt) {
     Answer earlier = job->answer;
     job->answer = (Answer){ .fields.arena = &job->call.arena };
     for (size_t i = 0; i < attempt->notice_count; i++)
-        job_add_notice(job, earlier.notices[i]);
+        job_add_notice(job, earlier.notices.items[i]);
     job->call.error = (Error){ .kind = ERROR_NONE };
     job->ticket = NULL;
     job->grant = NULL;

@@ -9,8 +9,7 @@
 /* ---- The request */
 
 static void consent_add_origin(Buffer *out, Job *job) {
-    json_add_key(out, "asker");
-    json_add_string(out, journal_asker(out->arena, job));
+    json_add_text_member(out, "asker", journal_asker(out->arena, job));
     json_add_string_member(out, "purpose", job_string(job, "purpose"));
     Project project;
     if (job->context->discovers && project_find(&job->call, job->context->folder, &project))
@@ -28,16 +27,13 @@ static void consent_add_connection(Buffer *out, const Profile *profile) {
 static void consent_add_classified(Buffer *out, const Statement *statement) {
     json_add_string_member(out, "class", class_name(statement->verdict.class));
     json_add_string_member(out, "reason", statement->verdict.reason);
-    json_add_key(out, "query");
-    json_add_string(out, statement->text);
+    json_add_text_member(out, "query", statement->text);
 }
 
 static void consent_add_parts(Buffer *out, const Statement *script) {
-    json_add_key(out, "statements");
-    buffer_add_char(out, '[');
+    json_open_array(out, "statements");
     for (size_t i = 0; i < script->part_count; i++) {
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         consent_add_classified(out, &script->parts[i]);
         buffer_add_char(out, '}');
     }
@@ -52,15 +48,11 @@ static bool consent_shows(const char *argument) {
         "maxCellChars", "approval", "purpose", "maxAffectedRows", "readOnly", "allowDestructive", "allowWriteStages",
         "dryRun",       "keepUndo", "id"
     };
-    for (size_t i = 0; i < COUNT_OF(hidden); i++)
-        if (strcmp(argument, hidden[i]) == 0)
-            return false;
-    return true;
+    return !STR_IS_AMONG(str_of(argument), hidden);
 }
 
 static void consent_add_arguments(Buffer *out, const Job *job) {
-    json_add_key(out, "arguments");
-    buffer_add_char(out, '{');
+    json_open_object(out, "arguments");
     for (const Argument *argument = job->tool->arguments; argument->name; argument++) {
         const Json *value = job_argument(job, argument->name);
         if (!value || !consent_shows(argument->name))
@@ -68,8 +60,7 @@ static void consent_add_arguments(Buffer *out, const Job *job) {
         const Json *parsed = argument->type == ARGUMENT_JSON && value->type == JSON_STRING
                                  ? json_parse(out->arena, value->text, NULL)
                                  : NULL;
-        json_add_key(out, argument->name);
-        json_add_value(out, parsed ? parsed : value);
+        json_add_value_member(out, argument->name, parsed ? parsed : value);
     }
     int64_t limit = job_max_affected_rows(job);
     if (limit >= 0)
@@ -84,8 +75,7 @@ static void consent_warn(Buffer *out, const char *sentence) {
 
 static void consent_add_warnings(Buffer *out, const Job *job, const Statement *statement) {
     const Profile *profile = &job->profile;
-    json_add_key(out, "warnings");
-    buffer_add_char(out, '[');
+    json_open_array(out, "warnings");
     if (profile->stage == STAGE_PRODUCTION)
         consent_warn(out, "This connection is marked for production.");
     if (job->session.masks.exposure)

@@ -100,19 +100,16 @@ void file_answer_start(FileAnswer *answer, Job *job, Run *run) {
 static void file_answer_add_results(Buffer *out, const FileAnswer *answer) {
     const FileRows *rows = answer->kept;
     size_t rows_left = answer->kept_count;
-    json_add_key(out, "results");
-    buffer_add_char(out, '[');
+    json_open_array(out, "results");
     for (size_t i = 0; i < answer->report.count; i++) {
         const FileResult *result = &answer->report.results[i];
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_integer_member(out, "line", result->line);
         json_add_string_member(out, "status", statement_status_name((StatementStatus)result->status));
         if (result->affected_rows >= 0)
             json_add_integer_member(out, "affectedRows", result->affected_rows);
         if (rows_left && rows->index == i) {
-            if (rows->is_cut)
-                json_add_boolean_member(out, "truncated", true);
+            json_add_flag_member(out, "truncated", rows->is_cut);
             json_add_key(out, "rows");
             buffer_add(out, rows->rows.ptr ? rows->rows : STR("null"));
             rows++, rows_left--;

@@ -70,10 +70,8 @@ static const char *journal_decision(const Job *job, const JournalEntry *entry) {
 
 /* Callers choose these, so they are held to a length that keeps every record small. */
 static void journal_add_name(Buffer *record, const char *key, const char *name) {
-    if (name) {
-        json_add_key(record, key);
-        json_add_string(record, utf8_prefix(str_of(name), JOURNAL_MAX_NAME_CHARS));
-    }
+    if (name)
+        json_add_text_member(record, key, utf8_prefix(str_of(name), JOURNAL_MAX_NAME_CHARS));
 }
 
 static void journal_add_statement(Buffer *record, const Statement *statement) {
@@ -85,10 +83,8 @@ static void journal_add_statement(Buffer *record, const Statement *statement) {
         start.text = arena_copy(record->arena, (Str){ statement->text.ptr, JOURNAL_MAX_FILE_BYTES });
     classify_add_redacted(&redacted, &start);
     Str kept = utf8_prefix(buffer_text(&redacted), JOURNAL_MAX_STATEMENT_CHARS);
-    json_add_key(record, "statement");
-    json_add_string(record, kept);
-    if (kept.len < redacted.len || start.text.len < statement->text.len)
-        json_add_boolean_member(record, "statementCut", true);
+    json_add_text_member(record, "statement", kept);
+    json_add_flag_member(record, "statementCut", kept.len < redacted.len || start.text.len < statement->text.len);
 }
 
 Str journal_asker(Arena *arena, const Job *job) {
@@ -100,8 +96,7 @@ Str journal_asker(Arena *arena, const Job *job) {
 /* The verdict's reason stays out, since it may quote a value. */
 static void journal_add_subject(Buffer *record, const Job *job, const Statement *statement) {
     Arena *arena = record->arena;
-    json_add_key(record, "asker");
-    json_add_string(record, journal_asker(arena, job));
+    json_add_text_member(record, "asker", journal_asker(arena, job));
     journal_add_name(record, "folder", origin_folder(arena, job->context->folder));
     journal_add_name(record, "connection", job->profile.name);
     json_add_string_member(record, "driver", engine_name(statement->engine));
@@ -128,8 +123,7 @@ static void journal_start_record(Buffer *record, const Job *job, const JournalEn
     json_add_string_member(record, "id", entry->id);
     journal_add_subject(record, job, entry->statement);
     json_add_string_member(record, "decision", journal_decision(job, entry));
-    if (job->caller.reveals)
-        json_add_boolean_member(record, "revealed", true);
+    json_add_flag_member(record, "revealed", job->caller.reveals);
     json_add_string_member(record, "approval", job->answer.approval);
     json_add_string_member(record, "grant", job->grant ? job->grant->id : NULL);
 }
@@ -161,11 +155,10 @@ bool journal_before(Job *job, JournalEntry *entry) {
     const char *state_folder = job->context->state_folder;
     if (!state_folder)
         return call_ok(call);
-    char random[JOURNAL_ID_BYTES];
-    if (file_random_bytes(random, sizeof random)) {
-        Buffer id = { .arena = &call->arena }, record = { .arena = &call->arena };
-        buffer_add_hex(&id, (Str){ random, sizeof random });
-        entry->id = job->answer.approval ? job->answer.approval : buffer_text(&id).ptr;
+    const char *id = file_random_hex(&call->arena, JOURNAL_ID_BYTES);
+    if (id) {
+        Buffer record = { .arena = &call->arena };
+        entry->id = job->answer.approval ? job->answer.approval : id;
         journal_start_record(&record, job, entry);
         json_add_string_member(&record, "outcome", "started");
         if (audit_append(NULL, state_folder, &record, true))

@@ -51,8 +51,7 @@ bool permit_find(Job *job, const Statement *statement, Impact *shown) {
 void permit_add_offer(Buffer *request, Job *job, const Impact *impact) {
     if (job->session.masks.exposure || !permit_covers(job, &(Grant){ .max_rows = GRANT_USUAL_ROWS }, impact))
         return;
-    json_add_key(request, "grantable");
-    buffer_add_char(request, '{');
+    json_open_object(request, "grantable");
     json_add_string_member(request, "scope", grant_scope(request->arena, &job->profile));
     json_add_string_member(request, "profile", job->profile.id);
     buffer_add_char(request, '}');

@@ -152,7 +152,7 @@ static bool query_run(Job *job) {
     Statement statement;
     if (!consent_lacks_id(job) || !statement_from_arguments(job, &statement))
         return false;
-    Attempt attempt = { .notice_count = job->answer.notice_count };
+    Attempt attempt = { .notice_count = job->answer.notices.count };
     do
         query_attempt(job, &statement, &attempt);
     while (attempt_again(job, &attempt));

@@ -2,14 +2,12 @@
 
 #include "tool/caps.h"
 
-void report_add_columns(Buffer *fields, const Result *result) {
-    json_add_key(fields, "columns");
-    buffer_add_char(fields, '[');
+static void report_add_columns(Buffer *fields, const Result *result) {
+    json_open_array(fields, "columns");
     for (size_t i = 0; i < result->column_count; i++) {
         const Column *column = &result->columns[i].column;
-        json_add_comma(fields);
-        buffer_add(fields, STR("{\"name\":"));
-        json_add_string(fields, column->name);
+        json_open_object(fields, NULL);
+        json_add_text_member(fields, "name", column->name);
         json_add_key(fields, "type");
         json_add_string_or_null(fields, column->type);
         buffer_add_char(fields, '}');

@@ -5,9 +5,6 @@
 #include "render/result.h"
 #include "tool/job.h"
 
-/* The member "columns". */
-INTERNAL void report_add_columns(Buffer *, const Result *);
-
 /* For a run that succeeded, and a result that is finished. */
 INTERNAL void report_result(Job *, const Run *, const Result *);
 

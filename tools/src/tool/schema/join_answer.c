@@ -25,11 +25,9 @@ static const char *schema_warn_of_step(Arena *arena, const JoinStep *step) {
 static void schema_give_cardinality(Job *job, const JoinPath *path) {
     Buffer *fields = &job->answer.fields;
     Names warnings = { 0 };
-    json_add_key(fields, "steps");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "steps");
     for (const JoinStep *step = path->steps + 1; step < path->steps + path->count; step++) {
-        json_add_comma(fields);
-        buffer_add_char(fields, '{');
+        json_open_object(fields, NULL);
         json_add_string_member(fields, "table", step->table->label);
         json_add_string_member(fields, "cardinality", step->is_to_many ? "many" : "one");
         buffer_add_char(fields, '}');

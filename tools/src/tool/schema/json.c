@@ -4,25 +4,12 @@
 #include "base/number.h"
 #include "engine/catalog/values.h"
 
-static void schema_open(Buffer *out, const char *key, char bracket) {
-    if (key)
-        json_add_key(out, key);
-    else
-        json_add_comma(out);
-    buffer_add_char(out, bracket);
-}
-
 /* Ends an array that was opened when the text was `start` long, or takes it back if it has stayed empty. */
 static void schema_close_array(Buffer *out, size_t start) {
     if (out->len && out->data[out->len - 1] == '[')
         out->len = start;
     else
         buffer_add_char(out, ']');
-}
-
-static void schema_add_flag(Buffer *out, const char *key, bool is_set) {
-    if (is_set)
-        json_add_boolean_member(out, key, true);
 }
 
 static void schema_add_raw(Buffer *out, const char *key, const char *json) {
@@ -38,13 +25,13 @@ static void schema_add_share(Buffer *out, const char *key, double share) {
 
 static void schema_add_held(Buffer *out, const ColumnValues *held) {
     schema_add_share(out, "nullShare", held->null_share);
-    schema_add_flag(out, "masked", held->is_masked);
+    json_add_flag_member(out, "masked", held->is_masked);
     if (held->distinct)
         json_add_integer_member(out, "distinct", (int64_t)held->distinct);
     size_t start = out->len;
-    schema_open(out, "common", '[');
+    json_open_array(out, "common");
     for (size_t i = 0; i < held->common_count; i++) {
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         schema_add_raw(out, "value", held->common[i].json);
         schema_add_share(out, "share", held->common[i].share);
         buffer_add_char(out, '}');
@@ -53,21 +40,21 @@ static void schema_add_held(Buffer *out, const ColumnValues *held) {
     schema_add_raw(out, "min", held->min);
     schema_add_raw(out, "max", held->max);
     names_add_json(out, "keys", held->keys);
-    schema_add_flag(out, "hasMoreKeys", held->has_more_keys);
+    json_add_flag_member(out, "hasMoreKeys", held->has_more_keys);
 }
 
 static void schema_add_column_types(Buffer *out, const CatalogTable *table) {
-    schema_open(out, "columns", '{');
+    json_open_object(out, "columns");
     for (size_t i = 0; i < table->column_count; i++)
         json_add_string_member(out, table->columns[i].name, table->columns[i].type);
     buffer_add_char(out, '}');
 }
 
 static void schema_add_columns(Buffer *out, const CatalogTable *table) {
-    schema_open(out, "columns", '[');
+    json_open_array(out, "columns");
     for (size_t i = 0; i < table->column_count; i++) {
         const CatalogColumn *column = &table->columns[i];
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", column->name);
         json_add_string_member(out, "type", column->type);
         json_add_boolean_member(out, "nullable", column->is_nullable);
@@ -84,12 +71,12 @@ static void schema_add_columns(Buffer *out, const CatalogTable *table) {
 
 static void schema_add_indexes(Buffer *out, const CatalogTable *table, Detail detail) {
     size_t start = out->len;
-    schema_open(out, "indexes", '[');
+    json_open_array(out, "indexes");
     for (size_t i = 0; i < table->index_count; i++) {
         const CatalogIndex *index = &table->indexes[i];
         if (index->is_primary && detail != DETAIL_FULL)
             continue;
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", detail == DETAIL_FULL ? index->name : NULL);
         names_add_json(out, "on", index->parts);
         if (index->is_unique)
@@ -102,9 +89,9 @@ static void schema_add_indexes(Buffer *out, const CatalogTable *table, Detail de
 
 static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
-    schema_open(out, "constraints", '[');
+    json_open_array(out, "constraints");
     for (size_t i = 0; i < table->constraint_count; i++) {
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", table->constraints[i].name);
         json_add_string_member(out, "definition", table->constraints[i].definition);
         buffer_add_char(out, '}');
@@ -114,15 +101,15 @@ static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
 
 void schema_add_triggers(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
-    schema_open(out, "triggers", '[');
+    json_open_array(out, "triggers");
     for (size_t i = 0; i < table->trigger_count; i++) {
         const CatalogTrigger *trigger = &table->triggers[i];
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", trigger->name);
         json_add_string_member(out, "timing", trigger->timing);
         names_add_json(out, "events", schema_trigger_events(out->arena, trigger));
-        schema_add_flag(out, "rule", trigger->is_rule);
-        schema_add_flag(out, "disabled", trigger->is_disabled);
+        json_add_flag_member(out, "rule", trigger->is_rule);
+        json_add_flag_member(out, "disabled", trigger->is_disabled);
         json_add_string_member(out, "definition", trigger->definition);
         buffer_add_char(out, '}');
     }
@@ -131,14 +118,14 @@ void schema_add_triggers(Buffer *out, const CatalogTable *table) {
 
 void schema_add_policies(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
-    schema_open(out, "policies", '[');
+    json_open_array(out, "policies");
     for (size_t i = 0; i < table->policy_count; i++) {
         const CatalogPolicy *policy = &table->policies[i];
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", policy->name);
         json_add_string_member(out, "command", policy->command);
         names_add_json(out, "roles", policy->roles);
-        schema_add_flag(out, "restrictive", policy->is_restrictive);
+        json_add_flag_member(out, "restrictive", policy->is_restrictive);
         json_add_boolean_member(out, "applies", policy->applies);
         json_add_string_member(out, "using", policy->filter);
         json_add_string_member(out, "check", policy->check);
@@ -149,12 +136,12 @@ void schema_add_policies(Buffer *out, const CatalogTable *table) {
 
 static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_incoming, Detail detail) {
     size_t start = out->len;
-    schema_open(out, are_incoming ? "referencedBy" : "foreignKeys", '[');
+    json_open_array(out, are_incoming ? "referencedBy" : "foreignKeys");
     const CatalogLink *link = are_incoming ? table->links_in : table->links_out;
     for (; link; link = are_incoming ? link->next_in : link->next_out) {
         if (are_incoming && link->from->root)
             continue;
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "from", are_incoming ? link->from->label : NULL);
         names_add_json(out, "columns", link->from_columns);
         json_add_string_member(out, "to", are_incoming ? NULL : link->to->label);
@@ -163,7 +150,7 @@ static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_in
             json_add_string_member(out, "name", are_incoming ? NULL : link->name);
             json_add_string_member(out, "onDelete", link->on_delete);
             json_add_string_member(out, "onUpdate", link->on_update);
-            schema_add_flag(out, "onPartitions", link->is_on_partitions);
+            json_add_flag_member(out, "onPartitions", link->is_on_partitions);
         }
         buffer_add_char(out, '}');
     }
@@ -211,7 +198,7 @@ void schema_add_json(Buffer *out, const Catalog *catalog, const CatalogTable *ta
 }
 
 void schema_add_routine_json(Buffer *out, const CatalogRoutine *routine, Detail detail) {
-    schema_open(out, NULL, '{');
+    json_open_object(out, NULL);
     json_add_string_member(out, "name", routine->name);
     json_add_string_member(out, "schema", routine->schema);
     json_add_string_member(out, "kind", routine->kind);

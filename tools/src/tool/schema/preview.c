@@ -19,10 +19,8 @@ static bool preview_run(Job *job) {
     int64_t rows = job_integer(job, "limit", PREVIEW_DEFAULT_ROWS);
     Buffer arguments = { .arena = arena };
     buffer_add_char(&arguments, '{');
-    JSON_EACH (given, job->arguments) {
-        json_add_key(&arguments, given->key.ptr);
-        json_add_value(&arguments, given);
-    }
+    JSON_EACH (given, job->arguments)
+        json_add_value_member(&arguments, given->key.ptr, given);
     json_add_integer_member(&arguments, "maxRows", rows);
     if (!preview_add_arguments(job, job_string(job, "table"), rows, &arguments))
         return false;

@@ -119,7 +119,7 @@ static void approve_tell_fate(ApproveDesk *desk, const RequestId *id, const char
     const Json *fate = approve_await_fate(desk, id);
     Buffer text = { .arena = &desk->round.arena };
     buffer_add_string(&text, opening);
-    bool is_approved = str_is(str_of(json_string(json_get(fate, "decision"))), "approved");
+    bool is_approved = str_is(json_get_string(fate, "decision"), "approved");
     if (!fate) {
         buffer_add(&text, STR("\"agentdb log\" will have the outcome."));
     } else if (outcome_of(fate) == OUTCOME_STARTED) {

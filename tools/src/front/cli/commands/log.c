@@ -17,8 +17,7 @@
 enum { LOG_TABLE_LIMIT = 50, LOG_CELL_CHARS = 60 };
 
 static Str log_member(const Json *record, const char *key) {
-    const Json *value = json_get(record, key);
-    return value ? value->text : STR("");
+    return json_text(json_get(record, key));
 }
 
 /* ---- Flags */

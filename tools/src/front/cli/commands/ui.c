@@ -12,13 +12,10 @@
 #include <unistd.h>
 
 static bool ui_make_secret(Call *call, Ui *ui) {
-    char random[UI_SECRET_BYTES];
-    if (!file_random_bytes(random, sizeof random))
+    ui->secret = file_random_hex(&call->arena, UI_SECRET_BYTES);
+    if (!ui->secret)
         return call_fail(call, ERROR_INTERNAL, NULL, "could not get random bytes: %s",
                          error_system_text(&call->arena, errno));
-    Buffer secret = { .arena = &call->arena };
-    buffer_add_hex(&secret, (Str){ random, sizeof random });
-    ui->secret = buffer_text(&secret).ptr;
     return call_ok(call);
 }
 
