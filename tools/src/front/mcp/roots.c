@@ -64,8 +64,7 @@ void mcp_heed_roots(McpServer *server, const Json *result) {
     Call call = { 0 };
     const char *folder = mcp_choose_root(&call, json_get(result, "roots"));
     pthread_mutex_lock(&server->lock);
-    const Context *context = folder && call_ok(&call) ? mcp_context_in(server, folder) : NULL;
-    server->roots.current = context ? context : server->options.context;
+    server->roots.current = !call_ok(&call) ? NULL : folder ? mcp_context_in(server, folder) : server->options.context;
     server->roots.awaited_until = 0;
     server->roots.asked_at = clock_steady_ms();
     pthread_cond_broadcast(&server->changed);
@@ -92,7 +91,11 @@ bool mcp_settle_project(McpRequest *request) {
     pthread_mutex_unlock(&server->lock);
     if (must_ask)
         mcp_reply_in_pieces(request, "input_required", &(McpPiece){ .bytes = str_of(question) }, 1);
-    return !must_ask;
+    else if (!request->context) /* any other project would have other databases */
+        mcp_reply_error(
+            request, MCP_INTERNAL_ERROR,
+            "could not open the client's root: out of memory, or more than 256 projects. Start agentdb again.", NULL);
+    return !must_ask && request->context;
 }
 
 void mcp_close_roots(McpRoots *roots) {

@@ -16,8 +16,8 @@ INTERNAL void mcp_ask_for_roots(const McpMessage *);
 /* result is NULL for an error. */
 INTERNAL void mcp_heed_roots(McpServer *, const Json *result);
 
-/* Gives a call its context, after a short wait for roots that were asked for. False if the call has been answered with
- * the question instead, as in the stateless revision. */
+/* Gives a call its context, after a short wait for roots that were asked for. False if the call has been answered
+ * instead: with the question, as in the stateless revision, or with a failure. */
 INTERNAL bool mcp_settle_project(McpRequest *);
 
 INTERNAL void mcp_close_roots(McpRoots *);
