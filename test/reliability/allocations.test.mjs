@@ -1,8 +1,10 @@
 // When memory runs out, a call gives its whole answer or a clean error. Under asan, it must not leak either.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import { before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { sandbox } from '../support/agentdb.mjs';
 import { askingSandbox } from '../support/approval.mjs';
 import { savedFile, succeed } from '../support/connections.mjs';
@@ -10,6 +12,7 @@ import { ENGINES, SQL_ENGINES, eachEngine, freshDatabase } from '../support/data
 import { shop } from '../support/impact.mjs';
 import { stateless } from '../support/mcp.mjs';
 import { starve, tally } from '../support/starve.mjs';
+import { freePort, scratchFolder } from '../support/system.mjs';
 
 const FORMATS = ['json', 'jsonl', 'csv', 'tsv', 'markdown', 'table'];
 const LONG = 'é'.repeat(150); // more than a buffer starts with
@@ -17,7 +20,8 @@ const BOTH_GATES = { readOnly: false, allowDestructive: true };
 const callOf = (tool, args) => ['call', tool, JSON.stringify(args)];
 const jsonLines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join('');
 
-const sql = (mark, more) => ({
+const sql = (mark, more, ownSyntax) => ({
+    ownSyntax,
     fill: (db) => db.exec(`CREATE TABLE owners (id integer PRIMARY KEY);
         CREATE TABLE items (id integer PRIMARY KEY, owner_id integer, name varchar(300), doc json, price decimal(30, 2),
             FOREIGN KEY (owner_id) REFERENCES owners (id));
@@ -32,10 +36,12 @@ const sql = (mark, more) => ({
     writes: [{ query: `INSERT INTO notes VALUES (${mark})`, params: [LONG], maxAffectedRows: 1 }],
     takeEffect: (db) => db.exec('SELECT 1, text FROM notes; DELETE FROM notes'),
 });
-const mysql = sql('?', "x'00ff', timestamp '2024-01-02 03:04:05', ST_GeomFromText('POINT(1 2)')");
+const mysql = sql('?', "x'00ff', timestamp '2024-01-02 03:04:05', ST_GeomFromText('POINT(1 2)')",
+    "/*!40101 SET NAMES utf8mb4 */;\nDELIMITER //\nINSERT INTO notes VALUES ('a;')//\nDELIMITER ;\nSELECT 1;");
 
 const CALLS = {
-    postgres: sql('$1', "'\\x00ff'::bytea, ARRAY['a', NULL], timestamptz '2024-01-02 03:04:05Z', interval '1 day', items"),
+    postgres: sql('$1', "'\\x00ff'::bytea, ARRAY['a', NULL], timestamptz '2024-01-02 03:04:05Z', interval '1 day', items",
+        "SET LOCAL lock_timeout = '9s';\nCOPY notes (text) FROM stdin;\na\nb\n\\.\n"),
     mysql,
     mariadb: mysql,
     sqlite: sql('?', "x'00ff', 0.1"),
@@ -154,6 +160,7 @@ eachEngine(ENGINES, 'without memory', (db) => {
             const query = `BEGIN; SAVEPOINT a; ${"INSERT INTO notes VALUES ('a');".repeat(3)} SELECT name FROM items ORDER BY id; DROP TABLE IF EXISTS nope; COMMIT;`;
             await starveCall('db_query', { query, script: true, ...BOTH_GATES }, { takeEffect: () => calls.takeEffect(db) });
             await starveCall('db_query', { query: 'SELECT 1 AS a; SELECT name FROM items ORDER BY id', script: true, maxRows: 1 });
+            if (calls.ownSyntax) await starveCall('db_query', { query: calls.ownSyntax, script: true, ...BOTH_GATES }, { takeEffect: () => calls.takeEffect(db) });
         });
     }
 }, (db) => CALLS[db.engine].fill(db));
@@ -241,6 +248,33 @@ describe('without memory', () => {
             toolCall({ ...sqlite.reads[0], format: 'csv' }),
             toolCall({ ...sqlite.writes[0], ...BOTH_GATES }),
         ]) await starve(sandbox(), ['mcp'], { input: jsonLines([{ jsonrpc: '2.0', id: 1, method, params }]), takeEffect });
+    });
+
+    test("MCP in the client's root", async () => {
+        const roots = [{ uri: pathToFileURL(scratchFolder({ '.env': `DATABASE_URL=${db.uri}\n` })).href }];
+        const params = { name: 'db_list', requestState: 'roots', inputResponses: { roots: { roots } }, ...stateless({ roots: {} }) };
+        await starve(sandbox(), ['mcp'], { input: jsonLines([{ jsonrpc: '2.0', id: 1, method: 'tools/call', params }]) });
+    });
+
+    test('MCP over HTTP', async () => {
+        const box = sandbox({ env: { AGENTDB_MCP_TOKEN: 'token' } }), port = await freePort();
+        const [out, err] = ['out', 'err'].map((name) => path.join(box.home, name));
+        const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'db_query', arguments: { uri: db.uri, ...sqlite.reads[0] } } });
+        // To hang up, or to answer with status 500, is as clean as an error in JSON-RPC.
+        const failure = '{"code":-32603,"message":"out of memory"}\n';
+        fs.writeFileSync(err, '');
+        await starve(box, ['mcp', '--http', port], {
+            status: 'SIGTERM',
+            async during(running, { child: { pid } }) {
+                while (!fs.readFileSync(err, 'utf8').startsWith('Serving')) if (await Promise.race([running, sleep(2)])) return;
+                const answer = await fetch(`http://127.0.0.1:${port}/mcp`, { method: 'POST', headers: { Authorization: 'Bearer token' }, body })
+                    .then(async (response) => (response.status === 500 ? '' : response.text())).catch(() => '');
+                for (const server of fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []) process.kill(Number(server));
+                await running;
+                fs.writeFileSync(out, answer || failure);
+                fs.writeFileSync(err, '');
+            },
+        });
     });
 
     test('in all', (t) => {

@@ -6,7 +6,9 @@ import readline from 'node:readline';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { program, sandbox } from '../support/agentdb.mjs';
+import { succeed } from '../support/connections.mjs';
 import { ENGINES, freshDatabase } from '../support/database.mjs';
+import { PSEUDONYM } from '../support/masks.mjs';
 import { stateless } from '../support/mcp.mjs';
 import { spawnOwned } from '../support/system.mjs';
 
@@ -91,7 +93,8 @@ function mixOf(client, writes) {
     const fails = (answer, kind) => assert.equal(answer.error?.kind, kind, JSON.stringify(answer));
     const slow = (db) => ({ uri: db.uri, ...ENGINE[db.engine].slow, readOnly: false });
     return [
-        [34, async (db, { one }, n) => assert.ok(JSON.stringify((await query(db, one(n))).rows).includes(`"item ${n}"`))],
+        [31, async (db, { one }, n) => assert.ok(JSON.stringify((await query(db, one(n))).rows).includes(`"item ${n}"`))],
+        [3, async () => assert.match((await client.call('db_query', { query: 'SELECT email FROM people' })).rows[0].email, PSEUDONYM)],
         [15, async (db, { all }) => assert.equal((await query(db, all, stateless())).rowCount, ROWS)],
         [10, async (db, { all }) => assert.ok((await query(db, { ...all, maxRows: 20, format: 'markdown' })).truncated)],
         [5, async (db, { wrong }) => fails(await query(db, wrong), 'database')],
@@ -139,8 +142,11 @@ async function measure(pid, databases) {
 test(`${CALLS} mixed calls, ${IN_FLIGHT} at a time`, async () => {
     const databases = await Promise.all(ENGINES.map((engine) => freshDatabase(engine)));
     for (const db of databases) await ENGINE[db.engine].fill(db);
-    // The SQLite file is the project's, so its writes need approval.
-    const client = startClient(sandbox({ files: { '.env': `DATABASE_URL=${databases.find((db) => db.path).uri}\n` } }));
+    // The SQLite file is the project's, so its writes need approval, and it can have a mask.
+    const own = databases.find((db) => db.path), box = sandbox({ files: { '.env': `DATABASE_URL=${own.uri}\n` } });
+    await own.exec("CREATE TABLE people (email text); INSERT INTO people VALUES ('zoe@real.test')");
+    await succeed(box, ['set', own.name, 'mask=people.email']);
+    const client = startClient(box);
     await client.request('initialize', { protocolVersion: '2025-11-25', capabilities: { elicitation: {} } });
     const writes = new Map(databases.map((db) => [db, new Set()]));
     const mix = mixOf(client, writes);

@@ -38,7 +38,7 @@ function faultIn(outcome, whole, noEffect, isServer) {
     if (effect !== noEffect && effect !== whole.effect) return 'the effect is wrong';
     if (effect !== noEffect && whole.logged.length > 0 && logged.length === 0) return 'a write is not in the audit log';
     if (['status', 'stdout', 'stderr', 'effect'].every((part) => outcome[part] === whole[part])) return undefined;
-    if (status !== 6 && !(isServer && status === 0)) return 'the answer differs, and the status is not 6';
+    if (status !== 6 && !(isServer && status === whole.status)) return 'the answer differs, and the status is not 6';
     if (!OUT_OF_MEMORY.test(stdout + stderr)) return 'the cause is not named';
     if (!whole.stdout.startsWith(stdout) && !hasOnlyTrueAnswers(stdout, whole.stdout)) return 'the output is wrong';
     if (effect !== noEffect && !MAY_HAVE_RUN.test(stdout + stderr)) return 'it took effect, and does not say so';
@@ -48,7 +48,7 @@ function faultIn(outcome, whole, noEffect, isServer) {
 
 /**
  * Each run starts from the sandbox's state folder as it is now. It must give what it gives with enough memory, or
- * fail cleanly. `takeEffect()` describes what a run has changed, and undoes that. `during(running)` acts meanwhile.
+ * fail cleanly. `takeEffect()` describes what a run has changed, and undoes that. `during(running, runner)` acts meanwhile.
  * `varies` matches the output that differs from run to run.
  */
 export async function starve(box, args, { input = '', status = 0, takeEffect = () => '', during, varies = CLOCKS_AND_IDS } = {}) {
@@ -63,7 +63,7 @@ export async function starve(box, args, { input = '', status = 0, takeEffect = (
     async function run(first, last) {
         runner.write(`${first} ${last}\n`);
         const running = statuses.next();
-        await during?.(running);
+        await during?.(running, runner);
         const waitStatus = Number((await running).value);
         const outcome = {
             status: Object.keys(os.constants.signals).find((name) => os.constants.signals[name] === (waitStatus & 127)) ?? waitStatus >> 8,
