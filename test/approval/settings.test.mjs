@@ -27,6 +27,8 @@ eachEngine(['postgres', 'sqlite'], 'while a request waits', (db) => {
     test('nobody is asked about what cannot run', async () => {
         const refusal = async (...args) => (await askingSandbox(db).run(['query', '--write', '--allow-destructive', '--wait', 1, ...args])).stderr;
         assert.match(await refusal('--max-affected-rows', 3, 'DROP TABLE stock'), /^error.*max-affected-rows/);
+        const file = await askingSandbox(db).call('db_query', { query: 'SELECT 1; DROP TABLE stock', script: true, maxAffectedRows: 3, readOnly: false, allowDestructive: true });
+        assert.match(file.error.message, /cannot promise/);
         if (db.engine === 'postgres') assert.match(await refusal('COPY stock (id) FROM STDIN'), /^error.*cannot COPY/);
     });
 

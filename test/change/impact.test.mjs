@@ -72,6 +72,29 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
         }
     });
 
+    test('nor is a choice by whichever row of a group comes first', async () => {
+        const list = isPostgres ? '(array_agg(id))[1]' : 'group_concat(id)';
+        for (const [query, expected] of [
+            [`SELECT ${list} FROM items GROUP BY order_id`, 'estimated'],
+            ['SELECT min(i.id) * 1 AS least FROM items i GROUP BY i.order_id HAVING order_id > 0 AND count(*) > 1', 'counted'],
+            ['SELECT id % 2 FROM items GROUP BY 1', 'counted'],
+            ...isPostgres ? [] : [
+                [db.engine === 'mysql' ? 'SELECT any_value(id) FROM items GROUP BY order_id' : 'SELECT id FROM items GROUP BY order_id', 'estimated'],
+                ...db.engine === 'mysql' ? [] : [['SELECT id + count(*) FROM items', 'estimated']],
+                ...isSqlite ? [['SELECT order_id FROM items GROUP BY order_id HAVING id > 1', 'estimated']] : [],
+            ],
+        ]) assert.equal((await dry(`DELETE FROM notes WHERE id IN (${query})`)).changes[0].basis, expected, query);
+        if (isSqlite) {
+            await db.exec('CREATE VIEW firsts AS SELECT id FROM items GROUP BY order_id');
+            assert.match(await warnings('DELETE FROM notes WHERE id IN firsts'), /the view firsts may give other rows/);
+            assert.deepEqual(await changes('INSERT OR IGNORE INTO notes (id) VALUES ((SELECT id FROM items LIMIT 1))'), ['insert notes about 1']);
+        }
+        if (isPostgres) {
+            assert.deepEqual((await dry(`MERGE INTO notes n USING items i ON n.id = i.id WHEN MATCHED AND n.id IN (SELECT id FROM items LIMIT 1)
+                THEN DELETE WHEN MATCHED THEN UPDATE SET body = ''`)).changes.map(({ basis }) => basis), ['estimated', 'estimated']);
+        }
+    });
+
     test('a count that takes too long is an estimate', async () => {
         const impact = await dry('DELETE FROM notes WHERE id < (SELECT max(a.id + b.id + c.id) FROM orders a, orders b, orders c)', { timeout: 1500 });
         assert.notEqual(impact.changes[0].basis, 'counted');
@@ -223,6 +246,10 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
     }
 
     if (isMysql) {
+        test('IGNORE is counted without the rows that refer to nothing', async () => {
+            assert.deepEqual(await changes('INSERT IGNORE INTO items VALUES (1, 1), (7, 9999), (7, 1), (8, NULL), (9, 9999)'), ['insert items 2']);
+        });
+
         test('a write to several tables, and one that reads what its cascade deletes', async () => {
             assert.deepEqual(await changes('UPDATE customers c JOIN orders o ON o.customer_id = c.id SET credit = 0, total = 0 WHERE c.id = 1'),
                 ['update customers 1', 'update orders 1500']);

@@ -51,6 +51,8 @@ typedef struct {
     const char *notice;      /* sentences that must go with the rows, such as that they cover one node only */
 } Run;
 
+struct Session;
+
 /* A method that fails records why in the call. Each ends by the call's deadline or cancellation, having
  * stopped the work on the server, and leaves no lock, transaction or setting behind. */
 typedef struct {
@@ -65,6 +67,10 @@ typedef struct {
      * write, which runs it once and for good. A full sink cuts the output, never the write. */
     const TransactionSteps *(*steps)(void);
     bool (*write)(Call *, Conn *, Run *);
+
+    /* Optional, and only with a limit on rows: whether the statement's count is whole, and a rollback would take all of
+     * it back. */
+    bool (*can_be_limited)(struct Session *, const Statement *, int64_t max_affected_rows);
 
     /* Optional: how the session reads text before any setting of ours, and how to find who holds a lock. */
     ServerReading (*reading)(const Conn *);

@@ -26,6 +26,7 @@ typedef struct {
     /* It has committed what came before, and itself unless it failed. Where is_open shows that, the driver need not
      * say so. For a ROLLBACK: it could not take everything back. */
     bool commits;
+    bool stays_in_part;    /* it failed, and the server could not take back what it had done by then */
     bool has_rows;         /* the sink was given its columns */
     int64_t affected_rows; /* stays negative where the server gives no count */
     const char *new_id;    /* in digits, or NULL */
@@ -52,9 +53,6 @@ struct TransactionSteps {
     void (*detach)(Transaction *);
 
     Enclosure (*enclosure)(const Statement *);
-
-    /* Optional. For a counted verb: whether its count is whole, and a rollback would take all of it back. */
-    bool (*can_be_limited)(Transaction *, const Statement *);
 
     /* Optional. Whether the failure means that the server runs this statement only outside a transaction. */
     bool (*wants_no_transaction)(Transaction *, const Statement *);
@@ -90,9 +88,6 @@ INTERNAL void *transaction_new_link(Transaction *, size_t size);
 /* ---- For engine/file, which puts the same steps together for a file */
 
 INTERNAL bool transaction_begin(Transaction *);
-
-/* Fails the call (policy) where the run has a limit on rows that cannot be promised for this statement. */
-INTERNAL bool transaction_can_limit(Transaction *, const Statement *);
 
 /* Runs a statement of the caller's: observed, counted and held to the limit. */
 INTERNAL bool transaction_perform(Transaction *, Execution *);

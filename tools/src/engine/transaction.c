@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "engine/file/run.h"
+#include "engine/limit.h"
 #include "engine/lookout.h"
 #include "engine/mask/mask.h"
 #include "engine/steps.h"
 #include "engine/writes.h"
-#include "guard/sql/names.h"
 #include "guard/words.h"
 
 bool statement_verb_in(const Statement *statement, const char *verbs) {
@@ -100,49 +100,6 @@ bool transaction_ask_sql(Transaction *transaction, const char *sql, const char *
 
 /* ---- The caller's statements */
 
-static bool transaction_counts_rows(Call *call, const TransactionSteps *steps, const Statement *statement) {
-    if (!statement_verb_in(statement, steps->counted_verbs))
-        return write_cannot_be_limited(call,
-                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
-    return !statement->verdict.has_nested_write ||
-           write_cannot_be_limited(call, "the server does not count the rows that a WITH clause changes");
-}
-
-static bool transaction_copies_with_client(const Statement *statement) {
-    if (!statement_verb_in(statement, "copy"))
-        return false;
-    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
-    int depth = 0;
-    for (Token token = { .kind = TOKEN_WORD, .text = STR("") }; token.kind != TOKEN_END;) {
-        bool leads_there = depth == 0 && token_in(&token, "from to");
-        tokenizer_next(&tokenizer, &token);
-        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
-        if (leads_there)
-            return token_in(&token, "stdin stdout");
-    }
-    return false;
-}
-
-bool transaction_could_run(Session *session, const Statement *statement, int64_t max_affected_rows) {
-    const Driver *driver = session->engine->driver();
-    if (!driver->steps || statement->is_file || statement->part_count)
-        return true;
-    if (transaction_copies_with_client(statement))
-        return call_fail(session->call, ERROR_VALIDATION,
-                         "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
-                         "cannot COPY to or from the client");
-    return max_affected_rows < 0 || transaction_counts_rows(session->call, driver->steps(), statement);
-}
-
-bool transaction_can_limit(Transaction *transaction, const Statement *statement) {
-    const TransactionSteps *steps = transaction->steps;
-    if (transaction->run->max_affected_rows < 0 || statement->verdict.class == CLASS_READ)
-        return true;
-    if (!transaction_counts_rows(transaction->call, steps, statement))
-        return false;
-    return !steps->can_be_limited || steps->can_be_limited(transaction, statement);
-}
-
 /* Stored code can commit as it goes, and an index that is built concurrently is committed before it is filled. */
 static bool transaction_may_stop_halfway(const Statement *statement) {
     if (statement_verb_in(statement, "do begin declare"))
@@ -167,6 +124,8 @@ static void transaction_account_for(Transaction *transaction, Execution *executi
     if (execution->commits)
         transaction->has_committed |= transaction->has_pending || (is_done && writes);
     transaction->has_pending = !execution->commits && (transaction->has_pending || (was_open && writes));
+    transaction->has_committed |= execution->stays_in_part;
+    transaction->is_half_undone |= execution->stays_in_part;
     if (!is_done && may_commit) {
         transaction->has_committed |= transaction_may_stop_halfway(statement) && role == ROLE_STATEMENT;
         transaction->is_in_doubt = transaction->steps->got_no_answer(transaction);
@@ -290,8 +249,7 @@ static void transaction_write_one(Transaction *transaction, const Statement *sta
     Execution execution = { .statement = statement, .sink = transaction->run->sink };
     Enclosure enclosure = steps->enclosure(statement);
     transaction->is_atomic = enclosure == ENCLOSURE_INSIDE;
-    if (!transaction_can_limit(transaction, statement) ||
-        (enclosure != ENCLOSURE_OUTSIDE && !transaction_begin(transaction)) ||
+    if ((enclosure != ENCLOSURE_OUTSIDE && !transaction_begin(transaction)) ||
         transaction_perform(transaction, &execution) || !transaction->is_open || !steps->wants_no_transaction ||
         !steps->wants_no_transaction(transaction, statement))
         return;
@@ -304,11 +262,8 @@ static void transaction_write_one(Transaction *transaction, const Statement *sta
 /* Only the last part's rows are shown. Returns the index of the part that failed, or else their count. */
 static size_t transaction_write_parts(Transaction *transaction, const Statement *parts, size_t count) {
     transaction->is_atomic = true;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         transaction->is_atomic &= transaction->steps->enclosure(&parts[i]) != ENCLOSURE_BREAKS;
-        if (!transaction_can_limit(transaction, &parts[i]))
-            return count;
-    }
     if (!transaction_begin(transaction))
         return count;
     for (size_t i = 0; i < count; i++) {
@@ -356,7 +311,7 @@ static Ending transaction_write_at_once(Transaction *transaction, const Statemen
 static bool transaction_write(Session *session, Run *run) {
     Transaction transaction = { .session = session, .run = run };
     Ending ending = ENDING_ROLLED_BACK;
-    if (transaction_attach(&transaction))
+    if (transaction_attach(&transaction) && limit_can_be_kept(session, run->statement, run->max_affected_rows))
         ending =
             (transaction.steps ? transaction_write_in_steps : transaction_write_at_once)(&transaction, run->statement);
     return transaction_finish(&transaction, ending);

@@ -29,6 +29,12 @@ bool write_cannot_be_limited(Call *call, const char *reason) {
                      "cannot promise %s: %s", call_argument_name(call, "maxAffectedRows"), reason);
 }
 
+bool write_cannot_copy(Call *call) {
+    return call_fail(call, ERROR_VALIDATION,
+                     "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
+                     "cannot COPY to or from the client");
+}
+
 bool write_outcome_is_unknown(Call *call, const char *cause) {
     call->error = (Error){ .kind = ERROR_NONE };
     call_fail(call, call_must_stop(call) ? ERROR_TIMEOUT : ERROR_CONNECTION,

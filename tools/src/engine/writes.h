@@ -14,6 +14,8 @@ INTERNAL bool write_is_within_limit(Call *, const Run *);
 /* Before running: there is a limit that cannot be promised, for the reason given ("DDL commits by itself"). */
 INTERNAL bool write_cannot_be_limited(Call *, const char *reason);
 
+INTERNAL bool write_cannot_copy(Call *);
+
 /* The write or its commit was sent and got no answer. This replaces the error that the call has already. */
 INTERNAL bool write_outcome_is_unknown(Call *, const char *cause);
 

@@ -142,6 +142,22 @@ Tokenizer derive_tokenizer(const Source *source, const char *piece) {
     return sql_tokenizer_at(source->statement, piece ? piece : "");
 }
 
+const Token *derive_tokens(const Source *source, const char *piece, size_t *count) {
+    enum { LOOKAHEAD = 4 };
+    Tokenizer tokenizer = derive_tokenizer(source, piece);
+    Token *tokens = NULL;
+    *count = 0;
+    for (size_t ends = 0; ends < LOOKAHEAD;) {
+        Token *token = ARENA_PUSH(source->arena, tokens, *count);
+        if (!token)
+            return NULL;
+        tokenizer_next(&tokenizer, token);
+        ends += token->kind == TOKEN_END;
+    }
+    *count -= LOOKAHEAD;
+    return tokens;
+}
+
 /* A quote inside a quoted name is doubled. */
 bool derive_token_names(const Token *token, const char *name) {
     if (!token_is_name(token))

@@ -42,6 +42,9 @@ INTERNAL bool derive_ask(const Source *, const char *sql, size_t limit, Rows *);
 
 INTERNAL Tokenizer derive_tokenizer(const Source *, const char *piece);
 
+/* All of its tokens, with TOKEN_END four times after them. NULL when memory runs out. */
+INTERNAL const Token *derive_tokens(const Source *, const char *piece, size_t *count);
+
 /* Whether the token is that name, in any case. */
 INTERNAL bool derive_token_names(const Token *, const char *name);
 

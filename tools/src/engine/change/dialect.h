@@ -39,7 +39,8 @@ typedef struct ChangeDialect {
     bool acts_row_by_row;           /* a key's action runs before the next row is chosen */
     bool counts_tables_fast;        /* it keeps no estimate of a table's rows, but needs none */
     bool cascades_fire_triggers;
-    bool ignores_orphans; /* IGNORE also skips a row that a foreign key refuses */
+    bool takes_bare_columns; /* a query with groups may name a column that it does not group by */
+    bool ignores_orphans;    /* IGNORE also skips a row that a foreign key refuses */
 
     /* Changes to the schema. */
     const char *schema_kinds;   /* the words by which DROP names a schema */

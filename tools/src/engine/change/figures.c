@@ -1,7 +1,6 @@
 /* The impact of a write: counts the steps of its walk, and the rows that a constraint would refuse. */
 #include "engine/change/sql.h"
 
-#include "engine/mask/mask.h"
 #include "engine/plan/plan.h"
 
 /* MariaDB takes 64 CTEs in one statement. */
@@ -37,13 +36,6 @@ static bool figures_writes_to(const ChangeWalk *walk, const ChangeTable *table) 
         if (walk->steps[i].table == table)
             return true;
     return false;
-}
-
-static bool figures_leads_to_mask(const ChangeWalk *walk, const ChangeLink *link) {
-    for (size_t i = 0; i < link->parent_columns.count; i++)
-        if (mask_covers(walk->tables.session, link->parent->schema, link->parent->name, link->parent_columns.items[i]))
-            return true;
-    return mask_hides(walk->tables.session, link->parent->schema, link->parent->name);
 }
 
 /* Literals, and the column itself, with nothing but arithmetic between them. */
@@ -83,7 +75,7 @@ static void figures_add_refusals(Figures *figures, const Root *root) {
                               .warning = warning });
     }
     for (const ChangeLink *link = table->references; link && link < table->references + table->reference_count; link++)
-        if (!figures_writes_to(walk, link->parent) && !figures_leads_to_mask(walk, link))
+        if (!figures_writes_to(walk, link->parent))
             figures_add(figures,
                         (Figure){ .expression = root_count_orphans(walk, root, link),
                                   .warning = arena_printf(

@@ -2,7 +2,7 @@
 #include "engine/change/root.h"
 
 void doubt_raise(Doubt *doubt, DoubtLevel level, const char *reason) {
-    if (level > doubt->level) {
+    if (reason && level > doubt->level) {
         doubt->level = level;
         doubt->reason = reason;
     }
@@ -110,15 +110,8 @@ Root *root_add(ChangeWalk *walk, Root model) {
 static void root_doubt_choice(ChangeWalk *walk, Root *root) {
     const OutlineWrite *write = root->write;
     const Str choosing[] = { walk->statement->outline->with.text, write->tables, write->from, write->where };
-    for (size_t i = 0; i < COUNT_OF(choosing); i++) {
-        const char *piece = derive_piece(&walk->source, choosing[i]);
-        if (derive_calls(&walk->source, piece, walk->tables.dialect->volatile_functions) ||
-            derive_has_word(&walk->source, piece, "tablesample"))
-            doubt_raise(&root->doubt, DOUBT_OTHERS, "its condition gives another answer each time");
-        if (root_has_loose_order(walk, choosing[i], true))
-            doubt_raise(&root->doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
-        root_doubt_views(walk, root, choosing[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(choosing); i++)
+        doubt_raise(&root->doubt, DOUBT_OTHERS, root_why_choice_varies(walk, choosing[i]));
 }
 
 /* ---- The WITH list */
@@ -277,6 +270,7 @@ static void root_take_merge_values(ChangeWalk *walk, Root *root, const OutlineMe
             return;
         RootValue value = root_value_of(walk, column, derive_piece(&walk->source, item));
         value.text = item;
+        root_doubt_value(walk, &value, item);
         root_give(walk, root, value);
     }
 }
@@ -285,6 +279,7 @@ static void root_take_merge_values(ChangeWalk *walk, Root *root, const OutlineMe
 static bool root_find_for_merge(ChangeWalk *walk, Root start, const OutlineRelation *target) {
     const Source *source = &walk->source;
     const char *untaken[MERGE_NOT_MATCHED_BY_SOURCE + 1] = { 0 };
+    Doubt doubts[COUNT_OF(untaken)] = { 0 };
     for (const OutlineMergeArm *arm = start.write->arms; arm < start.write->arms + start.write->arm_count; arm++) {
         const char *condition = arm->condition.ptr ? derive_piece(source, arm->condition) : "true";
         Root root = start;
@@ -292,9 +287,8 @@ static bool root_find_for_merge(ChangeWalk *walk, Root start, const OutlineRelat
         root.where = derive_both(source->arena, root.where, derive_both(source->arena, untaken[arm->when], condition));
         untaken[arm->when] =
             derive_both(source->arena, untaken[arm->when], arena_printf(source->arena, "(%s) IS NOT TRUE", condition));
-        if (derive_calls(source, root.where, walk->tables.dialect->volatile_functions))
-            doubt_raise(&root.doubt, DOUBT_OTHERS, "its condition gives another answer each time");
-        root_doubt_views(walk, &root, arm->condition);
+        doubt_raise(&doubts[arm->when], DOUBT_OTHERS, root_why_choice_varies(walk, arm->condition));
+        doubt_raise(&root.doubt, DOUBT_OTHERS, doubts[arm->when].reason);
         for (root.action = CHANGE_INSERT; root.action <= CHANGE_DELETE; root.action++) {
             if (strcmp(arm->verb, change_action_name(root.action)) != 0)
                 continue;

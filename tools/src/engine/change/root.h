@@ -18,6 +18,7 @@ typedef struct {
     const char *reason; /* in lower case */
 } Doubt;
 
+/* Without a reason it does nothing. */
 INTERNAL void doubt_raise(Doubt *, DoubtLevel, const char *reason);
 
 /* What a column gets. */
@@ -75,6 +76,9 @@ INTERNAL bool root_find_for_insert(ChangeWalk *, Root start);
 /* A value for a column from a piece, which may be NULL. */
 INTERNAL RootValue root_value_of(const ChangeWalk *, const ChangeColumn *, const char *piece);
 
+/* Marks it as varying if a subquery in its text may give another answer each time. */
+INTERNAL void root_doubt_value(ChangeWalk *, RootValue *, Str text);
+
 INTERNAL void root_give(ChangeWalk *, Root *, RootValue);
 
 /* Takes those of the assignments that are to the root's table. incoming is the insert whose rows they may name. */
@@ -92,8 +96,14 @@ INTERNAL bool root_has_loose_order(ChangeWalk *, Str span, bool is_inside);
 
 #define ROOT_LOOSE_ORDER "a LIMIT, window or DISTINCT ON in it is not ordered by a key, so it may pick other rows"
 
-/* Raises a doubt if the span reads a view that may give other rows each time. */
-INTERNAL void root_doubt_views(ChangeWalk *, Root *, Str span);
+/* Whether a piece takes a value from whichever row of a group comes first, as any_value() and a bare column do. */
+INTERNAL bool root_has_loose_group(const ChangeWalk *, const char *piece);
+
+#define ROOT_LOOSE_GROUP "a value in it depends on which row of a group comes first"
+
+/* Why a span may give other rows each time, by a view that it reads or else in any way; or NULL. */
+INTERNAL const char *root_why_view_varies(ChangeWalk *, Str span);
+INTERNAL const char *root_why_choice_varies(ChangeWalk *, Str span);
 
 /* Whether a read tells in which of its rows the column changes. value may be NULL. */
 INTERNAL bool walk_knows_change(const Root *, const RootValue *value);

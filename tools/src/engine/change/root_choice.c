@@ -152,7 +152,7 @@ static bool choice_text_varies(const ChangeWalk *walk, const Statement *view) {
         if (!view->outline->functions[i].is_builtin && !view->outline->functions[i].is_trusted)
             return true;
     return view->outline->unplaced || derive_calls(source, text, walk->tables.dialect->volatile_functions) ||
-           derive_calls(source, text, CHOICE_POSITIONAL) ||
+           derive_calls(source, text, CHOICE_POSITIONAL) || root_has_loose_group(walk, text) ||
            derive_has_word(source, text, "tablesample limit offset fetch rows") ||
            (derive_has_word(source, text, "distinct") && derive_calls(source, text, "on"));
 }
@@ -186,14 +186,26 @@ static bool choice_view_varies(ChangeWalk *walk, const OutlineRelation *relation
     return false;
 }
 
-void root_doubt_views(ChangeWalk *walk, Root *root, Str span) {
+const char *root_why_view_varies(ChangeWalk *walk, Str span) {
     const Outline *outline = walk->statement->outline;
-    for (size_t i = 0; span.ptr && root->doubt.level < DOUBT_OTHERS && i < outline->relation_count; i++) {
+    for (size_t i = 0; i < outline->relation_count; i++) {
         const OutlineRelation *read = &outline->relations[i];
         size_t look_ups = 0;
         if (!read->is_cte && !read->is_written && outline_span_holds(span, read->text) &&
             choice_view_varies(walk, read, &look_ups))
-            doubt_raise(&root->doubt, DOUBT_OTHERS,
-                        arena_printf(walk->source.arena, "the view %s may give other rows each time", read->name));
+            return arena_printf(walk->source.arena, "the view %s may give other rows each time", read->name);
     }
+    return NULL;
+}
+
+const char *root_why_choice_varies(ChangeWalk *walk, Str span) {
+    const char *piece = derive_piece(&walk->source, span);
+    if (!piece)
+        return NULL;
+    if (derive_calls(&walk->source, piece, walk->tables.dialect->volatile_functions) ||
+        derive_has_word(&walk->source, piece, "tablesample"))
+        return "its condition gives another answer each time";
+    return root_has_loose_order(walk, span, true) ? ROOT_LOOSE_ORDER
+           : root_has_loose_group(walk, piece)    ? ROOT_LOOSE_GROUP
+                                                  : root_why_view_varies(walk, span);
 }

@@ -91,6 +91,24 @@ static const char *insert_conflicts_with(const Insert *insert, const char *alias
     return buffer_text(&sql).ptr;
 }
 
+/* Only for a key whose values are all known, and whose parent gets no new rows meanwhile. */
+static void insert_leave_out_orphans(Insert *insert, const ChangeLink *link) {
+    const ChangeTables *tables = &insert->walk->tables;
+    Arena *arena = insert->arena;
+    Root *root = &insert->root;
+    const char *matches = NULL;
+    Buffer kept = { .arena = arena };
+    for (size_t i = 0; i < link->child_columns.count; i++) {
+        const char *value = root_value(root, change_column(tables, root->table, link->child_columns.items[i]))->sql;
+        const char *parents = change_collated(tables, "agentdb_t", link->parent_columns, link->collations, i);
+        buffer_printf(&kept, "%s IS NULL OR ", value);
+        matches = derive_both(arena, matches, arena_printf(arena, "%s = %s", parents, value));
+    }
+    buffer_printf(&kept, "EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", link->parent->sql, matches);
+    root->where = derive_both(arena, root->where, buffer_text(&kept).ptr);
+    root->rows = -1;
+}
+
 /* IGNORE skips a row for other faults than a conflict, and some engines store another value for a NULL. */
 static bool insert_doubt_faults(Insert *insert) {
     static const char reason[] = "a row breaks a constraint, and may be skipped or altered";
@@ -124,7 +142,10 @@ static bool insert_doubt_faults(Insert *insert) {
     for (size_t i = 0; dialect->ignores_orphans && i < root->table->reference_count; i++) {
         const ChangeLink *link = &root->table->references[i];
         const char *orphans = root_count_orphans(walk, root, link);
-        root_settle_by(walk, root, orphans, reason);
+        if (orphans && link->parent != root->table)
+            insert_leave_out_orphans(insert, link);
+        else
+            root_settle_by(walk, root, orphans, reason);
         for (size_t j = 0; !orphans && j < link->child_columns.count; j++) {
             const ChangeColumn *column = change_column(&walk->tables, root->table, link->child_columns.items[j]);
             if (!column || column->has_default || column->is_generated || root_value(root, column))
@@ -210,7 +231,7 @@ static void insert_join_rows_met(Insert *insert, Root *met) {
     met->doubt = root->doubt;
     met->unsettled = root->unsettled;
     met->settles = root->settles;
-    if (condition && (!known || derive_calls(insert->source, known, insert->walk->tables.dialect->volatile_functions)))
+    if (condition && (!known || root_why_choice_varies(insert->walk, insert->write->conflict.where)))
         doubt_raise(&met->doubt, known ? DOUBT_OTHERS : DOUBT_FEWER, "no read can tell where its condition holds");
 }
 
@@ -219,8 +240,9 @@ static void insert_leave_out_conflicts(Insert *insert) {
     Arena *arena = insert->arena;
     Root *root = &insert->root;
     root->rows = -1;
-    root->where = arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", root->table->sql,
-                               insert_conflicts_with(insert, "agentdb_t"));
+    root->where = derive_both(arena, root->where,
+                              arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", root->table->sql,
+                                           insert_conflicts_with(insert, "agentdb_t")));
     if (insert->key_count == 1)
         root->count = root_count_without_repeats(insert->walk, root, insert->keys[0]);
 }

@@ -1,5 +1,6 @@
 /* Expressions that count those of a root's rows which a constraint would refuse. */
 #include "engine/change/root.h"
+#include "engine/mask/mask.h"
 
 const char *change_collated(const ChangeTables *tables, const char *alias, Names columns, Names collations,
                             size_t place) {
@@ -58,10 +59,17 @@ const char *root_count_nulls(const ChangeWalk *walk, const Root *root, const Roo
     return root_count_of(walk->source.arena, root_select(walk, root, list), "agentdb_0 IS NULL");
 }
 
+static bool constraints_lead_to_mask(const ChangeWalk *walk, const ChangeLink *link) {
+    for (size_t i = 0; i < link->parent_columns.count; i++)
+        if (mask_covers(walk->tables.session, link->parent->schema, link->parent->name, link->parent_columns.items[i]))
+            return true;
+    return mask_hides(walk->tables.session, link->parent->schema, link->parent->name);
+}
+
 const char *root_count_orphans(const ChangeWalk *walk, const Root *root, const ChangeLink *link) {
     Arena *arena = walk->source.arena;
     const char *values = constraints_values(walk, root, link->child_columns);
-    if (!values)
+    if (!values || constraints_lead_to_mask(walk, link))
         return NULL;
     return root_count_of(arena, values,
                          arena_printf(arena, "%s AND NOT %s",

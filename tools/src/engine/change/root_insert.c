@@ -53,7 +53,9 @@ RootValue insert_cell(const Insert *insert, const ChangeColumn *column, Str text
                                     is_numbered ? "NULL"
                                     : text.ptr  ? derive_piece(insert->source, text)
                                                 : "DEFAULT");
-    value.is_exact |= value.varies && column->stored && str_contains_nocase(str_of(value.sql), STR("uuid"));
+    root_doubt_value(insert->walk, &value, text);
+    value.is_exact |= value.varies && !derive_has_word(insert->source, value.sql, "select") && column->stored &&
+                      str_contains_nocase(str_of(value.sql), STR("uuid"));
     value.varies |= is_numbered;
     value.text = text.ptr ? text : STR("DEFAULT");
     return value;
@@ -150,7 +152,12 @@ static void insert_doubt_query(Insert *insert, const char *query, bool varies) {
     if (root_has_loose_order(insert->walk, insert->write->source, true) ||
         (insert->write->conflict.action && root_has_loose_order(insert->walk, insert->write->source, false)))
         doubt_raise(doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
-    root_doubt_views(insert->walk, &insert->root, insert->write->source);
+    bool values_decide = insert->write->conflict.action ||
+                         derive_has_word(source, query, "distinct having union except intersect") ||
+                         derive_has_word(source, after_list, "select") || derive_has_word(source, list, "with unnest");
+    if (values_decide && root_has_loose_group(insert->walk, query))
+        doubt_raise(doubt, DOUBT_OTHERS, ROOT_LOOSE_GROUP);
+    doubt_raise(doubt, DOUBT_OTHERS, root_why_view_varies(insert->walk, insert->write->source));
 }
 
 static void insert_take_query(Insert *insert) {

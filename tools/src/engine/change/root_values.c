@@ -23,6 +23,13 @@ RootValue root_value_of(const ChangeWalk *walk, const ChangeColumn *column, cons
     return value;
 }
 
+void root_doubt_value(ChangeWalk *walk, RootValue *value, Str text) {
+    if (value->sql && str_contains_nocase(text, STR("select")) && root_why_choice_varies(walk, text)) {
+        value->varies = true;
+        value->is_exact = false;
+    }
+}
+
 /* What a count says of a masked column, such as whether a value is there already, would confirm a guess. */
 void root_give(ChangeWalk *walk, Root *root, RootValue value) {
     value.is_exact &= !mask_covers(walk->tables.session, root->table->schema, root->table->name, value.column->name);
@@ -36,23 +43,9 @@ typedef struct {
     ChangeWalk *walk;
     const OutlineRelation *target; /* whose columns stand for what assigned has given them; or NULL */
     const Root *assigned, *incoming;
-    Token *tokens; /* with TOKEN_END four times after them */
+    const Token *tokens;
     size_t count;
 } ValuesRewrite;
-
-static bool values_tokenize(ValuesRewrite *rewrite, const char *piece) {
-    enum { LOOKAHEAD = 4 };
-    Tokenizer tokenizer = derive_tokenizer(&rewrite->walk->source, piece);
-    for (size_t ends = 0; ends < LOOKAHEAD;) {
-        Token *token = ARENA_PUSH(rewrite->walk->source.arena, rewrite->tokens, rewrite->count);
-        if (!token)
-            return false;
-        tokenizer_next(&tokenizer, token);
-        ends += token->kind == TOKEN_END;
-    }
-    rewrite->count -= LOOKAHEAD;
-    return true;
-}
 
 static const RootValue *values_named(const Root *root, const Token *name) {
     for (size_t i = root->value_count; i--;)
@@ -89,7 +82,7 @@ static const char *values_rewrite(ValuesRewrite rewrite, const char *piece) {
     const Source *source = &rewrite.walk->source;
     if (!piece || (!rewrite.target && !rewrite.incoming))
         return piece;
-    if (!values_tokenize(&rewrite, piece))
+    if (!(rewrite.tokens = derive_tokens(source, piece, &rewrite.count)))
         return NULL;
     bool is_sure = rewrite.target && !rewrite.assigned->write->tables.ptr && !derive_has_word(source, piece, "select");
     Buffer out = { .arena = source->arena };
@@ -136,6 +129,7 @@ void root_assign(ChangeWalk *walk, Root *root, const OutlineRelation *target, Ou
         RootValue value = root_value_of(
             walk, column, is_whole ? values_rewrite(rewrite, derive_piece(&walk->source, assignment->value)) : NULL);
         value.text = assignment->value;
+        root_doubt_value(walk, &value, value.text);
         root_give(walk, root, value);
     }
 }

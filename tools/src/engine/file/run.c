@@ -4,7 +4,6 @@
 #include "engine/file/ledger.h"
 #include "engine/file/plan.h"
 #include "engine/steps.h"
-#include "engine/writes.h"
 
 /* A batch is what is sent ahead in one round trip. */
 enum { FILE_BATCH_STEPS = 128, FILE_BATCH_BYTES = 128 * 1024 };
@@ -118,21 +117,6 @@ static bool file_run_step(FileRun *run, const ScriptStep *step, bool is_sent_ahe
 
 /* ---- The whole */
 
-static bool file_can_limit(FileRun *run) {
-    Transaction *transaction = run->transaction;
-    if (transaction->run->max_affected_rows < 0 || transaction->is_read_only)
-        return true;
-    if (!transaction->is_atomic)
-        return write_cannot_be_limited(run->call, "the file is not one transaction");
-    Script *script = script_open(&run->call->arena, run->file, run->trusted_functions);
-    for (ScriptStep step; script && call_ok(run->call) && script_next(script, &run->scratch, &step);
-         arena_reset(&run->scratch))
-        if (!transaction_can_limit(transaction, &step.statement))
-            run->failed_line = step.line;
-    run->call->arena.exhausted |= run->scratch.exhausted;
-    return call_ok(run->call);
-}
-
 static bool file_start(FileRun *run) {
     Transaction *transaction = run->transaction;
     Arena *arena = &run->call->arena;
@@ -142,7 +126,7 @@ static bool file_start(FileRun *run) {
     file.wants_no_outline = !is_asked && !transaction->is_read_only;
     run->script = script_open(arena, &file, run->trusted_functions);
     run->steps = ARENA_ARRAY(arena, ScriptStep, FILE_BATCH_STEPS);
-    return ledger_open(&run->ledger, run->call, transaction->run->file, run->file->file.count) && file_can_limit(run) &&
+    return ledger_open(&run->ledger, run->call, transaction->run->file, run->file->file.count) &&
            (!file_is_wrapped(run->file) || transaction_begin(transaction));
 }
 

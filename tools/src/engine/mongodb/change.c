@@ -141,15 +141,12 @@ static bool mongodb_change_in_transaction(MongodbTask *task, const MongodbChange
 
 bool mongodb_run_change(MongodbTask *task) {
     Run *run = task->run;
-    int64_t limit = run->max_affected_rows;
-    bool could_pass_limit = limit == 0 || (limit > 0 && mongodb_changes_many(task->request->action));
-    bool is_atomic = task->conn->has_transactions && (could_pass_limit || run->capture);
+    bool is_atomic = mongodb_could_pass(task->request->action, run->max_affected_rows) ||
+                     (run->capture && task->conn->has_transactions);
     MongodbChange change;
     MongodbBatch batch;
     if (!mongodb_encode_change(task->call, task->request, &change))
         return false;
-    if (could_pass_limit && !is_atomic)
-        return write_cannot_be_limited(task->call, "only a replica set can roll back, and this server stands alone");
     if (!(is_atomic ? mongodb_change_in_transaction : mongodb_change_at_once)(task, &change, &batch) ||
         (!run->affected_rows && !mongodb_matched_nothing(task)))
         return false;

@@ -114,10 +114,6 @@ static bool mongodb_run_insert(MongodbTask *task) {
     MongodbInserts inserts = { 0 };
     if (!mongodb_encode_inserts(call, task->request->body, &inserts))
         return false;
-    if (run->max_affected_rows >= 0 && (int64_t)inserts.count > run->max_affected_rows)
-        return call_fail(call, ERROR_POLICY, "Nothing was changed. Insert fewer, or ask the user about the limit.",
-                         "cannot insert %zu documents: %s is %lld", inserts.count,
-                         call_argument_name(call, "maxAffectedRows"), (long long)run->max_affected_rows);
     if (!mongodb_send_inserts(task, &inserts))
         return false;
     run->affected_rows = (int64_t)inserts.count;
@@ -140,8 +136,6 @@ static void mongodb_say_what_a_stage_leaves(MongodbTask *task) {
 
 /* A missing source is looked for first, since $out would empty its target. */
 static bool mongodb_run_write_stage(MongodbTask *task) {
-    if (task->run->max_affected_rows >= 0)
-        return write_cannot_be_limited(task->call, "$out and $merge neither count nor roll back");
     MongodbCommand command = mongodb_pipeline_command(task);
     command.route = MONGODB_TO_PRIMARY;
     if (mongodb_check_collection(task) && mongodb_apply(task, &command))

@@ -120,6 +120,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .folds_columns = true,
         .lists_all_links = true,
         .acts_row_by_row = true,
+        .takes_bare_columns = true,
         .ignores_orphans = true,
         .schema_kinds = "schema database",
         .has_implicit_defaults = true,

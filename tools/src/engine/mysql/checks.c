@@ -2,6 +2,7 @@
 
 #ifndef AGENTDB_OMIT_MYSQL
 
+#include "engine/change/dialect.h"
 #include "engine/mysql/query.h"
 #include "engine/writes.h"
 #include "guard/words.h"
@@ -31,8 +32,7 @@ MydbReading mydb_check_reading(Call *call, const Statement *statement) {
     return MYDB_NO_READ;
 }
 
-/* ---- Tables. Names are compared in any case and any schema that is named, so a check can refuse too much, but never
- * too little. */
+/* ---- Tables */
 
 static void mydb_add_name(Buffer *names, const char *name) {
     if (!name)
@@ -42,59 +42,52 @@ static void mydb_add_name(Buffer *names, const char *name) {
     buffer_add_string(names, "')");
 }
 
-static Buffer mydb_names_of(Arena *arena, const OutlineRelation *relations, size_t count) {
-    Buffer names = { .arena = arena };
-    for (size_t i = 0; i < count; i++) {
-        mydb_add_name(&names, relations[i].schema);
-        mydb_add_name(&names, relations[i].name);
-    }
-    return names;
-}
-
-/* The first table among the names that meets the condition, as NAME and ENGINE; a view has no engine. */
-static bool mydb_find_table(MydbSession *session, Buffer *names, const char *condition, const char *found[2]) {
+/* Names are compared in any case and any schema that is named, so it can refuse too much, but never too little. */
+bool mydb_check_names_no_view(MydbSession *session, const Statement *statement) {
     Call *call = session->call;
-    const char *list = buffer_text(names).ptr;
+    Buffer names = { .arena = &call->arena };
+    for (size_t i = 0; i < statement->outline->relation_count; i++) {
+        mydb_add_name(&names, statement->outline->relations[i].schema);
+        mydb_add_name(&names, statement->outline->relations[i].name);
+    }
+    const char *list = buffer_text(&names).ptr;
     const char *sql = arena_printf(&call->arena,
-                                   "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES "
+                                   "SELECT TABLE_NAME FROM information_schema.TABLES "
                                    "WHERE LOWER(TABLE_SCHEMA) IN (LOWER(DATABASE())%s) "
-                                   "AND LOWER(TABLE_NAME) IN (NULL%s) AND %s LIMIT 1",
-                                   list, list, condition);
+                                   "AND LOWER(TABLE_NAME) IN (NULL%s) AND TABLE_TYPE = 'VIEW' LIMIT 1",
+                                   list, list);
     Statement lookup = { .engine = ENGINE_MYSQL, .text = str_of(sql) };
     MydbQuery query = { .call = call, .conn = session->conn, .statement = &lookup };
-    bool has_row = call_ok(call) && mydb_query_prepare(&query) && mydb_query_execute(&query) &&
-                   mydb_query_open_rows(&query, 0) && mydb_query_next_row(&query);
-    for (size_t i = 0; has_row && i < 2; i++)
-        found[i] = query.row.values[i].kind == VALUE_NULL ? NULL : arena_string(&call->arena, query.row.values[i].text);
+    if (call_ok(call) && mydb_query_prepare(&query) && mydb_query_execute(&query) && mydb_query_open_rows(&query, 0) &&
+        mydb_query_next_row(&query))
+        call_fail(call, ERROR_POLICY, "Ask for the plan of a SELECT with the same WHERE clause.",
+                  "cannot plan a write that uses view \"%.*s\": planning may run the view's functions",
+                  STR_ARG(query.row.values->text));
     mydb_query_close(&query);
-    return has_row;
+    return call_ok(call);
 }
 
-bool mydb_check_names_no_view(MydbSession *session, const Statement *statement) {
-    Buffer names =
-        mydb_names_of(&session->call->arena, statement->outline->relations, statement->outline->relation_count);
-    const char *found[2];
-    if (!mydb_find_table(session, &names, "TABLE_TYPE = 'VIEW'", found))
-        return call_ok(session->call);
-    return call_fail(session->call, ERROR_POLICY, "Ask for the plan of a SELECT with the same WHERE clause.",
-                     "cannot plan a write that uses view \"%s\": planning may run the view's functions", found[0]);
-}
-
-bool mydb_check_can_roll_back(MydbSession *session, const Statement *statement) {
+bool mydb_check_can_roll_back(Session *session, const Statement *statement, int64_t max_affected_rows) {
     Call *call = session->call;
-    const Outline *outline = statement->outline;
-    if (outline->unplaced || !outline->write)
+    const OutlineWrite *write = statement->outline->write;
+    ChangeTables tables = { .session = session };
+    (void)max_affected_rows;
+    if (statement->outline->unplaced || !write)
         return write_cannot_be_limited(call, "the tables that it changes cannot be told from its text");
-    Buffer names = mydb_names_of(&call->arena, outline->write->targets, outline->write->target_count);
-    const char *found[2];
-    if (!mydb_find_table(session, &names,
-                         "IFNULL(ENGINE, '') NOT IN "
-                         "(SELECT ENGINE FROM information_schema.ENGINES WHERE TRANSACTIONS = 'YES')",
-                         found))
-        return call_ok(call);
-    return write_cannot_be_limited(
-        call, found[1] ? arena_printf(&call->arena, "table \"%s\" uses %s, which cannot roll back", found[0], found[1])
-                       : arena_printf(&call->arena, "view \"%s\" may hide a table that cannot roll back", found[0]));
+    for (size_t i = 0; i < write->target_count; i++) {
+        ChangeTable named = { .schema = write->targets[i].schema, .name = write->targets[i].name };
+        Rows rows;
+        if (!change_tables_start(&tables) || !change_table_ask(&tables, &named, tables.dialect->table, &rows))
+            return false;
+        if (!rows.count || str_is(row_text(rows.items, "can_roll_back"), "1"))
+            continue;
+        const char *storage = change_text(rows.items, "storage");
+        return write_cannot_be_limited(
+            call, storage
+                      ? arena_printf(&call->arena, "table \"%s\" uses %s, which cannot roll back", named.name, storage)
+                      : arena_printf(&call->arena, "view \"%s\" may hide a table that cannot roll back", named.name));
+    }
+    return true;
 }
 
 #endif

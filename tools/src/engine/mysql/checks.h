@@ -21,7 +21,7 @@ INTERNAL MydbReading mydb_check_reading(Call *, const Statement *);
 INTERNAL bool mydb_check_names_no_view(MydbSession *, const Statement *);
 
 /* Whether every table that an INSERT, UPDATE, DELETE or REPLACE may change has transactions. */
-INTERNAL bool mydb_check_can_roll_back(MydbSession *, const Statement *);
+INTERNAL bool mydb_check_can_roll_back(struct Session *, const Statement *, int64_t max_affected_rows);
 
 #endif
 #endif

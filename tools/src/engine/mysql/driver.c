@@ -87,6 +87,7 @@ const Driver *mysql_driver(void) {
     static const Driver driver = { .open = mydb_open,
                                    .read = mydb_read,
                                    .steps = mydb_steps,
+                                   .can_be_limited = mydb_check_can_roll_back,
                                    .reading = mydb_reading,
                                    .blockers = mydb_blockers,
                                    .is_alive = mydb_is_alive,

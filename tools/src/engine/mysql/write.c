@@ -10,6 +10,9 @@
 #include <inttypes.h>
 
 #define MYDB_COUNTED_VERBS "insert update delete replace"
+#define MYDB_NOT_ROLLED_BACK                                                              \
+    "Changes to a table without transactions (as with MyISAM) could not be rolled back. " \
+    "Read the data before you repeat this."
 
 /* ---- One statement's results, of which a CALL can have several */
 
@@ -97,10 +100,6 @@ static Enclosure mydb_enclosure(const Statement *statement) {
     return stays_inside ? ENCLOSURE_INSIDE : ENCLOSURE_BREAKS;
 }
 
-static bool mydb_can_be_limited(Transaction *transaction, const Statement *statement) {
-    return mydb_check_can_roll_back(transaction->link, statement);
-}
-
 /* With autocommit off, the first statement begins one, and so does the first after DDL. */
 static bool mydb_begin(Transaction *transaction) {
     MydbSession *session = transaction->link;
@@ -179,10 +178,26 @@ static void mydb_follow_transaction(Transaction *transaction, Execution *executi
                              (call_ok(call) && step && (step->commits_implicitly || step->role == ROLE_BEGIN));
 }
 
+/* Where no table with transactions has been touched, only the failure's own warnings tell of it, not the ROLLBACK's. */
+static void mydb_find_remains(Transaction *transaction, Execution *execution) {
+    MYSQL *mysql = ((MydbConn *)transaction->conn)->mysql;
+    if (execution->is_own || transaction->is_read_only || !transaction->call->error.code ||
+        mydb_got_no_answer(transaction) || mysql_query(mysql, "SHOW WARNINGS"))
+        return;
+    MYSQL_RES *result = mysql_store_result(mysql);
+    for (MYSQL_ROW row; result && mysql_num_fields(result) > 1 && (row = mysql_fetch_row(result));)
+        execution->stays_in_part |= str_is(str_of(row[1]), "1196");
+    mysql_free_result(result);
+    if (execution->stays_in_part)
+        write_add_hint(transaction->call, MYDB_NOT_ROLLED_BACK);
+}
+
 static bool mydb_execute(Transaction *transaction, Execution *execution) {
     (transaction->is_read_only ? mydb_run_read_only : mydb_run)(transaction, execution);
-    if (execution->was_sent)
+    if (execution->was_sent) {
+        mydb_find_remains(transaction, execution);
         mydb_follow_transaction(transaction, execution);
+    }
     return mydb_session_pass_warnings_on(transaction->link, execution->is_own ? NULL : transaction->run->sink);
 }
 
@@ -208,8 +223,8 @@ static bool mydb_roll_back(Transaction *transaction) {
         return true;
     if (call->error.kind == ERROR_POLICY)
         call->error.hint = NULL; /* it says that nothing was changed */
-    write_add_hint(call, "Changes to a table without transactions (as with MyISAM) could not be rolled back. "
-                         "Read the data before you repeat this.");
+    if (!str_contains(str_of(call->error.hint), MYDB_NOT_ROLLED_BACK))
+        write_add_hint(call, MYDB_NOT_ROLLED_BACK);
     return false;
 }
 
@@ -219,7 +234,6 @@ const TransactionSteps *mydb_steps(void) {
         .attach = mydb_attach,
         .detach = mydb_detach,
         .enclosure = mydb_enclosure,
-        .can_be_limited = mydb_can_be_limited,
         .begin = mydb_begin,
         .execute = mydb_execute,
         .find_modes = mydb_find_modes,

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "engine/watch.h"
+#include "engine/writes.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
 #include <netinet/in.h>
@@ -258,9 +259,7 @@ PGresult *postgres_next(PostgresLink *link) {
         case PGRES_COPY_IN:
         case PGRES_COPY_OUT:
         case PGRES_COPY_BOTH:
-            call_fail(link->call, ERROR_VALIDATION,
-                      "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
-                      "cannot COPY to or from the client");
+            write_cannot_copy(link->call);
             postgres_abandon(link);
             break;
         default: return result;

@@ -10,6 +10,7 @@
 #include "engine/redis/script.h"
 #include "engine/redis/shapes.h"
 #include "engine/redis/undo.h"
+#include "engine/session.h"
 #include "engine/writes.h"
 #include "render/terminal.h"
 
@@ -280,9 +281,12 @@ static bool redis_read(Call *call, Conn *conn, Run *run) {
 static bool redis_write(Call *call, Conn *conn, Run *run) {
     bool may_write = run->statement->verdict.class != CLASS_UNPROVEN &&
                      !redis_command_in(&run->statement->redis, "EVAL_RO,EVALSHA_RO,FCALL_RO,XREAD");
-    if (run->max_affected_rows >= 0)
-        return write_cannot_be_limited(call, "Redis cannot roll a command back");
     return redis_run(call, conn, run, may_write);
+}
+
+static bool redis_can_be_limited(Session *session, const Statement *statement, int64_t max_affected_rows) {
+    (void)statement, (void)max_affected_rows;
+    return write_cannot_be_limited(session->call, "Redis cannot roll a command back");
 }
 
 const Driver *redis_driver(void) {
@@ -290,6 +294,7 @@ const Driver *redis_driver(void) {
         .open = redis_open,
         .read = redis_read,
         .write = redis_write,
+        .can_be_limited = redis_can_be_limited,
         .is_alive = redis_is_alive,
         .close = redis_close,
     };

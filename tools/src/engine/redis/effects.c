@@ -52,8 +52,10 @@ static const struct {
     { "zrem", WRITES_FIRST, KEY_LOSES_MEMBERS, 0, "zset" },
     { "zpopmin zpopmax", WRITES_FIRST, KEY_LOSES_ITEMS, 0, "zset" },
     { "xadd", WRITES_FIRST, KEY_IS_WRITTEN, 0, "stream" },
-    { "xdel xtrim xack", WRITES_FIRST, KEY_IS_TOUCHED, 0, "stream" },
-    { "sdiffstore sinterstore sunionstore zdiffstore zinterstore zunionstore zrangestore geosearchstore", WRITES_FIRST,
+    { "xdel xtrim xack xclaim xautoclaim xsetid", WRITES_FIRST, KEY_IS_TOUCHED, 0, "stream" },
+    { "xreadgroup", WRITES_ITS_KEYS, KEY_IS_TOUCHED, 0, "stream" },
+    { "sunionstore", WRITES_FIRST, KEY_IS_FILLED, 2, NULL },
+    { "sdiffstore sinterstore zdiffstore zinterstore zunionstore zrangestore geosearchstore", WRITES_FIRST,
       KEY_MAY_CHANGE, 0, NULL },
     { "lmove rpoplpush", WRITES_BOTH, KEY_GIVES_ITEM, 0, "list" },
     { "copy", WRITES_SECOND, KEY_IS_COPIED, 0, NULL },
@@ -73,6 +75,8 @@ static const struct {
     { "set", 3, "exat pxat if*", KEY_MAY_CHANGE }, /* a time that is past deletes */
     { "expire pexpire", 3, "nx xx gt lt", KEY_MAY_CHANGE },
     { "zadd geoadd", 2, "xx", KEY_MAY_CHANGE },
+    { "sort", 2, "store", KEY_IS_FILLED },
+    { "sort", 2, "limit", KEY_MAY_CHANGE },
     { "copy", 3, "db", KEY_MAY_CHANGE },
     { "xadd", 2, "nomkstream", KEY_MAY_CHANGE },
 };

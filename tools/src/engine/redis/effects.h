@@ -11,11 +11,13 @@ typedef enum {
     KEY_IS_ADDED,   /* only if it is missing */
     KEY_IS_TOUCHED, /* only if it is there */
     KEY_IS_REMOVED,
-    KEY_IS_RENAMED,    /* the first key goes, and the second is written */
-    KEY_IS_COPIED,     /* from the word after the command */
-    KEY_GIVES_ITEM,    /* the first key loses one, which the second gets */
-    KEY_EXPIRES,       /* the word after the key counts `operand` milliseconds */
-    KEY_IS_RAISED,     /* by `operand` times the word after the key, or by `operand` alone */
+    KEY_IS_RENAMED, /* the first key goes, and the second is written */
+    KEY_IS_COPIED,  /* from the word after the command */
+    KEY_IS_FILLED,  /* from the keys in the words from `operand` on, or else from the first; it goes if they are missing
+                     */
+    KEY_GIVES_ITEM, /* the first key loses one, which the second gets */
+    KEY_EXPIRES,    /* the word after the key counts `operand` milliseconds */
+    KEY_IS_RAISED,  /* by `operand` times the word after the key, or by `operand` alone */
     KEY_GETS_FIELDS,   /* the words after the key are fields and their values */
     KEY_GETS_ITEMS,    /* it grows by the words after the key */
     KEY_LOSES_MEMBERS, /* those in the words after the key; it goes with its last one */

@@ -195,6 +195,18 @@ static int64_t study_source(const KeyStudy *study, const char *read) {
     return study_number(&source, read, NULL, 0);
 }
 
+static bool study_has_any_source(const KeyStudy *study) {
+    const RedisCommand *command = study->command;
+    size_t first = study->effects->operand ? (size_t)study->effects->operand : 1;
+    KeyStudy source = *study;
+    for (size_t i = first; i < command->count && (i == first || study->effects->operand); i++) {
+        source.key = command->words[i];
+        if (study_number(&source, "EXISTS", NULL, 0))
+            return true;
+    }
+    return false;
+}
+
 static ImpactChange study_change(const KeyStudy *study, bool is_first) {
     bool exists = study->type.len > 0;
     int64_t number;
@@ -208,6 +220,11 @@ static ImpactChange study_change(const KeyStudy *study, bool is_first) {
     case KEY_IS_COPIED:
         change.rows = study_source(study, "EXISTS") && (!exists || redis_mentions(study->command, 3, "replace"));
         return change;
+    case KEY_IS_FILLED:
+        if (study_has_any_source(study))
+            return change;
+        change.action = CHANGE_DELETE;
+        break;
     case KEY_GIVES_ITEM:
         number = study_source(study, "LLEN");
         if (is_first)

@@ -104,6 +104,7 @@ const ChangeDialect *changes_in_sqlite(Session *session) {
         .identity = "json_array({})",
         .volatile_functions = "random randomblob",
         .quote = '"',
+        .takes_bare_columns = true,
         .folds_columns = true,
         .lists_all_links = true,
         .has_values_lists = true,
