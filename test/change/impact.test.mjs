@@ -96,7 +96,8 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
     });
 
     test('a count that takes too long is an estimate', async () => {
-        const impact = await dry('DELETE FROM notes WHERE id < (SELECT max(a.id + b.id + c.id) FROM orders a, orders b, orders c)', { timeout: 1500 });
+        const impact = await dry('DELETE FROM notes WHERE id < (SELECT max(a.id + b.id + c.id) FROM orders a, orders b, orders c)',
+            isSqlite ? { timeout: 1500 } : {}); // a login may need longer than that
         assert.notEqual(impact.changes[0].basis, 'counted');
         assert.match(impact.warnings.join(), /took too long/);
     });

@@ -6,6 +6,7 @@ import { sandbox } from '../support/agentdb.mjs';
 import { freshDatabase } from '../support/database.mjs';
 import { documentWrites, keyWrites } from '../support/generate-keyed.mjs';
 import { CLIENTS, connectFor } from '../support/mcp.mjs';
+import { ownSession } from '../support/own-session.mjs';
 import { needsServer, startServer } from '../support/servers.mjs';
 
 const COUNT = Number(process.env.CHANGE_COUNT ?? 80);
@@ -72,5 +73,5 @@ describe('random writes (mongodb)', needsServer('mongodb'), () => {
 
 test('random writes (redis)', needsServer('redis'), async (t) => {
     const db = await freshDatabase('redis');
-    await roundTrips(t, db, keyWrites(db, SEED));
+    await roundTrips(t, db, keyWrites(ownSession(t, db), SEED));
 });

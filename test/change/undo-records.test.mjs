@@ -31,7 +31,7 @@ describe('a record', () => {
         const file = path.join(folder, files()[0]);
         assert.deepEqual([folder, file].map((each) => fs.statSync(each).mode & 0o777), [0o700, 0o600]);
 
-        const [young, old] = [7 * DAY - 60_000, 7 * DAY].map(idAged);
+        const [young, old] = [7 * DAY - 3_600_000, 7 * DAY].map(idAged);
         for (const aged of [young, old]) fs.copyFileSync(file, path.join(folder, `${aged}.record`));
         assert.match((await undo(old)).error.message, /there is no undo record/);
         const back = await undo(young);

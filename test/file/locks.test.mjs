@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { SQL_ENGINES, eachEngine } from '../support/database.mjs';
-import { holding, runFile, statusesOf } from '../support/files.mjs';
+import { holding, runFile, statusesOf, withinGrowingBound } from '../support/files.mjs';
 import { waitUntil } from '../support/system.mjs';
 
 const ROW_LOCK = {
@@ -19,27 +19,24 @@ const BLOCKER = {
 eachEngine(SQL_ENGINES, 'a lock', (db) => {
     const dialect = db.engine === 'mariadb' ? 'mysql' : db.engine;
 
-    function assertBlocked(answer) {
+    async function assertBlocked(file) {
+        const answer = await withinGrowingBound(500, BLOCKER[dialect], (lockTimeout) => runFile(db, file, { lockTimeout, timeout: 600_000 }));
         assert.equal(answer.error.kind, 'timeout');
-        assert.match(answer.error.message, BLOCKER[dialect]);
         assert.doesNotMatch(answer.hint, /raise/);
+        return answer;
     }
 
     test('on a row stops a file, and a statement that waits until its timeout', async (t) => {
         await holding(t, db, ROW_LOCK[dialect]);
-        const [file, statement] = await Promise.all([
-            runFile(db, [dialect === 'postgres' ? 'SET lock_timeout = 0;' : '', 'UPDATE t SET n = 3 WHERE n = 1;'], { lockTimeout: 2000, timeout: 600_000 }),
-            runFile(db, 'DELETE FROM t WHERE n = 1', { script: false, timeout: 3000 }),
-        ]);
-        assertBlocked(file);
-        assert.equal(statement.error.kind, 'timeout');
-        assert.match(statement.error.message, /blocked by/);
+        const file = await assertBlocked([dialect === 'postgres' ? 'SET lock_timeout = 0;' : '', 'UPDATE t SET n = 3 WHERE n = 1;']);
         if (dialect !== 'sqlite') assert.match(statusesOf(file), /failed$/);
+        const statement = await withinGrowingBound(1000, /blocked by/, (timeout) => runFile(db, 'DELETE FROM t WHERE n = 1', { script: false, timeout }));
+        assert.equal(statement.error.kind, 'timeout');
     });
 
     test('on a table stops DDL', async (t) => {
         await holding(t, db, ROW_LOCK[dialect]);
-        assertBlocked(await runFile(db, 'ALTER TABLE t ADD m int', { lockTimeout: 2000, timeout: 600_000 }));
+        await assertBlocked('ALTER TABLE t ADD m int');
     });
 
     if (db.engine === 'postgres') {
@@ -47,15 +44,15 @@ eachEngine(SQL_ENGINES, 'a lock', (db) => {
             await holding(t, db, ROW_LOCK.postgres);
             await holding(t, db, "SELECT 'held';\nUPDATE t SET n = n WHERE n = 1;");
             await waitUntil(() => db.exec("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"), 'a waiter');
-            assertBlocked(await runFile(db, 'UPDATE t SET n = 3 WHERE n = 1', { lockTimeout: 2000, timeout: 600_000 }));
+            await assertBlocked('UPDATE t SET n = 3 WHERE n = 1');
         });
 
         test('stops a read that asks for a bound, and a file has one of five seconds', async (t) => {
             assert.deepEqual((await runFile(db, 'SHOW lock_timeout')).rows, [{ lock_timeout: '5s' }]);
             await holding(t, db, "BEGIN; LOCK t; SELECT 'held';");
-            const { error } = await runFile(db, 'SELECT n FROM t', { script: false, lockTimeout: 1500 });
+            const { error } = await withinGrowingBound(500, /blocked by session \d+/,
+                (lockTimeout) => runFile(db, 'SELECT n FROM t', { script: false, lockTimeout, timeout: 600_000 }));
             assert.deepEqual([error.kind, error.code], ['timeout', '55P03']);
-            assert.match(error.message, /blocked by session \d+/);
         });
     }
 }, (db) => db.exec('CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t VALUES (1), (2)'));

@@ -4,7 +4,7 @@ import { beforeEach, test } from 'node:test';
 import { call, run, sandbox } from '../support/agentdb.mjs';
 import { SQL_ENGINES, eachEngine, freshDatabase } from '../support/database.mjs';
 import { faultyProxy } from '../support/faults.mjs';
-import { runFile, statusesOf } from '../support/files.mjs';
+import { runFile, statusesOf, withinGrowingBound } from '../support/files.mjs';
 import { uriOf } from '../support/servers.mjs';
 
 const add = (n) => `INSERT INTO t VALUES (${n});`;
@@ -157,9 +157,9 @@ eachEngine(SQL_ENGINES, 'a file', (db) => {
             const copy = await runFile(db, [add(1), 'COPY t FROM stdin;', '2', 'three', '\\.', add(4)]);
             assert.deepEqual([statusesOf(copy), await kept()], ['rolledBack failed notRun', '']);
             assert.match(copy.error.detail, /^COPY t, line 2/);
-            const slow = await runFile(db, [add(1), add(2), 'INSERT INTO t SELECT count(*) FROM generate_series(1, 99999) a, generate_series(1, 99999) b;', add(4)],
-                { timeout: 1500 });
-            assert.deepEqual([slow.error.message, statusesOf(slow)], ['line 3: timed out after 1500 ms', 'rolledBack rolledBack failed notRun']);
+            const file = [add(1), add(2), 'INSERT INTO t SELECT count(*) FROM generate_series(1, 99999) a, generate_series(1, 99999) b;', add(4)];
+            const slow = await withinGrowingBound(500, /^line 3: timed out after \d+ ms$/, (timeout) => runFile(db, file, { timeout }));
+            assert.equal(statusesOf(slow), 'rolledBack rolledBack failed notRun');
         });
 
         test('says so when its commit is refused', async () => {

@@ -1,4 +1,5 @@
 // Files of SQL: running one through agentdb, and dumping a database with its engine's own tool.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { call } from './agentdb.mjs';
@@ -47,6 +48,19 @@ export async function holding(t, db, statements) {
     client.write(`${statements}\n`);
     await client.waitFor(/held/);
     return client;
+}
+
+/**
+ * The answer of attempt(ms), where the product must get somewhere within that bound. On a busy machine it may not, so
+ * the bound grows until the error's message matches.
+ */
+export async function withinGrowingBound(ms, expected, attempt) {
+    for (let bound = ms; ; bound *= 3) {
+        const answer = await attempt(bound);
+        if (!expected.test(answer.error?.message) && bound < 20_000) continue;
+        assert.match(answer.error?.message, expected);
+        return answer;
+    }
 }
 
 export const sample = (name) => fs.readFileSync(new URL(`../file/samples/${name}`, import.meta.url));

@@ -90,14 +90,14 @@ const DUMP = `local reads = { string = { 'GET' }, list = { 'LRANGE', 0, -1 }, ha
     end
     return #dump > 0 and cjson.encode(dump) or '[]'`.replaceAll('\n', ' ');
 
-export function keyWrites(db, seed) {
+export function keyWrites(client, seed) {
     const { pick, chance } = seeded(seed);
     const word = (text) => text === 'V' ? pick(['a', 'b', 'm7', '12', '"two words"', '"\\xfe"'])
         : text === '@' || (KEYS[text] && chance(0.1)) ? pick([...Object.values(KEYS).flat(), 'new', 'newer']) : pick(KEYS[text] ?? [text]);
     return {
-        refill: () => db.exec(FILL),
+        refill: () => client.ask(FILL),
         next: () => ({ query: pick(COMMANDS).split(' ').map(word).join(' ') }),
-        dump: async () => new Map(JSON.parse(await db.exec(`EVAL "${DUMP}" 0`))),
+        dump: async () => new Map(JSON.parse((await client.ask(`EVAL "${DUMP}" 0`)).join())),
         checkImpact({ impact, changed, context }) {
             const named = new Map(impact.changes.map((change) => [change.table.startsWith('\\x') ? 'binary' : change.table, change]));
             assert.deepEqual([...changed.keys()].filter((key) => !named.get(key)?.rows), [], context);

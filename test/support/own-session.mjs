@@ -14,7 +14,7 @@ export function ownSession(t, db) {
     t.after(() => { client.end(); return client.done; });
 
     async function ask(sql) {
-        client.write(`${sql}\nSELECT '${END}';\n`);
+        client.write(`${sql}\n${db.engine === 'redis' ? `ECHO ${END}` : `SELECT '${END}';`}\n`);
         const printed = [];
         for (let line = await lines.next(); line.value !== END; line = await lines.next()) {
             if (line.done) throw new Error(`${command} ended: ${(await client.done).stderr}\n${sql}`);

@@ -61,6 +61,20 @@ const FILLING = {
     sqlite: ["'Customer number ' || n", "datetime(1704067200 + n * 7, 'unixepoch')", 'ANALYZE'],
 };
 
+/** Empty `parents`, and `children` that go with them. fill(parents, children) gives both so many rows instead. */
+export async function familyDatabase(engine, name) {
+    const db = await newDatabase(engine, name);
+    await db.run(`CREATE TABLE parents (id integer PRIMARY KEY, name varchar(60));
+        CREATE TABLE children (id integer PRIMARY KEY, parent integer, note varchar(60), total numeric(10, 2),
+            FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE);
+        CREATE INDEX children_parent ON children (parent);`);
+    const fill = (parents, children) => db.run(`DELETE FROM children; DELETE FROM parents;
+        INSERT INTO parents SELECT n, 'a parent with a name' FROM ${SERIES[engine](parents)};
+        INSERT INTO children SELECT n, 1 + (n - 1) % ${parents}, 'a note of the usual length', n / 100.0 FROM ${SERIES[engine](children)};
+        ${{ postgres: 'VACUUM ANALYZE', mariadb: 'ANALYZE TABLE parents, children', sqlite: 'ANALYZE' }[engine]};`);
+    return { ...db, fill };
+}
+
 /** A database for statements that read no table. */
 export const smallDatabase = once(async (engine) => {
     const db = await newDatabase(engine, 'small');

@@ -1,5 +1,5 @@
 // What the impact of a write costs, beside the write itself.
-import { SERIES, TITLES, newDatabase } from './databases.mjs';
+import { TITLES, familyDatabase } from './databases.mjs';
 import { STATIC, compare, processRun } from './measure.mjs';
 import { printRatio } from './report.mjs';
 
@@ -15,19 +15,11 @@ const WRITES = {
 };
 
 async function impactOfWrites(engine) {
-    const db = await newDatabase(engine, 'impact');
-    await db.run(`CREATE TABLE parents (id integer PRIMARY KEY, name varchar(60));
-        CREATE TABLE children (id integer PRIMARY KEY, parent integer, note varchar(60), total numeric(10, 2),
-            FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE);
-        CREATE INDEX children_parent ON children (parent);`);
-    const fill = () => db.run(`DELETE FROM children; DELETE FROM parents;
-        INSERT INTO parents SELECT n, 'a parent with a name' FROM ${SERIES[engine](10_000)};
-        INSERT INTO children SELECT n, n, 'a note of the usual length', n / 100.0 FROM ${SERIES[engine](10_000)};
-        ${{ postgres: 'VACUUM ANALYZE', mariadb: 'ANALYZE TABLE parents, children', sqlite: 'ANALYZE' }[engine]};`);
+    const db = await familyDatabase(engine, 'impact');
     for (const [work, [text, rows, target]] of Object.entries(WRITES)) {
         const running = (flag, prints) => {
             const run = processRun([STATIC, 'query', '-c', db.uri, '--envelope', flag, text.call?.(null, engine) ?? text], { prints });
-            return () => fill().then(run);
+            return () => db.fill(10_000, 10_000).then(run);
         };
         const { dry, real } = await compare({
             dry: running('--dry-run', new RegExp(`"rows":${rows},"basis":"counted"[^}]*}]`)),

@@ -1,5 +1,5 @@
 // What an undo record adds to a write, and what taking it back costs.
-import { SERIES, TITLES, newDatabase } from './databases.mjs';
+import { TITLES, familyDatabase } from './databases.mjs';
 import { STATIC, compare, processRun } from './measure.mjs';
 import { printFigure, printRatio } from './report.mjs';
 
@@ -9,20 +9,12 @@ const ROUNDS = Number(process.env.AGENTDB_BENCH_ROUNDS ?? 9);
 const SHAPES = { '10,000 parents': [10_000, 10_000], 'one parent': [1, 19_999] };
 
 async function cascadingDelete(engine) {
-    const db = await newDatabase(engine, 'cascade_delete');
-    await db.run(`CREATE TABLE parents (id integer PRIMARY KEY, name varchar(40));
-        CREATE TABLE children (id integer PRIMARY KEY, parent integer, note varchar(60), total numeric(10, 2),
-            FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE);
-        CREATE INDEX children_parent ON children (parent);`);
+    const db = await familyDatabase(engine, 'cascade_delete');
     for (const [shape, [parents, children]] of Object.entries(SHAPES)) {
-        const fill = () => db.run(`
-            INSERT INTO parents SELECT n, 'a parent with a name' FROM ${SERIES[engine](parents)};
-            INSERT INTO children SELECT n, 1 + n % ${parents}, 'a note of the usual length', n / 100.0 FROM ${SERIES[engine](children)};
-            ${{ postgres: 'VACUUM ANALYZE', mariadb: 'ANALYZE TABLE parents, children', sqlite: 'ANALYZE' }[engine]};`);
         const deleting = (...flags) => {
             const run = processRun([STATIC, 'query', '-c', db.uri, '--write', '--envelope', ...flags, 'DELETE FROM parents WHERE id > 0'],
                 { prints: new RegExp(`${flags.length ? '"undo":.*' : ''}"affectedRows":${parents}\\b`) });
-            return () => fill().then(run);
+            return () => db.fill(parents, children).then(run);
         };
         const { plain, kept } = await compare({ plain: deleting(), kept: deleting('--keep-undo') }, ROUNDS);
         const work = `${TITLES[engine]}: a cascading delete of 20,000 rows from ${shape}, with its record`;

@@ -5,7 +5,6 @@
 #include "engine/mask/mask.h"
 #include "engine/steps.h"
 #include "engine/writes.h"
-#include "guard/sql/names.h"
 
 typedef struct {
     Session *session;
@@ -58,26 +57,4 @@ bool limit_can_be_kept(Session *session, const Statement *statement, int64_t max
         if (!limit_holds_for(&limit, &statement->parts[i]))
             return false;
     return statement->part_count || (statement->is_file ? limit_holds_for_file : limit_holds_for)(&limit, statement);
-}
-
-static bool write_copies_with_client(const Statement *statement) {
-    if (statement->is_file || !statement_verb_in(statement, "copy"))
-        return false;
-    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
-    int depth = 0;
-    for (Token token = { .kind = TOKEN_WORD, .text = STR("") }; token.kind != TOKEN_END;) {
-        bool leads_there = depth == 0 && token_in(&token, "from to");
-        tokenizer_next(&tokenizer, &token);
-        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
-        if (leads_there)
-            return token_in(&token, "stdin stdout");
-    }
-    return false;
-}
-
-bool write_could_run(Session *session, const Statement *statement, int64_t max_affected_rows) {
-    bool copies = !statement->part_count && write_copies_with_client(statement);
-    for (size_t i = 0; i < statement->part_count; i++)
-        copies |= write_copies_with_client(&statement->parts[i]);
-    return copies ? write_cannot_copy(session->call) : limit_can_be_kept(session, statement, max_affected_rows);
 }

@@ -7,6 +7,7 @@
 #include "engine/mask/mask.h"
 #include "engine/steps.h"
 #include "engine/writes.h"
+#include "guard/sql/names.h"
 #include "guard/words.h"
 
 bool statement_verb_in(const Statement *statement, const char *verbs) {
@@ -99,6 +100,28 @@ bool transaction_ask_sql(Transaction *transaction, const char *sql, const char *
 }
 
 /* ---- The caller's statements */
+
+static bool transaction_copies_with_client(const Statement *statement) {
+    if (statement->is_file || !statement_verb_in(statement, "copy"))
+        return false;
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
+    int depth = 0;
+    for (Token token = { .kind = TOKEN_WORD, .text = STR("") }; token.kind != TOKEN_END;) {
+        bool leads_there = depth == 0 && token_in(&token, "from to");
+        tokenizer_next(&tokenizer, &token);
+        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        if (leads_there)
+            return token_in(&token, "stdin stdout");
+    }
+    return false;
+}
+
+bool transaction_could_run(Session *session, const Statement *statement, int64_t max_affected_rows) {
+    bool copies = !statement->part_count && transaction_copies_with_client(statement);
+    for (size_t i = 0; i < statement->part_count; i++)
+        copies |= transaction_copies_with_client(&statement->parts[i]);
+    return copies ? write_cannot_copy(session->call) : limit_can_be_kept(session, statement, max_affected_rows);
+}
 
 /* Stored code can commit as it goes, and an index that is built concurrently is committed before it is filled. */
 static bool transaction_may_stop_halfway(const Statement *statement) {

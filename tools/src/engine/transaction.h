@@ -71,6 +71,9 @@ INTERNAL bool transaction_ask_sql(Transaction *, const char *sql, const char *pa
 /* session_read's way for a file of reads, which needs a session of its own as a write does. */
 INTERNAL bool transaction_read_file(Session *, Run *);
 
+/* Before a person is asked: fails the call if the statement is sure to be refused. */
+INTERNAL bool transaction_could_run(Session *, const Statement *, int64_t max_affected_rows);
+
 /* A whole transaction of the caller's making: begins, calls body, and commits if that returns true with the call still
  * well. The run needs no statement, and may have no sink; with one, it gets the row of counts. */
 INTERNAL bool transaction_run(Session *, Run *, bool (*body)(Transaction *, void *subject), void *subject);

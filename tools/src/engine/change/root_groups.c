@@ -132,8 +132,8 @@ static bool groups_is_grouped_by(const GroupedQuery *query, Phrase item, const c
 }
 
 static bool groups_query_is_loose(const Source *source, const Token *select) {
-    GroupedQuery query = { .engine = source->statement->engine, .list =
-                           groups_clause_from(select + 1 + token_in(select + 1, "distinct")) };
+    GroupedQuery query = { .engine = source->statement->engine,
+                           .list = groups_clause_from(select + 1 + token_in(select + 1, "distinct")) };
     for (const Token *at = query.list.end; token_in(at, GROUPS_CLAUSES);) {
         Phrase clause = groups_clause_from(at + 1 + token_in(at + 1, "by"));
         query.group_by = token_in(at, "group") ? clause : query.group_by;

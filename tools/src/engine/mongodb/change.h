@@ -14,6 +14,11 @@ INLINE bool mongodb_changes_many(MongoAction action) {
     return action == MONGO_UPDATE || action == MONGO_DELETE;
 }
 
+/* Whether an update, replacement or delete could change more documents than that. A negative limit is none. */
+INLINE bool mongodb_could_pass(MongoAction action, int64_t limit) {
+    return limit == 0 || (limit > 0 && mongodb_changes_many(action));
+}
+
 /* A request as BSON. */
 typedef struct {
     const MongoRequest *request;

@@ -187,26 +187,28 @@ static void catalog_lite_read_index(Arena *arena, CatalogIndex *index) {
 }
 
 /* CREATE TRIGGER name [BEFORE | AFTER | INSTEAD OF] verb. The verbs are reserved, but the timings can be names. */
-static void catalog_lite_read_trigger(CatalogTrigger *trigger) {
-    Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = str_of(trigger->definition).ptr };
+const char *lite_read_trigger_head(Tokenizer *tokenizer, unsigned *events) {
     Token token = { .kind = TOKEN_WORD }, before[2] = { 0 };
     while (token.kind != TOKEN_END && !token_in(&token, "insert update delete")) {
         before[1] = before[0], before[0] = token;
-        tokenizer_next(&tokenizer, &token);
+        tokenizer_next(tokenizer, &token);
     }
-    bool has_timing = !token_in(&before[1], "trigger");
-    trigger->events = catalog_sql_events(token.text);
-    trigger->timing = has_timing && token_in(&before[0], "after") ? "after"
-                      : has_timing && token_in(&before[0], "of")  ? "instead of"
-                                                                  : "before";
+    *events = catalog_sql_events(token.text);
+    return token_in(&before[1], "trigger") ? "before"
+           : token_in(&before[0], "after") ? "after"
+           : token_in(&before[0], "of")    ? "instead of"
+                                           : "before";
 }
 
 static bool catalog_lite_read_triggers(Catalog *catalog) {
     if (!catalog_sql_read_triggers(catalog))
         return false;
     for (size_t i = 0; i < catalog->count; i++)
-        for (size_t j = 0; j < catalog->tables[i]->trigger_count; j++)
-            catalog_lite_read_trigger(&catalog->tables[i]->triggers[j]);
+        for (size_t j = 0; j < catalog->tables[i]->trigger_count; j++) {
+            CatalogTrigger *trigger = &catalog->tables[i]->triggers[j];
+            Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = str_of(trigger->definition).ptr };
+            trigger->timing = lite_read_trigger_head(&tokenizer, &trigger->events);
+        }
     return true;
 }
 

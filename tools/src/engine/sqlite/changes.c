@@ -10,27 +10,20 @@
 /* A lone INTEGER PRIMARY KEY is the rowid, and the only primary key that has no index. */
 #define CHANGES_LITE_IS_ROWID "(pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list({name}) WHERE origin = 'pk'))"
 
-/* Only its text says when a trigger fires. One without a timing runs before. */
 static void changes_lite_read_trigger(Arena *arena, const char *definition, ChangeTrigger *trigger) {
     Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = definition };
-    Token token, previous = { .kind = TOKEN_END };
-    bool is_in_head = true;
-    trigger->is_before = true;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END;
-         previous = token, tokenizer_next(&tokenizer, &token)) {
-        is_in_head &= !token_in(&token, "on");
-        if (!is_in_head) {
-            trigger->may_skip |= previous.kind == TOKEN_OPEN && token_in(&token, "ignore");
-        } else if (trigger->actions) {
-            if (token.kind != TOKEN_COMMA && !token_in(&token, "of"))
-                names_add(arena, &trigger->columns, sql_name_of_token(arena, ENGINE_SQLITE, &token));
-        } else if (token_in(&token, "insert update delete")) {
-            trigger->actions = token_in(&token, "insert")   ? FIRES_ON_INSERT
-                               : token_in(&token, "update") ? FIRES_ON_UPDATE
-                                                            : FIRES_ON_DELETE;
-            trigger->is_before = !token_in(&previous, "after");
-            trigger->may_skip = token_in(&previous, "of");
-        }
+    Str timing = str_of(lite_read_trigger_head(&tokenizer, &trigger->actions));
+    trigger->is_before = !str_is(timing, "after");
+    trigger->may_skip = str_is(timing, "instead of");
+    Token token, previous;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && !token_in(&token, "on");
+         tokenizer_next(&tokenizer, &token))
+        if (token.kind != TOKEN_COMMA && !token_in(&token, "of"))
+            names_add(arena, &trigger->columns, sql_name_of_token(arena, ENGINE_SQLITE, &token));
+    while (token.kind != TOKEN_END) {
+        previous = token;
+        tokenizer_next(&tokenizer, &token);
+        trigger->may_skip |= previous.kind == TOKEN_OPEN && token_in(&token, "ignore");
     }
 }
 

@@ -3,6 +3,7 @@
 #define AGENTDB_ENGINE_SQLITE_ENGINE_H
 
 #include "engine/engine.h"
+#include "guard/sql/tokenizer.h"
 
 INTERNAL const Engine *sqlite_engine(void);
 
@@ -14,5 +15,8 @@ INTERNAL const struct Checks *checks_of_sqlite(void);
 INTERNAL const struct MaskMethods *masks_of_sqlite(void);
 INTERNAL const struct ChangeDialect *changes_in_sqlite(struct Session *);
 INTERNAL const struct UndoMethods *undo_in_sqlite(void);
+
+/* Only a trigger's text says when it fires. Reads up to its verb, and gives "before", "after" or "instead of". */
+INTERNAL const char *lite_read_trigger_head(Tokenizer *, unsigned *events);
 
 #endif
