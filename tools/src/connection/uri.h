@@ -16,7 +16,7 @@ INTERNAL bool uri_has_known_scheme(Str text);
 INTERNAL bool uri_is_meant(Str text);
 
 /* Applies one option as a URI would, for sources that list options apart. Unknown names are ignored. */
-INTERNAL bool uri_apply_option(Call *, Str name, Str value, const char *folder, Target *);
+INTERNAL bool uri_apply_option(Call *, Str name, Str value, Target *);
 
 /* Leads a target to another database on its server, with the same login. A SQLite file has no other. */
 INTERNAL bool uri_change_database(Call *, Target *, const char *database);

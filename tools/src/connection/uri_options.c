@@ -332,8 +332,8 @@ bool uri_read_options(UriReader *reader, Str options) {
     return call_ok(reader->call);
 }
 
-bool uri_apply_option(Call *call, Str name, Str value, const char *folder, Target *target) {
-    UriReader reader = { .call = call, .folder = folder, .target = target };
+bool uri_apply_option(Call *call, Str name, Str value, Target *target) {
+    UriReader reader = { .call = call, .target = target };
     const UriOption *option = uri_option_named(target->engine, name);
     if (option && !uri_option_apply(&reader, option, arena_string(&call->arena, value)))
         return false;

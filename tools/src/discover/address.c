@@ -118,7 +118,7 @@ void address_set(Scan *scan, Mention *mention, Field field, Str value) {
     case FIELD_SSLROOTCERT: address_set_text(mention, &target->sslrootcert, 0, text); break;
     case FIELD_AUTH_SOURCE:
         if (template_is_known(value) && !target_option(target, "authSource") && target->engine == ENGINE_MONGODB)
-            uri_apply_option(scan->call, STR("authSource"), value, NULL, target);
+            uri_apply_option(scan->call, STR("authSource"), value, target);
         break;
     default: break;
     }

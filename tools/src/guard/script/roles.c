@@ -1,6 +1,8 @@
 /* What each statement of a file does to its transaction and its session. */
 #include "guard/script/state.h"
 
+#include "guard/sql/dialect.h"
+
 /* The statements that PostgreSQL and SQLite cannot run in a transaction. The first row that fits decides. */
 static const struct {
     unsigned engines;
@@ -21,12 +23,6 @@ static const struct {
     { ON_POSTGRES, "discard", "all", NULL },
 };
 
-static const char *const script_committing_verbs[ENGINE_COUNT] = {
-    [ENGINE_MYSQL] = ("create alter drop rename truncate grant revoke lock unlock analyze optimize repair check flush "
-                      "reset cache install uninstall change start stop"),
-    [ENGINE_ORACLE] = "create alter drop rename truncate grant revoke comment analyze purge flashback audit noaudit",
-};
-
 static bool script_is_loner(const ScriptReader *start) {
     for (size_t i = 0; i < COUNT_OF(script_loners); i++) {
         ScriptReader reader = *start;
@@ -43,7 +39,7 @@ static bool script_is_loner(const ScriptReader *start) {
 
 static bool script_commits(const ScriptReader *start) {
     ScriptReader reader = *start;
-    const char *verbs = script_committing_verbs[reader.tokenizer.engine];
+    const char *verbs = sql_dialect(reader.tokenizer.engine)->committing_verbs;
     bool may_be_temporary = reader.tokenizer.engine == ENGINE_MYSQL && token_in(&reader.token, "create drop");
     if (!verbs || !script_take(&reader, verbs) || token_in(&reader.token, "session prepare select with format"))
         return false;

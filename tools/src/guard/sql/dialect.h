@@ -22,6 +22,25 @@ enum {
     LEX_HASH_IN_NAMES = 1 << 12,
     LEX_QUESTION_PLACEHOLDERS = 1 << 13,
     LEX_BOM_IS_SPACE = 1 << 14,
+    LEX_ESCAPE_PREFIXES = 1 << 15, /* E'a\n' and U&"a" */
+    LEX_DOLLAR_QUOTES = 1 << 16,   /* $tag$a$tag$, and $1 */
+    LEX_CASTS = 1 << 17,           /* :: */
+    LEX_DOLLAR_STARTS_NAMES = 1 << 18,
+    LEX_VARIABLES = 1 << 19, /* @a and @@a */
+    LEX_DROPS_BARE_EXPONENT = 1 << 20,
+    LEX_BACKSLASH_G_ENDS = 1 << 21,   /* in a file */
+    LEX_NAMED_PLACEHOLDERS = 1 << 22, /* :a, @a, #a and $a; and ?1 */
+    LEX_COLON_PLACEHOLDERS = 1 << 23, /* :a and :1 */
+    LEX_DELIMITED_STRINGS = 1 << 24,  /* q'[a]' */
+    LEX_FLOAT_SUFFIXES = 1 << 25,     /* 1f and 1d */
+    LEX_LAST_SLASH_ENDS = 1 << 26,
+};
+
+/* The same for their grammars, where several rules depend on one fact. */
+enum {
+    GRAMMAR_STRINGS_AS_NAMES = 1 << 0,
+    GRAMMAR_KEYWORDS_AS_LABELS = 1 << 1, /* any word can follow AS */
+    GRAMMAR_JOINED_TARGETS = 1 << 2,     /* UPDATE and DELETE can change several tables of a join */
 };
 
 typedef enum { FOLD_NOTHING, FOLD_TO_LOWER, FOLD_TO_UPPER } Folding;
@@ -29,8 +48,9 @@ typedef enum { FOLD_NOTHING, FOLD_TO_LOWER, FOLD_TO_UPPER } Folding;
 struct SqlScan;
 
 typedef struct {
-    unsigned lexing; /* LEX_ rules */
-    unsigned modes;  /* those that a session can be in; see guard/server.h */
+    unsigned lexing;  /* LEX_ rules */
+    unsigned grammar; /* GRAMMAR_ rules */
+    unsigned modes;   /* those that a session can be in; see guard/server.h */
 
     Folding folding;     /* of a name without quotes */
     char quote;          /* around a name, in every mode */
@@ -44,9 +64,15 @@ typedef struct {
     const char *administrative;
     /* Keywords that can also name a function, and so are syntax only after a complete operand. */
     const char *infix_words;
+    /* Those that commit the open transaction, or NULL. */
+    const char *committing_verbs;
 } Dialect;
 
 INTERNAL const Dialect *sql_dialect(EngineId);
+
+INLINE bool sql_grammar_has(EngineId engine, unsigned rule) {
+    return sql_dialect(engine)->grammar & rule;
+}
 
 /* Whether the engine does not take the word for a name without quotes. */
 INTERNAL bool sql_is_reserved(EngineId, Str word);

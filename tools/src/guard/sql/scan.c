@@ -72,7 +72,8 @@ static void sql_close_nest(SqlScan *scan) {
 static void sql_judge_write_word(SqlScan *scan, const Token *word) {
     const Nest *nest = scan->nest;
     const Token *next = sql_token(scan, 1);
-    bool joins_tables = word->keyword == KEYWORD_UPDATE && scan->engine == ENGINE_MYSQL; /* UPDATE (a JOIN b) */
+    /* UPDATE (a JOIN b) */
+    bool joins_tables = word->keyword == KEYWORD_UPDATE && sql_grammar_has(scan->engine, GRAMMAR_JOINED_TARGETS);
     if (next->keyword == KEYWORD_AS || (next->kind == TOKEN_OPEN && !joins_tables))
         return;
     if (nest->clause == CLAUSE_WITH || (nest->clause == CLAUSE_START && nest->kind == NEST_WITH_BODY))
@@ -190,8 +191,7 @@ static void sql_judge_word(SqlScan *scan, Token *word) {
     bool is_label = sql_token(scan, -1)->keyword == KEYWORD_AS;
     if (scan->defines_routine && (word->keyword == KEYWORD_BEGIN || word->keyword == KEYWORD_END))
         sql_count_blocks(scan, word);
-    /* PostgreSQL takes any word for a column's label. */
-    if (is_label && scan->engine == ENGINE_POSTGRES)
+    if (is_label && sql_grammar_has(scan->engine, GRAMMAR_KEYWORDS_AS_LABELS))
         word->keyword = KEYWORD_NONE;
 
     if (scan->locks_subqueries && scan->nest > scan->nests &&
@@ -219,7 +219,7 @@ static void sql_judge_literal(SqlScan *scan, const Token *literal) {
     else if (sql_token(scan, 1)->kind == TOKEN_OPEN)
         SQL_RAISE(scan, CLASS_UNPROVEN, "Check for a missing comma or operator.", "%.*s is used like a function",
                   STR_ARG(verdict_excerpt(literal->text)));
-    else if (literal->kind == TOKEN_STRING && scan->engine == ENGINE_SQLITE)
+    else if (literal->kind == TOKEN_STRING && sql_grammar_has(scan->engine, GRAMMAR_STRINGS_AS_NAMES))
         sql_judge_name(scan); /* SQLite takes a string for a table's name */
 }
 

@@ -213,14 +213,14 @@ static inline Lexeme lex_word(const Tokenizer *tokenizer, const char *start) {
         return (Lexeme){ end, TOKEN_WORD };
 
     Str prefix = { start, (size_t)(end - start) };
-    if (engine == ENGINE_POSTGRES && *end == '\'' && str_is_nocase(prefix, "e"))
+    if (lex_has(engine, LEX_ESCAPE_PREFIXES) && *end == '\'' && str_is_nocase(prefix, "e"))
         return lex_escape_string(end);
     /* Bits and hex digits take no escapes in any mode. */
     if ((tokenizer->modes & MODE_BACKSLASH_ESCAPES) && *end == '\'' && words_contain("b x", prefix))
         return lex_quoted_or_open(lex_past_quotes(end, false), TOKEN_STRING);
-    if (engine == ENGINE_POSTGRES && *end == '&' && end[1] == '"' && str_is_nocase(prefix, "u"))
+    if (lex_has(engine, LEX_ESCAPE_PREFIXES) && *end == '&' && end[1] == '"' && str_is_nocase(prefix, "u"))
         return lex_quoted_or_open(lex_past_quotes(end + 1, false), TOKEN_ESCAPED_NAME);
-    if (engine == ENGINE_ORACLE && *end == '\'' && words_contain("q nq", prefix))
+    if (lex_has(engine, LEX_DELIMITED_STRINGS) && *end == '\'' && words_contain("q nq", prefix))
         return lex_delimited_string(end);
     return (Lexeme){ end, TOKEN_WORD };
 }
@@ -258,10 +258,10 @@ static Lexeme lex_number(EngineId engine, const char *start) {
     const char *end = lex_past_exponent(at);
 
     /* MySQL drops "1.e" from the text, so that `sleep 1.e(5)` is a call. */
-    if (engine == ENGINE_MYSQL && end == at && (*at | 32) == 'e')
+    if (lex_has(engine, LEX_DROPS_BARE_EXPONENT) && end == at && (*at | 32) == 'e')
         return (Lexeme){ NULL, TOKEN_BAD_NUMBER };
     /* Oracle's suffixes f and d leave it unclear where a word that touches a number starts. */
-    if (engine == ENGINE_ORACLE && ((*end | 32) == 'f' || (*end | 32) == 'd'))
+    if (lex_has(engine, LEX_FLOAT_SUFFIXES) && ((*end | 32) == 'f' || (*end | 32) == 'd'))
         return lex_is_name_part(end[1]) ? (Lexeme){ NULL, TOKEN_BAD_NUMBER } : (Lexeme){ end + 1, TOKEN_NUMBER };
     return (Lexeme){ end, TOKEN_NUMBER };
 }
@@ -343,7 +343,7 @@ static Lexeme lex_slash(Tokenizer *tokenizer, const char *start) {
     }
     if (start[1] == '*')
         return lex_block_comment(tokenizer->engine, start);
-    bool is_last_line = tokenizer->engine == ENGINE_ORACLE && start > tokenizer->at && start[-1] == '\n' &&
+    bool is_last_line = lex_has(tokenizer->engine, LEX_LAST_SLASH_ENDS) && start > tokenizer->at && start[-1] == '\n' &&
                         !start[1 + strspn(start + 1, " \t\r\n")];
     return (Lexeme){ start + 1, is_last_line ? TOKEN_END : TOKEN_SYMBOL };
 }
@@ -358,9 +358,10 @@ static Lexeme lex_dashes(EngineId engine, const char *start) {
 
 static Lexeme lex_colon(const Tokenizer *tokenizer, const char *start) {
     /* After a string it is JSON_OBJECT's 'key':value. */
-    if (tokenizer->engine == ENGINE_ORACLE && lex_is_name_part(start[1]) && tokenizer->last != TOKEN_STRING)
+    if (lex_has(tokenizer->engine, LEX_COLON_PLACEHOLDERS) && lex_is_name_part(start[1]) &&
+        tokenizer->last != TOKEN_STRING)
         return (Lexeme){ lex_past_name(start + 1), TOKEN_PLACEHOLDER };
-    if (start[1] == ':' && tokenizer->engine == ENGINE_POSTGRES)
+    if (start[1] == ':' && lex_has(tokenizer->engine, LEX_CASTS))
         return (Lexeme){ start + 2, TOKEN_CAST };
     return start[1] == '=' ? (Lexeme){ start + 2, TOKEN_ASSIGN } : (Lexeme){ start + 1, TOKEN_SYMBOL };
 }
@@ -368,17 +369,17 @@ static Lexeme lex_colon(const Tokenizer *tokenizer, const char *start) {
 /* The characters that mean something else in each dialect. */
 static Lexeme lex_sigil(const Tokenizer *tokenizer, const char *start) {
     EngineId engine = tokenizer->engine;
-    if (engine == ENGINE_SQLITE)
+    if (lex_has(engine, LEX_NAMED_PLACEHOLDERS))
         return lex_named_placeholder(start);
     if (*start == ':')
         return lex_colon(tokenizer, start);
     if (*start == '#' && lex_has(engine, LEX_HASH_COMMENTS))
         return (Lexeme){ lex_line_end(engine, start), TOKEN_END };
-    if (*start == '@' && engine == ENGINE_MYSQL)
+    if (*start == '@' && lex_has(engine, LEX_VARIABLES))
         return lex_variable(start);
-    if (*start == '$' && engine == ENGINE_POSTGRES)
+    if (*start == '$' && lex_has(engine, LEX_DOLLAR_QUOTES))
         return lex_dollar(start);
-    if (*start == '$' && engine == ENGINE_MYSQL)
+    if (*start == '$' && lex_has(engine, LEX_DOLLAR_STARTS_NAMES))
         return tokenizer->has_dollar_bodies && start[1] == '$' ? lex_dollar(start) : lex_word(tokenizer, start);
     return (Lexeme){ start + 1, TOKEN_SYMBOL };
 }
@@ -388,7 +389,7 @@ static inline Lexeme lex_punctuation(Tokenizer *tokenizer, const char *start) {
     const Lexeme symbol = { start + 1, TOKEN_SYMBOL };
     switch (*start) {
     case '\\':
-        if (tokenizer->is_in_file && engine == ENGINE_MYSQL && (start[1] | 32) == 'g')
+        if (tokenizer->is_in_file && lex_has(engine, LEX_BACKSLASH_G_ENDS) && (start[1] | 32) == 'g')
             return (Lexeme){ start + 2, TOKEN_SEMICOLON };
         return (Lexeme){ start + strcspn(start, "\n"), TOKEN_BACKSLASH };
     case '*':
@@ -410,7 +411,8 @@ static inline Lexeme lex_punctuation(Tokenizer *tokenizer, const char *start) {
     case '?':
         if (!lex_has(engine, LEX_QUESTION_PLACEHOLDERS))
             return symbol;
-        return (Lexeme){ engine == ENGINE_SQLITE ? lex_past_digits(start + 1) : start + 1, TOKEN_PLACEHOLDER };
+        return (Lexeme){ lex_has(engine, LEX_NAMED_PLACEHOLDERS) ? lex_past_digits(start + 1) : start + 1,
+                         TOKEN_PLACEHOLDER };
     case '\'':
     case '"': return lex_quoted(tokenizer, start);
     case '`':

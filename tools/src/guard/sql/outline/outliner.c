@@ -41,7 +41,7 @@ bool outline_sees_pair(Outliner *outliner, const char *first_words, const char *
 bool outline_sees_name(Outliner *outliner) {
     TokenKind kind = outline_next(outliner)->kind;
     return kind == TOKEN_WORD || kind == TOKEN_QUOTED_NAME ||
-           (kind == TOKEN_STRING && outliner->scan->engine == ENGINE_SQLITE);
+           (kind == TOKEN_STRING && sql_grammar_has(outliner->scan->engine, GRAMMAR_STRINGS_AS_NAMES));
 }
 
 const char *outline_name_of(Outliner *outliner, Str span) {
@@ -251,7 +251,7 @@ unsigned outline_edge(Outliner *outliner, unsigned edges) {
     case TOKEN_WORD: break;
     default: return 0;
     }
-    bool is_label = last->keyword == KEYWORD_AS && outliner->scan->engine == ENGINE_POSTGRES;
+    bool is_label = last->keyword == KEYWORD_AS && sql_grammar_has(outliner->scan->engine, GRAMMAR_KEYWORDS_AS_LABELS);
     if (is_label || last->kind == TOKEN_DOT)
         return 0;
     unsigned edge = next->keyword ? outline_keyword_edge(outliner, next) : outline_word_edge(outliner, next, edges);

@@ -297,12 +297,13 @@ static void outline_mysql_delete_of_several(Outliner *outliner, OutlineWrite *wr
 
 static void outline_delete(Outliner *outliner, OutlineWrite *write) {
     bool has_from = outline_take_word(outliner, "from");
-    if (outliner->scan->engine == ENGINE_MYSQL && (!has_from || outline_sees_target_list(outliner))) {
+    if (sql_grammar_has(outliner->scan->engine, GRAMMAR_JOINED_TARGETS) &&
+        (!has_from || outline_sees_target_list(outliner))) {
         outline_mysql_delete_of_several(outliner, write);
         return;
     }
     outline_aliased_relation(outliner, PLACE_TARGET);
-    if (outliner->scan->engine != ENGINE_MYSQL && outline_take_word(outliner, "using"))
+    if (!sql_grammar_has(outliner->scan->engine, GRAMMAR_JOINED_TARGETS) && outline_take_word(outliner, "using"))
         write->from = outline_tables(outliner, OUTLINE_EDGES_OF_WRITE, NULL);
 }
 
@@ -381,7 +382,7 @@ void outline_write(Outliner *outliner, OutlineWith with, bool is_nested) {
     write.conflict.action = verb == KEYWORD_REPLACE ? CONFLICT_REPLACES : CONFLICT_FAILS;
     outline_take(outliner);
     outline_take_modifiers(outliner, &write);
-    if (verb == KEYWORD_UPDATE && outliner->scan->engine == ENGINE_MYSQL)
+    if (verb == KEYWORD_UPDATE && sql_grammar_has(outliner->scan->engine, GRAMMAR_JOINED_TARGETS))
         outline_mysql_update(outliner, &write);
     else if (verb == KEYWORD_UPDATE)
         outline_update(outliner, &write);
