@@ -178,6 +178,14 @@ eachEngine(['postgres'], 'values', (db) => {
         assert.match(JSON.stringify(clash.error), /Key \(id\)=\(9007199254740993\) already exists/);
     });
 
+    test('a text that would be valid only inside the cap gets the error that it gets alone', async () => {
+        for (const [query, near] of [['(SELECT 1) a CROSS JOIN (SELECT 2) b', '"a"'], ['SELECT 1 +', 'end of input'], ['SELECT 1 ORDER BY;', '";"']]) {
+            assert.ok((await ask(query)).error.message.endsWith(near), query);
+            await assert.rejects(db.exec(query), new RegExp(`syntax error at (or near )?${near}`));
+        }
+        assert.equal((await ask('SELECT 1) a, (SELECT 2')).ok, false);
+    });
+
     test('an error after some rows fails the call', async () => {
         const answer = await ask('SELECT 1 / (5 - g) FROM generate_series(1, 9) g');
         assert.deepEqual([answer.ok, answer.error.code, answer.rows], [false, '22012', null]);

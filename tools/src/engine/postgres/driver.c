@@ -10,6 +10,8 @@
 #include "engine/postgres/pins.h"
 #include "engine/postgres/rows.h"
 #include "engine/postgres/write.h"
+#include "guard/sql/outline.h"
+#include "guard/sql/tokenizer.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
 #include <poll.h>
@@ -27,6 +29,26 @@ static PGresult *postgres_describe_for_read(PostgresLink *link, const char *sql)
     return description;
 }
 
+/* A text must stand by itself before it is wrapped. In parentheses that it leaves balanced, what starts with a
+ * reserved word can only be the query that it would be alone; any other the server must parse first. One that has no
+ * outline was put together by agentdb, from a text whose outline was whole. */
+static bool postgres_may_need_its_wrapping(const Statement *statement) {
+    Tokenizer tokenizer = { .engine = ENGINE_POSTGRES, .at = statement->verdict.body.ptr };
+    Token first;
+    tokenizer_next(&tokenizer, &first);
+    return statement->outline && (statement->outline->unplaced || !token_in(&first, "select with"));
+}
+
+/* A syntax error may be about the wrapping, so the server is asked what it says of the text alone. */
+static void postgres_reword_syntax_error(PostgresLink *link, const Statement *statement) {
+    Call *call = link->call;
+    Error wrapped = call->error;
+    call->error = (Error){ .kind = ERROR_NONE };
+    PQclear(postgres_describe_for_read(link, statement->text.ptr));
+    if (call->error.kind != ERROR_DATABASE)
+        call->error = wrapped;
+}
+
 static bool postgres_read(Call *call, Conn *conn, Run *run) {
     const Statement *statement = run->statement;
     PostgresLink link = { .call = call,
@@ -40,9 +62,7 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
         return false;
 
     int opening = postgres_send_begin_read(&link);
-    /* The text must stand by itself before it is wrapped, and its errors are then about it alone. One that has no
-     * outline was put together by agentdb, from a text whose outline was whole. */
-    bool is_checked = capped && statement->outline;
+    bool is_checked = capped && postgres_may_need_its_wrapping(statement);
     if (is_checked)
         postgres_send_parse(&link, statement->text.ptr);
     postgres_send_bound(&link, capped ? capped : statement->text.ptr, params.count, params.values);
@@ -60,13 +80,14 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
     }
     postgres_tidy(&link);
     postgres_rows_end(&rows);
+    if (capped && !is_checked && !conn->is_spent && str_is(str_of(call->error.code), "42601"))
+        postgres_reword_syntax_error(&link, statement);
     run->timezone = postgres_time_zone(&link);
     run->notice = postgres_rows_notice(&rows);
     return call_ok(call);
 }
 
-/* A relative gives no process number by which to tell a pooler, and lacks the catalogs that would be asked behind one.
- */
+/* A relative gives no process number by which to tell a pooler, and lacks the catalogs that we ask behind one. */
 static void postgres_recognize(PostgresConn *conn) {
     conn->base.relative = PQparameterStatus(conn->pg, "crdb_version")   ? RELATIVE_COCKROACH
                           : PQparameterStatus(conn->pg, "padb_version") ? RELATIVE_REDSHIFT
