@@ -15,6 +15,7 @@
 typedef struct {
     Conn conn;
     sqlite3 *reader;
+    sqlite3_stmt *kept; /* its last query, at rest: compiling costs more than a lookup does */
 } LiteConn;
 
 static bool lite_is_in_memory(const Target *target) {
@@ -36,6 +37,7 @@ static bool lite_find_file(Call *call, const Target *target) {
 }
 
 static void lite_close(Conn *conn) {
+    sqlite3_finalize(((LiteConn *)conn)->kept);
     sqlite3_close(((LiteConn *)conn)->reader);
     free(conn);
 }
@@ -57,6 +59,23 @@ static bool lite_is_alive(Conn *conn) {
            !has_moved;
 }
 
+/* The kept query, if it has this text. Its first step compiles it anew after a change of schema. */
+static sqlite3_stmt *lite_take_kept(LiteConn *conn, Str text) {
+    sqlite3_stmt *kept = conn->kept;
+    conn->kept = NULL;
+    if (kept && str_is(text, sqlite3_sql(kept)))
+        return kept;
+    sqlite3_finalize(kept);
+    return NULL;
+}
+
+/* A plan and a pragma are worked out while they are compiled, and old-style strings are allowed only for one call. */
+static bool lite_may_keep(Lite *lite, const Statement *source, sqlite3_stmt *statement) {
+    int is_lenient = 0;
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DQS_DML, -1, &is_lenient);
+    return source->verdict.is_query && !sqlite3_stmt_isexplain(statement) && !is_lenient;
+}
+
 static bool lite_read(Call *call, Conn *conn, Run *run) {
     LiteConn *own = (LiteConn *)conn;
     Lite lite = { .call = call, .target = run->target, .db = own->reader, .lock_timeout_ms = run->lock_timeout_ms };
@@ -66,11 +85,18 @@ static bool lite_read(Call *call, Conn *conn, Run *run) {
     }
     own->reader = lite.db;
     run->timezone = "UTC"; /* of 'now' and CURRENT_TIMESTAMP */
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement = lite_take_kept(own, run->statement->text);
     lite_serve(&lite);
-    bool done = lite_prepare_with_stand_ins(&lite, run->statement, &statement, &run->notice) &&
+    bool done = (statement ? lite_bind(&lite, statement, run->statement->params)
+                           : lite_prepare_with_stand_ins(&lite, run->statement, &statement, &run->notice)) &&
                 lite_step(&lite, statement, run->sink, false);
-    lite_finalize(&lite, statement);
+    if (done && !run->notice && lite_may_keep(&lite, run->statement, statement)) {
+        sqlite3_reset(statement);
+        sqlite3_clear_bindings(statement);
+        own->kept = statement;
+    } else {
+        lite_finalize(&lite, statement);
+    }
     lite_rest(&lite);
     conn->is_spent |= run->notice != NULL;
     return done;

@@ -26,7 +26,7 @@ static int lite_bind_value(Arena *arena, sqlite3_stmt *statement, int index, con
     return sqlite3_bind_text64(statement, index, text.ptr, text.len, SQLITE_STATIC, SQLITE_UTF8);
 }
 
-static bool lite_bind(Lite *lite, sqlite3_stmt *statement, const Json *params) {
+bool lite_bind(Lite *lite, sqlite3_stmt *statement, const Json *params) {
     int wanted = sqlite3_bind_parameter_count(statement), given = params ? (int)params->count : 0, index = 0;
     if (wanted != given) /* SQLite would take the rest for NULL */
         return call_fail(lite->call, ERROR_VALIDATION, "Give one value for each ? in the statement.",

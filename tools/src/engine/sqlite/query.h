@@ -9,6 +9,9 @@
 INTERNAL bool lite_prepare(Lite *, const Statement *, sqlite3_stmt **);
 INTERNAL void lite_finalize(Lite *, sqlite3_stmt *);
 
+/* Gives a compiled statement its values, which must last until they are cleared. */
+INTERNAL bool lite_bind(Lite *, sqlite3_stmt *, const Json *params);
+
 /* Steps through it, giving its rows to the sink, which may be NULL. Only a write goes on once that is full. */
 INTERNAL bool lite_step(Lite *, sqlite3_stmt *, RowSink *, bool is_write);
 #endif
