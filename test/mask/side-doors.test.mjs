@@ -58,6 +58,38 @@ eachEngine(SQL_ENGINES, 'side doors', (db) => {
         assert.match((await db.agent.query('SELECT sent_to FROM invites')).rows[0].sent_to, PSEUDONYM);
     });
 
+    test('a refusal does not name the hidden table behind a view or a function', async () => {
+        if (!isSqlite) await db.exec(isPostgres ? "CREATE FUNCTION logged() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM audit_log'"
+            : 'CREATE FUNCTION logged() RETURNS int READS SQL DATA RETURN (SELECT count(*) FROM audit_log)');
+        for (const query of ['SELECT * FROM recent', ...(isSqlite ? [] : ['SELECT logged()']), ...(isPostgres ? ['DO $$ BEGIN PERFORM FROM recent; END $$; SELECT * FROM recent'] : [])]) {
+            const answer = await db.agent.write(query, { script: query.includes(';') });
+            assertRefused(answer, /hidden/, query);
+            assert.doesNotMatch(JSON.stringify(answer), /audit_log/);
+        }
+    });
+
+    test('a file lists no hidden table, and gives no rows in the order of a masked column', async () => {
+        const fileOf = (query) => db.agent.query(`SELECT 1; ${query}`, { script: true });
+        assertRefused(await fileOf(`SELECT * FROM ${isSqlite ? 'sqlite_master' : 'information_schema.tables'}`), /line 1 it would list hidden/);
+        assertRefused(await fileOf('SELECT email FROM users'), /reads the masked column/);
+        if (!isPostgres) assertRefused(await fileOf('SELECT id FROM users'), /order of a masked column/);
+        assert.ok((await fileOf('SELECT id FROM notes')).ok);
+    });
+
+    if (!isPostgres && !isSqlite) test('a statement that keeps its tables does not follow a masked index', async () => {
+        await db.exec(`CREATE TABLE staff (id int PRIMARY KEY, ssn varchar(20) UNIQUE, bio text, FULLTEXT (bio));
+            INSERT INTO staff VALUES (1, 'real-9', 'plays chess'), (2, 'real-1', 'sings')`);
+        const idsOf = async (query) => (await db.agent.query(query)).rows.map(({ id }) => id);
+        assert.deepEqual(await idsOf('SELECT id, 1 AS json_table FROM staff'), [1, 2]);
+        assert.deepEqual(await idsOf("SELECT s.id FROM staff s WHERE MATCH (bio) AGAINST ('chess' IN BOOLEAN MODE)"), [1]);
+    });
+
+    if (!isPostgres && !isSqlite) test('the process list comes without its statements', async () => {
+        const { rows } = await db.agent.query('SHOW FULL PROCESSLIST');
+        assert.ok(rows.some(({ Info, db: home }) => Info === 'masked:' && home === db.name));
+        assert.deepEqual(rows.filter(({ Info }) => Info !== null && Info !== 'masked:'), []);
+    });
+
     test('the schema withholds a definition that names a hidden table', async () => {
         const log = 'INSERT INTO audit_log VALUES (NEW.id)';
         await db.exec(isPostgres ? `CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ${log}; RETURN NEW; END';
@@ -81,6 +113,11 @@ eachEngine(['mongodb'], 'side doors', (db) => {
             assert.match((await write(query, { dryRun: true })).impact.sample[0].before.address, /^\{"street":"masked:"/);
     });
 
+    test('a refusal does not name the hidden collection behind a view', async () => {
+        await db.mongo.createCollection('recent', { viewOn: 'vault', pipeline: [] });
+        assertRefused(await db.agent.query('db.recent.find()'), /a collection behind "recent" is hidden/);
+    });
+
     test('a dry run does not confirm a guess at a masked _id', async () => {
         const impactOf = async (id) => (await write(`db.tokens.insertOne({_id: "${id}"})`, { dryRun: true })).impact;
         assert.deepEqual(await impactOf('real-token'), await impactOf('wrong'));
@@ -96,7 +133,7 @@ eachEngine(['mongodb'], 'side doors', (db) => {
     await db.mongo.collection('users').insertOne({ _id: 1, email: 'zoe@real.test', address: { street: 'real-street', directions: 'left '.repeat(100) } });
     await db.mongo.collection('users').createIndex({ email: 1 }, { unique: true });
     await db.mongo.collection('tokens').insertOne({ _id: 'real-token' });
-    db.agent = await maskedSession(db, ['mask=users.email,users.address.street,tokens._id']);
+    db.agent = await maskedSession(db, ['mask=users.email,users.address.street,tokens._id', 'hide=vault']);
 });
 
 eachEngine(['redis'], 'side doors', (db) => {

@@ -64,6 +64,11 @@ void buffer_add_utf8(Buffer *buffer, uint32_t code_point) {
         buffer_add_char(buffer, (char)(0x80 | (code_point >> 6 * trailing & 0x3F)));
 }
 
+void buffer_add_strings(Buffer *buffer, const char *const *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        buffer_add_string(buffer, strings[i]);
+}
+
 void buffer_printf(Buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

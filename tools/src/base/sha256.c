@@ -1,7 +1,5 @@
 #include "base/sha256.h"
 
-#include <stdio.h>
-
 enum { SHA256_BLOCK_SIZE = 64 };
 
 static uint32_t sha256_rotate(uint32_t word, int bits) {
@@ -58,8 +56,8 @@ Sha256 sha256_of(Str bytes) {
     for (size_t at = 0; at < tail_len; at += SHA256_BLOCK_SIZE)
         sha256_mix(state, tail + at);
 
-    Sha256 digest;
-    for (size_t i = 0; i < 8; i++)
-        (void)snprintf(digest.hex + 8 * i, 9, "%08x", (unsigned)state[i]);
+    Sha256 digest = { 0 };
+    for (size_t i = 0; i < 64; i++)
+        digest.hex[i] = "0123456789abcdef"[state[i / 8] >> (28 - 4 * (i % 8)) & 15];
     return digest;
 }

@@ -182,6 +182,8 @@ static void blind_check_source(Veil *veil, const MaskSources *sources, const Mas
     const MaskTable *table = source->table;
     if (source->view)
         veil_object(veil, "Use the view's tables instead.", "view \"%s\" reads masked columns", table->name);
+    if (source->listing && sources->statement->verdict.class == CLASS_READ)
+        veil_object(veil, NULL, "it would list hidden tables");
     if (!table || !table->has_masks || blind_only_fills(sources->statement->outline, source->relation))
         return;
     if (source->used.count)
@@ -208,5 +210,8 @@ bool blind_judge(Veil *veil, const Statement *statement) {
     const MaskSources *sources = sources_of(veil, statement, blindness.skipped, blindness.skipped_count);
     for (size_t i = 0; sources && i < sources->count && !veil->is_forbidden; i++)
         blind_check_source(veil, sources, &sources->items[i]);
+    /* Nobody is asked about a file of reads, so it must not tell what a read by itself cannot. */
+    if (sources && sources->may_follow_masks && veil->statement->verdict.class == CLASS_READ)
+        veil_object(veil, NULL, "an index could give its rows in the order of a masked column");
     return call_ok(veil->session->call);
 }

@@ -27,9 +27,12 @@ static bool reach_is_new(Reach *reach, const char *kind, const char *schema, con
 static bool reach_through_body(Reach *reach, const char *name, const char *body) {
     if (!body || reach->depth == REACH_MOST_DEPTH)
         return reach_found(reach, "leads to code that cannot be read, in", name);
+    const char *entry = reach->entry;
+    reach->entry = entry ? entry : name;
     reach->depth++;
     reach_through_text(reach, (Tokenizer){ .engine = reach->session->target->engine, .at = body });
     reach->depth--;
+    reach->entry = entry;
     return reach_is_over(reach);
 }
 
@@ -77,6 +80,19 @@ static void reach_through_view(Reach *reach, const char *schema, const char *nam
         reach_through_body(reach, name, view->kind == MASK_TABLE_OPAQUE ? NULL : view->definition);
 }
 
+/* A hidden table's name is repeated only to a caller who wrote it. */
+static void reach_found_hidden(Reach *reach, const char *name) {
+    if (!reach->hidden) {
+        reach->hidden = reach->entry ? reach->entry : name;
+        reach->is_hidden_behind = reach->entry != NULL;
+    }
+    reach->way = reach->way ? reach->way : "uses a hidden table";
+}
+
+void reach_forbid(Veil *veil, const Reach *reach) {
+    veil_forbid(veil, reach->is_hidden_behind ? "a table behind" : "table", reach->hidden);
+}
+
 /* The qualifier may be a table's alias, so a name also counts as it would alone. */
 static void reach_through_name(Reach *reach, const char *qualifier, const char *name, const MaskTable *own) {
     Session *session = reach->session;
@@ -88,7 +104,7 @@ static void reach_through_name(Reach *reach, const char *qualifier, const char *
         return;
     for (size_t i = 0; bits & NAME_IS_GUARDED && i < survey->hidden.count; i++)
         if (str_is_nocase(str_of(name), survey->hidden.items[i]))
-            reach->hidden = reach->hidden ? reach->hidden : name;
+            reach_found_hidden(reach, name);
     if (column && column->is_masked)
         reach_found(reach, "names the masked column", name);
     else if (bits & NAME_IS_GUARDED)

@@ -9,8 +9,10 @@
 /* Starts as { .session }. */
 typedef struct {
     Session *session;
-    const char *way;    /* the first that was found, as it would follow "it": names table "users"; or NULL */
-    const char *hidden; /* a hidden table that was named, or NULL */
+    const char *way;       /* the first that was found, as it would follow "it": names table "users"; or NULL */
+    const char *hidden;    /* a hidden table that the text names, or else what it names that leads to one; or NULL */
+    bool is_hidden_behind; /* it is the latter */
+    const char *entry;     /* the outermost stored code that is being followed, or NULL */
     NameMap followed;
     size_t depth;
 } Reach;
@@ -24,6 +26,9 @@ INTERNAL bool reach_through_operators(Reach *, Str text);
 
 /* A table's triggers. They may name the table itself, but none of its masked columns. */
 INTERNAL bool reach_through_triggers(Reach *, const MaskTable *);
+
+/* Bans the statement for the hidden table that was found. */
+INTERNAL void reach_forbid(Veil *, const Reach *);
 
 /* Whether it is a system table or function that shows values. schema may be NULL. */
 INTERNAL bool reach_is_door(const Session *, const char *schema, const char *name);

@@ -91,6 +91,7 @@ Str mask_digest(Buffer *scratch, Str secret, Str value) {
     buffer_add(scratch, value);
     Sha256 digest = sha256_of(buffer_text(scratch));
     scratch->len = 0;
-    buffer_printf(scratch, MASK_PREFIX "%.*s", MASK_DIGITS, digest.hex);
+    buffer_add(scratch, STR(MASK_PREFIX));
+    buffer_add(scratch, (Str){ digest.hex, MASK_DIGITS });
     return buffer_text(scratch);
 }

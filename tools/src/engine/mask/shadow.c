@@ -24,7 +24,9 @@ static const char *shadow_quote(const Shadowing *shadowing, const char *name) {
 
 /* With its schema, no CTE can pass for it. */
 static const char *shadow_full_name(const Shadowing *shadowing, const char *schema, const char *name) {
-    return arena_printf(shadowing->arena, "%s.%s", shadow_quote(shadowing, schema), shadow_quote(shadowing, name));
+    Buffer full = { .arena = shadowing->arena };
+    BUFFER_JOIN(&full, shadow_quote(shadowing, schema), ".", shadow_quote(shadowing, name));
+    return buffer_text(&full).ptr;
 }
 
 static const char *shadow_new_name(Shadowing *shadowing) {
@@ -32,8 +34,7 @@ static const char *shadow_new_name(Shadowing *shadowing) {
 }
 
 static Buffer *shadow_open_cte(Shadowing *shadowing, const char *name, const char *columns) {
-    buffer_printf(&shadowing->ctes, "%s%s%s AS %s(", shadowing->ctes.len ? ", " : "", name, columns,
-                  shadowing->inlining);
+    BUFFER_JOIN(&shadowing->ctes, shadowing->ctes.len ? ", " : "", name, columns, " AS ", shadowing->inlining, "(");
     return &shadowing->ctes;
 }
 
@@ -42,16 +43,18 @@ static Buffer *shadow_open_cte(Shadowing *shadowing, const char *name, const cha
 /* A view's column may be a pseudonym already, and must then stay equal to its table's. */
 static void shadow_add_column(Shadowing *shadowing, const MaskSource *source, const MaskColumn *column) {
     Buffer *out = &shadowing->ctes;
-    const char *name = shadow_quote(shadowing, column->name),
-               *value = arena_printf(shadowing->arena, "%s.%s", shadow_quote(shadowing, source->table->name), name);
-    const char *text = arena_printf(shadowing->arena, "CAST(%s AS %s)", value, shadowing->dialect->text_type);
-    if (column->is_masked && source->view)
-        buffer_printf(out, "CASE WHEN %s LIKE '" MASK_PREFIX "%%' THEN %s ELSE ", text, text);
-    if (column->is_masked)
-        shadowing->dialect->add_pseudonym(out, shadowing->secret, value, column->type);
-    else
+    const char *value = shadow_full_name(shadowing, source->table->name, column->name);
+    if (!column->is_masked) {
         buffer_add_string(out, value);
-    buffer_printf(out, "%s AS %s, ", column->is_masked && source->view ? " END" : "", name);
+    } else if (source->view) {
+        const char *text = arena_printf(shadowing->arena, "CAST(%s AS %s)", value, shadowing->dialect->text_type);
+        buffer_printf(out, "CASE WHEN %s LIKE '" MASK_PREFIX "%%' THEN %s ELSE ", text, text);
+        shadowing->dialect->add_pseudonym(out, shadowing->secret, value, column->type);
+        buffer_add(out, STR(" END"));
+    } else {
+        shadowing->dialect->add_pseudonym(out, shadowing->secret, value, column->type);
+    }
+    BUFFER_JOIN(out, " AS ", shadow_quote(shadowing, column->name), ", ");
 }
 
 /* A column that * leaves out is there only if the statement names it, and then it must have no *. */
@@ -143,7 +146,7 @@ static void shadow_add_cte(Shadowing *shadowing, const Usage *usage, const MaskS
     Buffer *out = shadow_open_cte(shadowing, name, "");
     const char *alias = shadow_quote(shadowing, table->name);
     shadow_add_columns(shadowing, usage, source);
-    buffer_printf(out, " FROM %s%s %s", source->relation->is_only && !source->view ? "ONLY " : "", from, alias);
+    BUFFER_JOIN(out, " FROM ", source->relation->is_only && !source->view ? "ONLY " : "", from, " ", alias);
     if (table->has_masked_index)
         shadowing->dialect->add_index_guard(out, table, alias);
     buffer_add_char(out, ')');
@@ -253,17 +256,19 @@ static size_t shadow_edit_sources(Shadowing *shadowing, const MaskSources *sourc
         grouping_mend(shadowing->veil, sources, edits, &count);
     if (is_own) {
         const Outline *outline = sources->statement->outline;
-        const char *list = buffer_text(&shadowing->ctes).ptr;
+        Buffer list = { .arena = shadowing->arena };
+        BUFFER_JOIN(&list, outline->with.count ? "" : "WITH ", buffer_text(&shadowing->ctes).ptr,
+                    outline->with.count ? ", " : " ");
         shadow_push_edit(shadowing->arena, edits, &count,
                          (Str){ outline->with.count ? outline->with.ctes->text.ptr : outline->main.ptr, 0 },
-                         arena_printf(shadowing->arena, outline->with.count ? "%s, " : "WITH %s ", list));
+                         buffer_text(&list).ptr);
     }
     if (count)
         qsort(*edits, count, sizeof **edits, shadow_compare_edits);
     return count;
 }
 
-/* What no CTE can serve runs as it stands if, like a blind write, it names no masked column. */
+/* What no CTE can serve keeps its tables if, like a blind write, it names no masked column. */
 static bool shadow_is_unwanted(const Veil *veil, const MaskSources *sources) {
     const Usage *usage = &sources->usage;
     bool needs_tables = false;
@@ -272,6 +277,21 @@ static bool shadow_is_unwanted(const Veil *veil, const MaskSources *sources) {
     for (const MaskSource *source = sources->items; source < sources->items + sources->count; source++)
         needs_tables &= !source->relation->has_hints && !source->relation->is_narrowed && !source->listing;
     return needs_tables && !sources->uses_masks && !usage->has_odd_name;
+}
+
+/* Those tables must still be kept from an index that is in the order of real values. */
+static size_t shadow_edit_index_guards(Shadowing *shadowing, const MaskSources *sources, VeilEdit **edits) {
+    size_t count = 0;
+    for (const MaskSource *source = sources->items; source < sources->items + sources->count; source++) {
+        Buffer guard = { .arena = shadowing->arena };
+        Str item = source->relation->item;
+        if (!source->table || !source->table->has_masked_index)
+            continue;
+        shadowing->dialect->add_index_guard(&guard, source->table, NULL);
+        buffer_add_char(&guard, ' ');
+        shadow_push_edit(shadowing->arena, edits, &count, (Str){ item.ptr + item.len, 0 }, buffer_text(&guard).ptr);
+    }
+    return count;
 }
 
 /* All edits lie within the statement's body, and none changes its kind, so it need not be classified again. */
@@ -294,7 +314,8 @@ bool shadow_statement(Veil *veil, const MaskSources *sources) {
     bool is_needed = false;
     for (size_t i = 0; i < sources->count; i++)
         is_needed |= shadow_is_needed(&sources->items[i]);
-    if (!is_needed || shadow_is_unwanted(veil, sources))
+    bool is_unwanted = is_needed && shadow_is_unwanted(veil, sources);
+    if (!is_needed || (is_unwanted && !sources->may_follow_masks))
         return true;
     Shadowing shadowing = { .veil = veil,
                             .arena = veil->arena,
@@ -307,7 +328,8 @@ bool shadow_statement(Veil *veil, const MaskSources *sources) {
                            "this server has no WITH, through which masked tables are read");
     shadowing.secret = veil->touches_masks ? mask_secret(session) : NULL;
     veil->shows_plan = outline->explained.ptr != NULL;
-    veil->edit_count = shadow_edit_sources(&shadowing, sources, &veil->edits);
+    veil->edit_count =
+        (is_unwanted ? shadow_edit_index_guards : shadow_edit_sources)(&shadowing, sources, &veil->edits);
     if (!call_ok(session->call) || veil->objection)
         return call_ok(session->call);
     Str text = shadow_apply(veil->arena, veil->statement->text, veil->edits, veil->edit_count);

@@ -101,7 +101,7 @@ RowSink *sieve_start(Sieve *sieve, const Veil *veil, RowSink *inner) {
     *sieve = (Sieve){ .inner = inner, .veil = veil };
     if (!inner || (veil->is_read && !veil->rewritten && !sieve_changes_rows(veil) && !veil->trusted.count))
         return inner;
-    bool hashes = veil->veiled.count || veil->all_but;
+    bool hashes = (veil->veiled.count || veil->all_but) && !veil->withholds;
     if (hashes && !veil->session->engine->masks()->hashes_otherwise)
         sieve->secret = mask_secret(veil->session);
     sieve->sink = (RowSink){ .columns = sieve_take_columns,

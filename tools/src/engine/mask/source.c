@@ -13,6 +13,7 @@ enum { SOURCE_MOST_VIEWS = 100 };
 typedef struct {
     Veil *veil;
     const Statement *statement; /* the outermost */
+    const char *entry;          /* the last table that it was seen to name, through which any view is reached */
     size_t view_count;
 } SourceWalk;
 
@@ -157,10 +158,12 @@ static void source_examine(SourceWalk *walk, MaskSources *sources, MaskSource *s
         return;
     const MaskTable *table = source->table = survey_describe(session, relation->schema, relation->name);
     const char *schema = relation->schema ? relation->schema : str_of(session->target->database).ptr;
+    bool is_own = sources->statement == walk->statement;
+    walk->entry = is_own ? relation->name : walk->entry;
     if (table ? table->is_hidden : mask_rules_match_table(veil->hide, schema, relation->name))
-        veil_forbid(veil, "table", relation->name);
+        veil_forbid(veil, is_own ? "table" : "a table behind", walk->entry);
     /* A view runs with its owner's rights, so it can read what this role cannot even see. */
-    if (!table && sources->statement != walk->statement)
+    if (!table && !is_own)
         veil_object(veil, SOURCE_ADVICE, "a view reads \"%s\", which the catalog does not show to this role",
                     relation->name);
     if (!table || table->is_hidden)

@@ -53,16 +53,31 @@ static const char *mask_sql_word_in(Veil *veil, const Statement *statement, cons
     return token.kind == TOKEN_END ? NULL : arena_string(veil->arena, token.text);
 }
 
+static bool mask_sql_is_process_list(const Statement *statement) {
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
+    Token token;
+    do
+        tokenizer_next(&tokenizer, &token);
+    while (token_in(&token, "show full"));
+    return token_in(&token, "processlist");
+}
+
 /* SHOW, DESCRIBE and PRAGMA tell of structure, which is no secret where a table is only masked. */
 static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
     const char *word = statement_verb_in(statement, "show") ? mask_sql_word_in(veil, statement, MASK_SQL_TELLING_SHOWS)
                                                             : mask_sql_word_in(veil, statement, "connection");
     Reach whole = { .session = veil->session }, rest = whole;
+    if (veil->is_read && statement->engine == ENGINE_MYSQL && mask_sql_is_process_list(statement)) {
+        veil->all_but = "id user host db command time state progress";
+        veil->withholds = true;
+        veil_touch(veil, "processlist", "Info");
+        return;
+    }
     if (word)
         veil_object(veil, "db_health shows what the server is doing.", "with %s it can show other sessions' statements",
                     word);
     if (reach_through_text(&whole, sql_tokenizer_at(statement, statement->text.ptr)) && whole.hidden)
-        veil_forbid(veil, "table", whole.hidden);
+        reach_forbid(veil, &whole);
     Token query = mask_sql_find(statement, "where select values with");
     if (query.kind != TOKEN_END && reach_through_text(&rest, sql_tokenizer_at(statement, query.text.ptr)))
         veil_object(veil, "Leave its condition out, or read information_schema.", "it %s", rest.way);
@@ -75,7 +90,7 @@ static void mask_sql_judge_by_names(Veil *veil, const Statement *statement) {
     Reach reach = { .session = veil->session };
     bool is_read = statement->verdict.class == CLASS_READ;
     if (reach_through_text(&reach, sql_tokenizer_at(statement, statement->text.ptr)) && reach.hidden)
-        veil_forbid(veil, "table", reach.hidden);
+        reach_forbid(veil, &reach);
     if (reach.way)
         veil_object(veil, is_read ? "Write it as a plain SELECT, and send it by itself." : NULL,
                     "it %s, and cannot be masked (%s)", reach.way,

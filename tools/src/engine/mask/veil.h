@@ -33,6 +33,7 @@ struct Veil {
     bool gives_only_counts;  /* it returns none of its own */
     Names veiled;            /* the columns that get pseudonyms on their way out */
     const char *all_but;     /* or all of them do, but for these words */
+    bool withholds;          /* those get the bare prefix, which no guess can be compared with */
     const char *name_column; /* a row is left out where this column, or for "" the first, names something hidden */
     Names trusted; /* tables with no masked column when last seen: a row that shows one now is not passed on */
 };

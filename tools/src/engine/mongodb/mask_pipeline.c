@@ -62,7 +62,10 @@ static void masked_follow_view(MaskedPipeline *pipeline, const char *name) {
         return;
     const Json *options = json_parse(veil->arena, row_text(rows.items, "options"), NULL);
     const char *source = json_string(json_get(options, "viewOn"));
-    MaskedPipeline inner = { .veil = veil, .out.arena = veil->arena, .view_depth = pipeline->view_depth + 1 };
+    MaskedPipeline inner = { .veil = veil,
+                             .out.arena = veil->arena,
+                             .view = pipeline->view ? pipeline->view : name,
+                             .view_depth = pipeline->view_depth + 1 };
     if (!source || inner.view_depth > MASKED_MOST_VIEWS) {
         veil_object(veil, NULL, "the catalog does not show where the documents of view \"%s\" come from", name);
         return;
@@ -77,7 +80,8 @@ Names masked_pipeline_open(MaskedPipeline *pipeline, const char *collection) {
     Veil *veil = pipeline->veil;
     Session *session = veil->session;
     if (masked_collection_is_hidden(session, NULL, collection)) {
-        veil_forbid(veil, "collection", collection);
+        veil_forbid(veil, pipeline->view ? "a collection behind" : "collection",
+                    pipeline->view ? pipeline->view : collection);
         return (Names){ 0 };
     }
     if (str_starts_with(str_of(collection), "system.") ||

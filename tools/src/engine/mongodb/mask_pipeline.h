@@ -9,6 +9,7 @@ typedef struct {
     Veil *veil;
     Buffer out;
     const char *masked; /* the first collection with masked fields that it reads, or NULL */
+    const char *view;   /* the outermost one that it is the definition of, or NULL */
     size_t view_depth;
 } MaskedPipeline;
 

@@ -48,6 +48,7 @@ bool mask_path_meets(Str masked, Str field, bool above) {
 typedef struct {
     Buffer *out;
     const char *secret;
+    bool may_meet_pseudonyms; /* an earlier rule's */
 } MaskStage;
 
 static const char *mask_member(const MaskStage *stage, const char *value, Str name) {
@@ -57,18 +58,19 @@ static const char *mask_member(const MaskStage *stage, const char *value, Str na
     return buffer_text(&member).ptr;
 }
 
+#define MASK_IS_NULL "{\"$eq\":[\"$$plain\",null]}"
+#define MASK_IS_NULL_OR_PSEUDONYM                                                         \
+    "{\"$or\":[" MASK_IS_NULL ",{\"$and\":[{\"$gte\":[\"$$plain\",\"" MASK_PREFIX "\"]}," \
+    "{\"$lt\":[\"$$plain\",\"masked;\"]},{\"$eq\":[{\"$substrCP\":[\"$$plain\",0,7]},\"" MASK_PREFIX "\"]}]}]}"
+
 /* Hashing would cut a number's fraction off, so it goes by its text. What another rule has masked stays as it is. */
 static void mask_add_pseudonym(const MaskStage *stage, const char *value) {
     buffer_printf(
         stage->out,
         "{\"$let\":{\"vars\":{\"plain\":{\"$convert\":{\"input\":\"%s\",\"to\":\"string\",\"onError\":\"%s\"}}},"
-        "\"in\":{\"$cond\":[{\"$or\":[{\"$eq\":[\"$$plain\",null]},{\"$and\":[{\"$gte\":[\"$$plain\",\"" MASK_PREFIX
-        "\"]},"
-        "{\"$lt\":[\"$$plain\",\"masked;\"]},{\"$eq\":[{\"$substrCP\":[\"$$plain\",0,7]},\"" MASK_PREFIX
-        "\"]}]}]},\"%s\","
-        "{\"$concat\":[\"" MASK_PREFIX
-        "\",{\"$toString\":{\"$toHashedIndexKey\":{\"k\":\"%s\",\"v\":\"$$plain\"}}}]}]}}}",
-        value, value, value, stage->secret);
+        "\"in\":{\"$cond\":[%s,\"%s\",{\"$concat\":[\"" MASK_PREFIX "\","
+        "{\"$toString\":{\"$toHashedIndexKey\":{\"k\":\"%s\",\"v\":\"$$plain\"}}}]}]}}}",
+        value, value, stage->may_meet_pseudonyms ? MASK_IS_NULL_OR_PSEUDONYM : MASK_IS_NULL, value, stage->secret);
 }
 
 static void mask_add_value(const MaskStage *, const char *value, Str path);
@@ -120,21 +122,33 @@ static void mask_add_element(const MaskStage *stage, const char *value, Str path
     buffer_printf(out, ",{\"$cond\":[{\"$isArray\":[\"%s\"]},\"" MASK_PREFIX "\",\"%s\"]}]}", value, value);
 }
 
+/* A lone value goes through as an array of one, so that the expression does not double with each part of a path. */
 static void mask_add_value(const MaskStage *stage, const char *value, Str path) {
-    buffer_printf(stage->out,
-                  "{\"$cond\":[{\"$isArray\":[\"%s\"]},{\"$map\":{\"input\":\"%s\",\"as\":\"element\",\"in\":", value,
-                  value);
+    buffer_printf(
+        stage->out,
+        "{\"$let\":{\"vars\":{\"all\":{\"$map\":{\"input\":{\"$cond\":[{\"$isArray\":[\"%s\"]},\"%s\",[\"%s\"]]},"
+        "\"as\":\"element\",\"in\":",
+        value, value, value);
     mask_add_element(stage, "$$element", path);
-    buffer_add(stage->out, STR("}},"));
-    mask_add_element(stage, value, path);
-    buffer_add(stage->out, STR("]}"));
+    buffer_printf(stage->out,
+                  "}}},\"in\":{\"$cond\":[{\"$isArray\":[\"%s\"]},\"$$all\","
+                  "{\"$cond\":[{\"$eq\":[{\"$type\":\"%s\"},\"missing\"]},\"$$REMOVE\",{\"$first\":\"$$all\"}]}]}}}",
+                  value, value);
+}
+
+/* Whether two paths may lead into the same field. */
+static bool mask_paths_may_cross(const char *a, const char *b) {
+    size_t a_len = strcspn(a, "."), b_len = strcspn(b, ".");
+    return memchr(a, '*', a_len) || memchr(b, '*', b_len) || (a_len == b_len && memcmp(a, b, a_len) == 0);
 }
 
 /* $set names what it changes, so the server still moves a $match on other fields before it, and uses their indexes.
  * $$ROOT is used since a $lookup can give $$CURRENT another meaning. */
 void mask_add_stages(Buffer *out, const char *secret, const char *under, Names paths) {
-    const MaskStage stage = { out, secret };
     for (size_t i = 0; i < paths.count; i++) {
+        MaskStage stage = { .out = out, .secret = secret };
+        for (size_t j = 0; j < i; j++)
+            stage.may_meet_pseudonyms |= mask_paths_may_cross(paths.items[i], paths.items[j]);
         Str name, rest;
         str_cut(str_of(under ? arena_printf(out->arena, "%s.%s", under, paths.items[i]) : paths.items[i]), '.', &name,
                 &rest);

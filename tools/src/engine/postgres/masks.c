@@ -105,12 +105,13 @@ static const char masks_pg_triggers[] =
     " UNION ALL SELECT rulename, pg_catalog.pg_get_ruledef(oid) FROM pg_catalog.pg_rewrite"
     " WHERE ev_type <> '1' AND ev_class = " MASKS_PG_NAMED;
 
+/* Each function costs a lookup its time, and rpad both joins and cuts. */
 static void masks_pg_add_pseudonym(Buffer *out, const char *secret, const char *value, const char *type) {
     (void)type;
-    buffer_printf(out,
-                  "pg_catalog.textcat('" MASK_PREFIX "', pg_catalog.left(pg_catalog.encode(pg_catalog.sha256("
-                  "pg_catalog.convert_to(pg_catalog.textcat('%s', %s::pg_catalog.text), 'UTF8')), 'hex'), %d))",
-                  secret, value, MASK_DIGITS);
+    buffer_add(out, STR("pg_catalog.rpad('" MASK_PREFIX "', "));
+    buffer_add_integer(out, (int64_t)strlen(MASK_PREFIX) + MASK_DIGITS);
+    BUFFER_JOIN(out, ", pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to(pg_catalog.textcat('", secret, "', ",
+                value, "::pg_catalog.text), 'UTF8')), 'hex'))");
 }
 
 /* No index holds a system column, so none can answer by itself. */

@@ -68,14 +68,14 @@ int lite_add_pseudonym_function(sqlite3 *db) {
 
 static void masks_lite_add_pseudonym(Buffer *out, const char *secret, const char *value, const char *type) {
     (void)type;
-    buffer_printf(out, MASKS_LITE_FUNCTION "('%s', %s)", secret, value);
+    BUFFER_JOIN(out, MASKS_LITE_FUNCTION, "('", secret, "', ", value, ")");
 }
 
 /* An index is read by itself only if it has every column that is used, so this uses them all, and reads none. */
 static void masks_lite_add_index_guard(Buffer *out, const MaskTable *table, const char *alias) {
     buffer_add(out, STR(" WHERE CASE 1 WHEN 1 THEN 1"));
     for (size_t i = 0; i < table->column_count; i++)
-        buffer_printf(out, " WHEN %s.%s THEN 1", alias, sql_quoted(out->arena, '"', table->columns[i].name));
+        BUFFER_JOIN(out, " WHEN ", alias, ".", sql_quoted(out->arena, '"', table->columns[i].name), " THEN 1");
     buffer_add(out, STR(" END"));
 }
 
