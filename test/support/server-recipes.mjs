@@ -117,6 +117,7 @@ const mongodb = {
             '--dbpath', data, '--bind_ip', host, '--port', port, '--unixSocketPrefix', folder, '--auth',
             '--wiredTigerCacheSizeGB', '0.25', '--wiredTigerEngineConfigString', 'log=(prealloc=false,file_max=4MB)',
             '--setParameter', 'diagnosticDataCollectionEnabled=false', '--setParameter', 'enableTestCommands=1',
+            '--setParameter', 'scramSHA256IterationCount=5000', // the fewest that it takes: a login costs more than most tests
             ...(replicaSet ? ['--replSet', 'test', '--keyFile', writeIn(folder, 'members.key', 'testmembers')] : []),
             ...(tls ? ['--tlsMode', 'requireTLS', '--tlsCertificateKeyFile', pem(), '--tlsCAFile', tls.ca,
                 '--tlsAllowConnectionsWithoutCertificates'] : []),

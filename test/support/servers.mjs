@@ -1,9 +1,9 @@
 // Throwaway database servers on free loopback ports.
-import { createHash } from 'node:crypto';
+import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { PASSWORD, RECIPES, USER, mongoClient, recipeOf } from './server-recipes.mjs';
+import { PASSWORD, RECIPES, USER, mongoClient, postgresProgram, recipeOf } from './server-recipes.mjs';
 import { CACHE, IS_QUICK, LEFT_TO_FULL_RUN, freePort, needsRecentNode, output, removeFolder, scratchFolder, spawnOwned, waitUntil } from './system.mjs';
 
 export { mongoClient };
@@ -141,10 +141,26 @@ export async function startServer(engine, options = {}) {
     return server;
 }
 
+/** PostgreSQL's stored form of a password, with one round of SCRAM in place of 4,096. */
+function quickVerifier(password) {
+    const salt = randomBytes(16), salted = pbkdf2Sync(password, salt, 1, 32, 'sha256');
+    const key = (name) => createHmac('sha256', salted).update(`${name} Key`).digest();
+    return `SCRAM-SHA-256$1:${salt.toString('base64')}$${createHash('sha256').update(key('Client')).digest('base64')}:${key('Server').toString('base64')}`;
+}
+
+/** startServer(), for a server that takes thousands of logins. */
+export async function startSharedServer(engine) {
+    const server = await startServer(engine);
+    if (engine === 'postgres') {
+        await output(postgresProgram('psql'), ['-Xq', server.uri, '-c', `ALTER ROLE ${server.user} PASSWORD '${quickVerifier(server.password)}'`]);
+    }
+    return server;
+}
+
 const shared = process.env.AGENTDB_TEST_SERVERS ? JSON.parse(fs.readFileSync(process.env.AGENTDB_TEST_SERVERS)) : {};
 
 /** The server that all tests share, which none may stop or configure. Outside test/run it is started on first use. */
 export async function sharedServer(engine) {
-    shared[engine] ??= startServer(engine);
+    shared[engine] ??= startSharedServer(engine);
     return shared[engine];
 }
