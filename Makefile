@@ -58,17 +58,16 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
 MISSING = $(strip $(if $(shell command -v $(firstword $(CC))),,gcc) $(if $(shell command -v $(lastword $(PKG_CONFIG))),,pkg-config) \
 	$(foreach name,$(LIBRARIES),$(if $(call installed,$(name)),,$(package.$(name)))))
 
-# Those that are loaded late, as PART=PACKAGE,PACKAGE. The others are too small to matter.
+# The same for loading late, as PART=PACKAGE,PACKAGE.
 comma := ,
 LATE := $(if $(filter late,$(LINK)),$(if $(filter SQLITE,$(PARTS)),sqlite=sqlite3) \
 	$(if $(filter POSTGRES,$(PARTS)),postgres=libpq) \
 	$(if $(filter MYSQL,$(PARTS)),mysql=$(firstword $(library.MYSQL))) \
 	$(if $(filter MONGODB,$(PARTS)),mongodb=$(firstword $(library.MONGODB))$(comma)openssl) \
+	$(if $(filter REDIS,$(PARTS)),redis=hiredis) $(if $(filter YAML,$(PARTS)),yaml=yaml-0.1) \
 	$(if $(filter openssl,$(LIBRARIES)),openssl=openssl))
 LATE_FLAGS := -fplt -rdynamic -Wl,-z,lazy,--unresolved-symbols=ignore-in-object-files,--exclude-libs,modules.a -ldl
-EARLY_LIBS = $(shell $(PKG_CONFIG) --libs $(filter hiredis yaml-0.1,$(LIBRARIES)) 2>/dev/null) \
-	$(filter -Wl%,$(LIBRARY_LIBS)) -lm -pthread
-PROGRAM_LIBS = $(if $(shell cat build/late.h),$(LATE_FLAGS) $(EARLY_LIBS),$(LIBRARY_LIBS))
+PROGRAM_LIBS = $(if $(shell cat build/late.h),$(LATE_FLAGS) $(filter -Wl%,$(LIBRARY_LIBS)) -lm -pthread,$(LIBRARY_LIBS))
 
 libraries:
 	@missing='$(MISSING)'; [ -z "$$missing" ] || { \
@@ -89,7 +88,7 @@ build/agentdb.c: FORCE
 
 # Everything compiled depends on this file, so another compiler or other switches rebuild it.
 build/flags: FORCE | libraries
-	@$(call refresh,echo '$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)')
+	@$(call refresh,echo '$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(SANITIZE)')
 
 build/late: FORCE | libraries
 	@$(call refresh,echo '$(LATE) $(shell $(PKG_CONFIG) --modversion $(LIBRARIES) 2>/dev/null)')
@@ -108,8 +107,10 @@ agentdb: agentdb.c build/late.h
 VARIANTS := debug release asan tsan
 flags.debug := -O0 -g
 flags.release := -O2
-flags.asan := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-flags.tsan := -O1 -g -fsanitize=thread
+# Undefined behaviour traps, and AddressSanitizer says where. Messages of its own would triple each process's start.
+SANITIZE := -g1 -fsanitize=address,undefined -fsanitize-undefined-trap-on-error
+flags.asan := -O0 $(SANITIZE)
+flags.tsan := -O0 -g1 -fsanitize=thread
 
 MODULES := $(patsubst tools/src/%.c,%,$(filter-out %/main.c,$(sort $(shell find tools/src -name '*.c'))))
 PROGRAMS := $(patsubst test/programs/%.c,%,$(wildcard test/programs/*.c))
@@ -119,6 +120,15 @@ MODULE_CFLAGS := $(BASE_CFLAGS) -Itools/src -I.
 EMBEDDING := $(patsubst tools/src/%.c,%,$(shell grep -rl --include='*.c' '/\* embed: ' tools/src))
 build/embedded/%.c: tools/src/%.c FORCE
 	@$(call refresh,tools/amalgamate $<)
+
+# A unit is what makes one object: a module, or under a sanitizer a whole folder, which takes half the time in all.
+# The modules of base stay apart, since a test program brings its own copy of one.
+LARGE_UNITS := $(filter base/%,$(MODULES)) $(addsuffix all,$(sort $(dir $(filter-out base/%,$(MODULES)))))
+units = $(if $(filter debug release,$(1)),$(MODULES),$(LARGE_UNITS))
+modules_of = $(if $(filter %/all,$(1)),$(patsubst tools/src/%.c,%,$(filter-out %/main.c,$(wildcard tools/src/$(dir $(1))*.c))),$(1))
+sources_of = $(foreach module,$(call modules_of,$(1)),$(if $(filter $(module),$(EMBEDDING)),build/embedded,tools/src)/$(module).c)
+UNIT_SOURCES = $(addprefix -include ,$(filter-out $<,$(call sources_of,$*))) $<
+.SECONDEXPANSION:
 
 # The release variant is the one file that people get. The others are linked from modules, so that an edit costs little.
 build/release/agentdb: build/agentdb.c build/late.h
@@ -130,18 +140,14 @@ $(patsubst %,build/%/agentdb,$(filter-out release,$(VARIANTS))): build/%/agentdb
 	@$(CC) $(flags.$*) $^ -o $@ $(LDFLAGS) $(PROGRAM_LIBS)
 
 define variant_rules
-build/$(1)/objects/%.o: tools/src/%.c build/flags
+build/$(1)/objects/%.o: $$$$(call sources_of,$$$$*) build/flags
 	@mkdir -p $$(@D)
-	@$$(CC) $$(MODULE_CFLAGS) -Werror $$(flags.$(1)) -MMD -MP -c $$< -o $$@
-
-$$(EMBEDDING:%=build/$(1)/objects/%.o): build/$(1)/objects/%.o: build/embedded/%.c build/flags
-	@mkdir -p $$(@D)
-	@$$(CC) $$(MODULE_CFLAGS) -Werror $$(flags.$(1)) -MMD -MP -c $$< -o $$@
+	@$$(CC) $$(MODULE_CFLAGS) -Werror $$(flags.$(1)) -MMD -MP -c $$(UNIT_SOURCES) -o $$@
 
 build/$(1)/objects/base/library.o: MODULE_CFLAGS += -include build/late.h
 build/$(1)/objects/base/library.o: build/late.h
 
-build/$(1)/modules.a: $$(MODULES:%=build/$(1)/objects/%.o)
+build/$(1)/modules.a: $$(patsubst %,build/$(1)/objects/%.o,$$(call units,$(1)))
 	@rm -f $$@ && $$(AR) qcs $$@ $$^
 
 # A program that needs more flags sets flags.NAME in a file under tools/make.
@@ -153,7 +159,7 @@ $$(PROGRAMS:%=build/$(1)/%): build/$(1)/%: test/programs/%.c build/$(1)/modules.
 .PHONY: programs-$(1)
 programs-$(1): $$(PROGRAMS:%=build/$(1)/%)
 
--include $$(patsubst %,build/$(1)/objects/%.d,$$(MODULES) front/cli/main) $$(PROGRAMS:%=build/$(1)/%.d)
+-include $$(patsubst %,build/$(1)/objects/%.d,$$(call units,$(1)) front/cli/main) $$(PROGRAMS:%=build/$(1)/%.d)
 endef
 $(foreach variant,$(VARIANTS),$(eval $(call variant_rules,$(variant))))
 

@@ -161,6 +161,12 @@ INTERNAL void buffer_add_hex(Buffer *, Str bytes);
 INTERNAL void buffer_add_utf8(Buffer *, uint32_t code_point);
 INTERNAL void buffer_printf(Buffer *, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Adds each of its strings in turn, at a tenth of what buffer_printf costs. */
+#define BUFFER_JOIN(buffer, ...)                                     \
+    buffer_add_strings(buffer, (const char *const[]){ __VA_ARGS__ }, \
+                       sizeof(const char *[]){ __VA_ARGS__ } / sizeof(char *))
+INTERNAL void buffer_add_strings(Buffer *, const char *const *strings, size_t count);
+
 /* The text so far, NUL-terminated and valid until the next append. Empty after a failure, never partial. */
 INTERNAL Str buffer_text(Buffer *);
 
@@ -395,6 +401,8 @@ INTERNAL bool file_open_pipe(int ends[2], bool nonblocking);
 
 /* Unpredictable bytes from the system, at most 256. */
 INTERNAL bool file_random_bytes(void *bytes, size_t count);
+/* The same as two hex digits a byte, or NULL. */
+INTERNAL const char *file_random_hex(Arena *, size_t count);
 
 #endif
 
@@ -414,6 +422,11 @@ INLINE bool char_is_letter(char c) {
     return (c | 32) >= 'a' && (c | 32) <= 'z';
 }
 
+/* A letter, a digit or one of the others. */
+INLINE bool char_is_word(char c, const char *others) {
+    return char_is_letter(c) || char_is_digit(c) || (c && strchr(others, c));
+}
+
 INLINE bool char_is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
@@ -429,6 +442,11 @@ INLINE char char_upper(char c) {
 /* 0 to 15, or -1. */
 INLINE int char_hex_value(char c) {
     return char_is_digit(c) ? c - '0' : (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
+}
+
+/* The byte that two hex digits stand for. */
+INLINE char char_from_hex(const char *digits) {
+    return (char)(char_hex_value(digits[0]) * 16 + char_hex_value(digits[1]));
 }
 
 /* Eight bytes at a time. A test is nonzero exactly when some byte of the word passes it. */
@@ -471,6 +489,13 @@ INTERNAL bool str_contains_nocase(Str, Str part);
 INTERNAL Str str_trim(Str);
 INTERNAL const char *str_lower(Arena *, Str);
 
+/* Whether each character, if there is any, passes char_is_word. */
+INTERNAL bool str_is_word(Str, const char *others);
+
+/* Whether it is exactly one of an array's strings. */
+#define STR_IS_AMONG(text, array) str_is_among(text, array, COUNT_OF(array))
+INTERNAL bool str_is_among(Str, const char *const *strings, size_t count);
+
 /* Steps past a prefix, if it is there. */
 INTERNAL bool str_take(Str *, const char *prefix);
 INTERNAL bool str_take_nocase(Str *, const char *prefix);
@@ -487,6 +512,12 @@ INTERNAL const char *text_in_kebab_case(Arena *, const char *name);
 /* A name that was not understood, for a message: short, and ending where a URI or an assignment, either of which
  * might hold a password, goes on. */
 INTERNAL const char *text_to_quote(Arena *, Str);
+
+/* The first count characters, and an ellipsis if there are more. */
+INTERNAL const char *text_excerpt(Arena *, Str, size_t count);
+
+/* Appends the bytes that hex digits stand for; false, having stopped there, at anything else. */
+INTERNAL bool text_add_unhexed(Buffer *, Str digits);
 
 /* FNV-1a, for tables that are keyed by names. */
 INTERNAL uint32_t str_hash(Str);
@@ -547,6 +578,15 @@ INLINE bool json_is(const Json *value, JsonType type) {
     return value && value->type == type;
 }
 
+/* The text of a value of any type; empty for NULL. */
+INLINE Str json_text(const Json *value) {
+    return value ? value->text : STR("");
+}
+
+/* A member that json_string takes, or else empty; and one whose text is a number, in quotes or not. */
+INTERNAL Str json_get_string(const Json *object, const char *key);
+INTERNAL double json_get_number(const Json *object, const char *key, double otherwise);
+
 INLINE const Json *json_first(const Json *container) {
     return container ? container->first : NULL;
 }
@@ -561,15 +601,28 @@ INTERNAL void json_add_string(Buffer *, Str);
 INTERNAL void json_add_escaped(Buffer *, Str); /* the same without the quotes */
 INTERNAL void json_add_string_or_null(Buffer *, const char *);
 INTERNAL void json_add_value(Buffer *, const Json *); /* compact, on one line */
+INTERNAL Str json_compact(Arena *, const Json *);     /* the same as a text of its own */
+
+/* Bytes, as a string of \x and their digits; and text, which is shown that way unless it is UTF-8. */
+INTERNAL void json_add_hex(Buffer *, Str bytes);
+INTERNAL void json_add_string_or_hex(Buffer *, Str);
 
 /* Starts an element, or a member up to its colon, with the comma that the text so far calls for. */
 INTERNAL void json_add_comma(Buffer *);
 INTERNAL void json_add_key(Buffer *, const char *key);
 
-/* Whole members. A NULL string leaves the member out. */
+/* Starts a member up to its opening bracket; with a NULL key, an element. */
+INTERNAL void json_open_array(Buffer *, const char *key);
+INTERNAL void json_open_object(Buffer *, const char *key);
+
+/* Whole members. A NULL string leaves the member out, as does a flag that is not set. */
 INTERNAL void json_add_string_member(Buffer *, const char *key, const char *value);
 INTERNAL void json_add_integer_member(Buffer *, const char *key, int64_t value);
 INTERNAL void json_add_boolean_member(Buffer *, const char *key, bool value);
+INTERNAL void json_add_flag_member(Buffer *, const char *key, bool is_set);
+INTERNAL void json_add_text_member(Buffer *, const char *key, Str text);
+INTERNAL void json_add_value_member(Buffer *, const char *key, const Json *);
+INTERNAL void json_add_time_member(Buffer *, const char *key, int64_t wall_ms); /* as clock_add_iso has it */
 
 /* Copies JSON text compactly, with the numbers that a double would change as strings. Returns false and adds
  * nothing if source is not JSON. */
@@ -621,7 +674,8 @@ INTERNAL Str json_unquote(Arena *, Str quoted);
 
 /* tools/src/base/call.h is above */
 
-/* Must come before any call into the libraries of that part: an engine's name, or "openssl". Safe from any thread. */
+/* Must come before any call into the libraries of that part: an engine's name, "openssl" or "yaml".
+ * Safe from any thread. */
 INTERNAL bool library_load(Call *, const char *part);
 
 #endif
@@ -668,10 +722,12 @@ typedef struct {
 } Names;
 
 INTERNAL void names_add(Arena *, Names *, const char *name);
+INTERNAL void names_add_once(Arena *, Names *, const char *name); /* unless it is there */
 INTERNAL bool names_contain(Names, const char *name);
 INTERNAL const char *names_join(Arena *, Names, const char *separator);
 
-/* A member whose value is an array. An empty list leaves it out. */
+/* A member whose value is an array. The second leaves it out if the list is empty. */
+INTERNAL void names_add_json_always(Buffer *, const char *key, Names);
 INTERNAL void names_add_json(Buffer *, const char *key, Names);
 
 #endif
@@ -1532,6 +1588,9 @@ INTERNAL const char *const *action_names(void);
 INTERNAL const char *action_name_of(const Statement *);
 INTERNAL const char *action_collection_of(const Statement *);
 
+/* False, and nothing is set, if there is none of that name. */
+INTERNAL bool action_find(Str name, MongoAction *);
+
 /* Sets the action. Fails the call (validation) if there is none of that name. */
 INTERNAL bool action_choose(Call *, Statement *, const char *name);
 
@@ -1909,6 +1968,11 @@ INLINE bool token_is_literal(const Token *token) {
     return token->kind >= TOKEN_STRING && token->kind <= TOKEN_NUMBER;
 }
 
+/* What it adds to the depth of parentheses: 1, -1 or 0. */
+INLINE int token_nesting(const Token *token) {
+    return (token->kind == TOKEN_OPEN) - (token->kind == TOKEN_CLOSE);
+}
+
 INLINE bool token_is_flaw(const Token *token) {
     return token->kind >= TOKEN_OPEN_QUOTE;
 }
@@ -2121,6 +2185,25 @@ enum {
     LEX_HASH_IN_NAMES = 1 << 12,
     LEX_QUESTION_PLACEHOLDERS = 1 << 13,
     LEX_BOM_IS_SPACE = 1 << 14,
+    LEX_ESCAPE_PREFIXES = 1 << 15, /* E'a\n' and U&"a" */
+    LEX_DOLLAR_QUOTES = 1 << 16,   /* $tag$a$tag$, and $1 */
+    LEX_CASTS = 1 << 17,           /* :: */
+    LEX_DOLLAR_STARTS_NAMES = 1 << 18,
+    LEX_VARIABLES = 1 << 19, /* @a and @@a */
+    LEX_DROPS_BARE_EXPONENT = 1 << 20,
+    LEX_BACKSLASH_G_ENDS = 1 << 21,   /* in a file */
+    LEX_NAMED_PLACEHOLDERS = 1 << 22, /* :a, @a, #a and $a; and ?1 */
+    LEX_COLON_PLACEHOLDERS = 1 << 23, /* :a and :1 */
+    LEX_DELIMITED_STRINGS = 1 << 24,  /* q'[a]' */
+    LEX_FLOAT_SUFFIXES = 1 << 25,     /* 1f and 1d */
+    LEX_LAST_SLASH_ENDS = 1 << 26,
+};
+
+/* The same for their grammars, where several rules depend on one fact. */
+enum {
+    GRAMMAR_STRINGS_AS_NAMES = 1 << 0,
+    GRAMMAR_KEYWORDS_AS_LABELS = 1 << 1, /* any word can follow AS */
+    GRAMMAR_JOINED_TARGETS = 1 << 2,     /* UPDATE and DELETE can change several tables of a join */
 };
 
 typedef enum { FOLD_NOTHING, FOLD_TO_LOWER, FOLD_TO_UPPER } Folding;
@@ -2128,8 +2211,9 @@ typedef enum { FOLD_NOTHING, FOLD_TO_LOWER, FOLD_TO_UPPER } Folding;
 struct SqlScan;
 
 typedef struct {
-    unsigned lexing; /* LEX_ rules */
-    unsigned modes;  /* those that a session can be in; see guard/server.h */
+    unsigned lexing;  /* LEX_ rules */
+    unsigned grammar; /* GRAMMAR_ rules */
+    unsigned modes;   /* those that a session can be in; see guard/server.h */
 
     Folding folding;     /* of a name without quotes */
     char quote;          /* around a name, in every mode */
@@ -2143,9 +2227,15 @@ typedef struct {
     const char *administrative;
     /* Keywords that can also name a function, and so are syntax only after a complete operand. */
     const char *infix_words;
+    /* Those that commit the open transaction, or NULL. */
+    const char *committing_verbs;
 } Dialect;
 
 INTERNAL const Dialect *sql_dialect(EngineId);
+
+INLINE bool sql_grammar_has(EngineId engine, unsigned rule) {
+    return sql_dialect(engine)->grammar & rule;
+}
 
 /* Whether the engine does not take the word for a name without quotes. */
 INTERNAL bool sql_is_reserved(EngineId, Str word);
@@ -2590,19 +2680,14 @@ INTERNAL bool target_fail(Call *, const Target *, const char *cause, const char 
 INTERNAL bool target_refused_login(const Error *);
 INTERNAL bool target_was_not_reached(const Error *);
 
-/* How likely the password is to turn up in a text by chance. */
-typedef enum {
-    PASSWORD_ORDINARY, /* it could be any word or name: "app", "postgres", "1234" */
-    PASSWORD_UNUSUAL,  /* only as a part of a longer name: "s3cret" */
-    PASSWORD_UNIQUE,   /* never */
-} PasswordLook;
-INTERNAL PasswordLook target_password_look(const Target *);
-
 /* Text with the password, raw or percent-encoded, masked wherever it is not there by chance. NULL stays NULL. */
 INTERNAL const char *target_mask_password(Arena *, const Target *, const char *text);
 
 /* A text that two targets share exactly when a connection to one serves the other. It holds the password. */
 INTERNAL Str target_key(Arena *, const Target *);
+
+/* The same without the password and may_create: where a target leads, as whom and under which options. */
+INTERNAL Str target_place(Arena *, Target);
 
 /* A copy that shares no memory with the original. */
 INTERNAL Target target_copy(Arena *, const Target *);
@@ -3018,6 +3103,7 @@ INTERNAL bool tls_mode_from_name(Str, SslMode *);
 #ifndef AGENTDB_CONNECTION_URI_H
 #define AGENTDB_CONNECTION_URI_H
 
+/* tools/src/base/buffer.h is above */
 /* tools/src/connection/target.h is above */
 
 /* Relative paths start at folder; NULL is the current one. Nothing is expanded, and nothing comes from the
@@ -3031,13 +3117,16 @@ INTERNAL bool uri_has_known_scheme(Str text);
 INTERNAL bool uri_is_meant(Str text);
 
 /* Applies one option as a URI would, for sources that list options apart. Unknown names are ignored. */
-INTERNAL bool uri_apply_option(Call *, Str name, Str value, const char *folder, Target *);
+INTERNAL bool uri_apply_option(Call *, Str name, Str value, Target *);
 
 /* Leads a target to another database on its server, with the same login. A SQLite file has no other. */
 INTERNAL bool uri_change_database(Call *, Target *, const char *database);
 
 /* A URI without the password, which uri_parse reads back as the same target. */
 INTERNAL const char *uri_format(Arena *, const Target *);
+
+/* Percent-encodes all but the unreserved characters and those of also_plain. */
+INTERNAL void uri_add_encoded(Buffer *, const char *text, const char *also_plain);
 
 /* A path made absolute from folder (NULL: the current one). Its links are not followed. */
 INTERNAL const char *uri_absolute_path(Call *, const char *folder, Str path);
@@ -3259,6 +3348,8 @@ typedef struct {
     const char *notice;      /* sentences that must go with the rows, such as that they cover one node only */
 } Run;
 
+struct Session;
+
 /* A method that fails records why in the call. Each ends by the call's deadline or cancellation, having
  * stopped the work on the server, and leaves no lock, transaction or setting behind. */
 typedef struct {
@@ -3273,6 +3364,10 @@ typedef struct {
      * write, which runs it once and for good. A full sink cuts the output, never the write. */
     const TransactionSteps *(*steps)(void);
     bool (*write)(Call *, Conn *, Run *);
+
+    /* Optional, and only with a limit on rows: whether the statement's count is whole, and a rollback would take all of
+     * it back. */
+    bool (*can_be_limited)(struct Session *, const Statement *, int64_t max_affected_rows);
 
     /* Optional: how the session reads text before any setting of ours, and how to find who holds a lock. */
     ServerReading (*reading)(const Conn *);
@@ -4100,7 +4195,7 @@ INTERNAL bool transaction_ask_sql(Transaction *, const char *sql, const char *pa
 /* session_read's way for a file of reads, which needs a session of its own as a write does. */
 INTERNAL bool transaction_read_file(Session *, Run *);
 
-/* Before a person is asked: fails the call if the statement's text alone shows that it would be refused. */
+/* Before a person is asked: fails the call if the statement is sure to be refused. */
 INTERNAL bool transaction_could_run(Session *, const Statement *, int64_t max_affected_rows);
 
 /* A whole transaction of the caller's making: begins, calls body, and commits if that returns true with the call still
@@ -4184,6 +4279,9 @@ INTERNAL bool derive_ask(const Source *, const char *sql, size_t limit, Rows *);
 /* ---- Looking into a piece */
 
 INTERNAL Tokenizer derive_tokenizer(const Source *, const char *piece);
+
+/* All of its tokens, with TOKEN_END four times after them. NULL when memory runs out. */
+INTERNAL const Token *derive_tokens(const Source *, const char *piece, size_t *count);
 
 /* Whether the token is that name, in any case. */
 INTERNAL bool derive_token_names(const Token *, const char *name);
@@ -4384,7 +4482,8 @@ typedef struct ChangeDialect {
     bool acts_row_by_row;           /* a key's action runs before the next row is chosen */
     bool counts_tables_fast;        /* it keeps no estimate of a table's rows, but needs none */
     bool cascades_fire_triggers;
-    bool ignores_orphans; /* IGNORE also skips a row that a foreign key refuses */
+    bool takes_bare_columns; /* a query with groups may name a column that it does not group by */
+    bool ignores_orphans;    /* IGNORE also skips a row that a foreign key refuses */
 
     /* Changes to the schema. */
     const char *schema_kinds;   /* the words by which DROP names a schema */
@@ -4481,6 +4580,7 @@ typedef struct {
     const char *reason; /* in lower case */
 } Doubt;
 
+/* Without a reason it does nothing. */
 INTERNAL void doubt_raise(Doubt *, DoubtLevel, const char *reason);
 
 /* What a column gets. */
@@ -4538,6 +4638,9 @@ INTERNAL bool root_find_for_insert(ChangeWalk *, Root start);
 /* A value for a column from a piece, which may be NULL. */
 INTERNAL RootValue root_value_of(const ChangeWalk *, const ChangeColumn *, const char *piece);
 
+/* Marks it as varying if a subquery in its text may give another answer each time. */
+INTERNAL void root_doubt_value(ChangeWalk *, RootValue *, Str text);
+
 INTERNAL void root_give(ChangeWalk *, Root *, RootValue);
 
 /* Takes those of the assignments that are to the root's table. incoming is the insert whose rows they may name. */
@@ -4555,8 +4658,14 @@ INTERNAL bool root_has_loose_order(ChangeWalk *, Str span, bool is_inside);
 
 #define ROOT_LOOSE_ORDER "a LIMIT, window or DISTINCT ON in it is not ordered by a key, so it may pick other rows"
 
-/* Raises a doubt if the span reads a view that may give other rows each time. */
-INTERNAL void root_doubt_views(ChangeWalk *, Root *, Str span);
+/* Whether a piece takes a value from whichever row of a group comes first, as any_value() and a bare column do. */
+INTERNAL bool root_has_loose_group(const ChangeWalk *, const char *piece);
+
+#define ROOT_LOOSE_GROUP "a value in it depends on which row of a group comes first"
+
+/* Why a span may give other rows each time, by a view that it reads or else in any way; or NULL. */
+INTERNAL const char *root_why_view_varies(ChangeWalk *, Str span);
+INTERNAL const char *root_why_choice_varies(ChangeWalk *, Str span);
 
 /* Whether a read tells in which of its rows the column changes. value may be NULL. */
 INTERNAL bool walk_knows_change(const Root *, const RootValue *value);
@@ -4819,6 +4928,7 @@ typedef struct {
     /* It has committed what came before, and itself unless it failed. Where is_open shows that, the driver need not
      * say so. For a ROLLBACK: it could not take everything back. */
     bool commits;
+    bool stays_in_part;    /* it failed, and the server could not take back what it had done by then */
     bool has_rows;         /* the sink was given its columns */
     int64_t affected_rows; /* stays negative where the server gives no count */
     const char *new_id;    /* in digits, or NULL */
@@ -4845,9 +4955,6 @@ struct TransactionSteps {
     void (*detach)(Transaction *);
 
     Enclosure (*enclosure)(const Statement *);
-
-    /* Optional. For a counted verb: whether its count is whole, and a rollback would take all of it back. */
-    bool (*can_be_limited)(Transaction *, const Statement *);
 
     /* Optional. Whether the failure means that the server runs this statement only outside a transaction. */
     bool (*wants_no_transaction)(Transaction *, const Statement *);
@@ -4883,9 +4990,6 @@ INTERNAL void *transaction_new_link(Transaction *, size_t size);
 /* ---- For engine/file, which puts the same steps together for a file */
 
 INTERNAL bool transaction_begin(Transaction *);
-
-/* Fails the call (policy) where the run has a limit on rows that cannot be promised for this statement. */
-INTERNAL bool transaction_can_limit(Transaction *, const Statement *);
 
 /* Runs a statement of the caller's: observed, counted and held to the limit. */
 INTERNAL bool transaction_perform(Transaction *, Execution *);
@@ -5019,7 +5123,7 @@ INTERNAL void checkup_add(Checkup *, Finding);
 /* Reads past the masks, so the caller answers for what it shows. If the server refuses, there are no rows, the result
  * is false, and the call goes on; `lack`, unless it is NULL, is then noted with the server's reason. */
 INTERNAL bool checkup_ask(Checkup *, Statement, const char *lack, Rows *);
-INTERNAL bool checkup_ask_sql(Checkup *, const char *sql, const char *lack, Rows *);
+INTERNAL bool checkup_ask_text(Checkup *, const char *statement, const char *lack, Rows *);
 
 /* 0 for NULL and for a column that is not there. */
 INTERNAL double checkup_number(const Row *, const char *column);
@@ -5209,6 +5313,20 @@ INTERNAL bool storage_judge_keys(Checkup *, const Rows *counters, StorageWidener
 
 #endif
 
+/* ======== tools/src/engine/limit.h ======== */
+#line 1 "tools/src/engine/limit.h"
+/* Whether maxAffectedRows can be promised, which is known before a write runs. */
+#ifndef AGENTDB_ENGINE_LIMIT_H
+#define AGENTDB_ENGINE_LIMIT_H
+
+/* tools/src/engine/session.h is above */
+
+/* Fails the call (policy) unless a statement, script or file could be held to so many rows. A negative limit is none.
+ */
+INTERNAL bool limit_can_be_kept(Session *, const Statement *, int64_t max_affected_rows);
+
+#endif
+
 /* ======== tools/src/engine/lookout.h ======== */
 #line 1 "tools/src/engine/lookout.h"
 /* Who is in the way of a statement that waits for a lock. A server tells that only while the wait lasts, so a thread
@@ -5236,9 +5354,6 @@ INTERNAL void lookout_note_progress(Lookout *);
 
 /* If the call has failed in a wait for a lock, makes its error say so, and name the blocker. */
 INTERNAL void lookout_end(Lookout *);
-
-/* The hint for such an error. */
-INTERNAL const char *lookout_hint(Call *);
 
 #endif
 
@@ -5343,6 +5458,7 @@ struct Veil {
     bool gives_only_counts;  /* it returns none of its own */
     Names veiled;            /* the columns that get pseudonyms on their way out */
     const char *all_but;     /* or all of them do, but for these words */
+    bool withholds;          /* those get the bare prefix, which no guess can be compared with */
     const char *name_column; /* a row is left out where this column, or for "" the first, names something hidden */
     Names trusted; /* tables with no masked column when last seen: a row that shows one now is not passed on */
 };
@@ -5568,8 +5684,10 @@ INTERNAL Str survey_key(Session *, MaskName);
 /* Starts as { .session }. */
 typedef struct {
     Session *session;
-    const char *way;    /* the first that was found, as it would follow "it": names table "users"; or NULL */
-    const char *hidden; /* a hidden table that was named, or NULL */
+    const char *way;       /* the first that was found, as it would follow "it": names table "users"; or NULL */
+    const char *hidden;    /* a hidden table that the text names, or else what it names that leads to one; or NULL */
+    bool is_hidden_behind; /* it is the latter */
+    const char *entry;     /* the outermost stored code that is being followed, or NULL */
     NameMap followed;
     size_t depth;
 } Reach;
@@ -5583,6 +5701,9 @@ INTERNAL bool reach_through_operators(Reach *, Str text);
 
 /* A table's triggers. They may name the table itself, but none of its masked columns. */
 INTERNAL bool reach_through_triggers(Reach *, const MaskTable *);
+
+/* Bans the statement for the hidden table that was found. */
+INTERNAL void reach_forbid(Veil *, const Reach *);
 
 /* Whether it is a system table or function that shows values. schema may be NULL. */
 INTERNAL bool reach_is_door(const Session *, const char *schema, const char *name);
@@ -5818,9 +5939,6 @@ INTERNAL void mongodb_add_double(Buffer *, const char *key, double);
 INTERNAL void mongodb_add_boolean(Buffer *, const char *key, bool);
 INTERNAL void mongodb_add_string(Buffer *, const char *key, const char *text);
 INTERNAL void mongodb_add_value(Buffer *, const char *key, MongodbValue);
-
-/* Appends the bytes that hex digits stand for; false if they are anything else. */
-INTERNAL bool mongodb_add_unhexed(Buffer *, Str digits);
 
 /* Reading. A path has dots between its keys; what is not there is 0, NULL or false. */
 INTERNAL bool mongodb_find(const bson_t *, const char *path, bson_iter_t *found);
@@ -6069,6 +6187,11 @@ INLINE bool mongodb_deletes(MongoAction action) {
 
 INLINE bool mongodb_changes_many(MongoAction action) {
     return action == MONGO_UPDATE || action == MONGO_DELETE;
+}
+
+/* Whether an update, replacement or delete could change more documents than that. A negative limit is none. */
+INLINE bool mongodb_could_pass(MongoAction action, int64_t limit) {
+    return limit == 0 || (limit > 0 && mongodb_changes_many(action));
 }
 
 /* A request as BSON. */
@@ -6615,6 +6738,7 @@ typedef struct {
     Veil *veil;
     Buffer out;
     const char *masked; /* the first collection with masked fields that it reads, or NULL */
+    const char *view;   /* the outermost one that it is the definition of, or NULL */
     size_t view_depth;
 } MaskedPipeline;
 
@@ -6892,7 +7016,7 @@ INTERNAL MydbReading mydb_check_reading(Call *, const Statement *);
 INTERNAL bool mydb_check_names_no_view(MydbSession *, const Statement *);
 
 /* Whether every table that an INSERT, UPDATE, DELETE or REPLACE may change has transactions. */
-INTERNAL bool mydb_check_can_roll_back(MydbSession *, const Statement *);
+INTERNAL bool mydb_check_can_roll_back(struct Session *, const Statement *, int64_t max_affected_rows);
 
 #endif
 #endif
@@ -8350,9 +8474,6 @@ typedef struct RedisNode {
 INTERNAL RedisNode *redis_node_new(Call *, Host, Tls);
 INTERNAL void redis_node_free(RedisNode *);
 
-/* The target, with this node as its only host. */
-INTERNAL Target redis_node_target(RedisNode *, const Target *);
-
 /* Connects, logs in and selects the database, in at most one round trip. It waits for the answer, since a
  * command sent along would run after a failure too: as the default user, or in database 0. */
 INTERNAL bool redis_node_connect(Call *, RedisNode *, const Target *);
@@ -8424,11 +8545,13 @@ typedef enum {
     KEY_IS_ADDED,   /* only if it is missing */
     KEY_IS_TOUCHED, /* only if it is there */
     KEY_IS_REMOVED,
-    KEY_IS_RENAMED,    /* the first key goes, and the second is written */
-    KEY_IS_COPIED,     /* from the word after the command */
-    KEY_GIVES_ITEM,    /* the first key loses one, which the second gets */
-    KEY_EXPIRES,       /* the word after the key counts `operand` milliseconds */
-    KEY_IS_RAISED,     /* by `operand` times the word after the key, or by `operand` alone */
+    KEY_IS_RENAMED, /* the first key goes, and the second is written */
+    KEY_IS_COPIED,  /* from the word after the command */
+    KEY_IS_FILLED,  /* from the keys in the words from `operand` on, or else from the first; it goes if they are missing
+                     */
+    KEY_GIVES_ITEM, /* the first key loses one, which the second gets */
+    KEY_EXPIRES,    /* the word after the key counts `operand` milliseconds */
+    KEY_IS_RAISED,  /* by `operand` times the word after the key, or by `operand` alone */
     KEY_GETS_FIELDS,   /* the words after the key are fields and their values */
     KEY_GETS_ITEMS,    /* it grows by the words after the key */
     KEY_LOSES_MEMBERS, /* those in the words after the key; it goes with its last one */
@@ -8821,6 +8944,7 @@ INTERNAL bool lite_prepare_with_stand_ins(Lite *, const Statement *, sqlite3_stm
 #define AGENTDB_ENGINE_SQLITE_ENGINE_H
 
 /* tools/src/engine/engine.h is above */
+/* tools/src/guard/sql/tokenizer.h is above */
 
 INTERNAL const Engine *sqlite_engine(void);
 
@@ -8832,6 +8956,9 @@ INTERNAL const struct Checks *checks_of_sqlite(void);
 INTERNAL const struct MaskMethods *masks_of_sqlite(void);
 INTERNAL const struct ChangeDialect *changes_in_sqlite(struct Session *);
 INTERNAL const struct UndoMethods *undo_in_sqlite(void);
+
+/* Only a trigger's text says when it fires. Reads up to its verb, and gives "before", "after" or "instead of". */
+INTERNAL const char *lite_read_trigger_head(Tokenizer *, unsigned *events);
 
 #endif
 
@@ -8906,6 +9033,9 @@ INTERNAL bool lite_check_orphans(Lite *, LiteOrphans *);
 /* Compiles and binds. lite_finalize must follow, after a failure too. */
 INTERNAL bool lite_prepare(Lite *, const Statement *, sqlite3_stmt **);
 INTERNAL void lite_finalize(Lite *, sqlite3_stmt *);
+
+/* Gives a compiled statement its values, which must last until they are cleared. */
+INTERNAL bool lite_bind(Lite *, sqlite3_stmt *, const Json *params);
 
 /* Steps through it, giving its rows to the sink, which may be NULL. Only a write goes on once that is full. */
 INTERNAL bool lite_step(Lite *, sqlite3_stmt *, RowSink *, bool is_write);
@@ -9255,6 +9385,8 @@ INTERNAL bool write_is_within_limit(Call *, const Run *);
 /* Before running: there is a limit that cannot be promised, for the reason given ("DDL commits by itself"). */
 INTERNAL bool write_cannot_be_limited(Call *, const char *reason);
 
+INTERNAL bool write_cannot_copy(Call *);
+
 /* The write or its commit was sent and got no answer. This replaces the error that the call has already. */
 INTERNAL bool write_outcome_is_unknown(Call *, const char *cause);
 
@@ -9390,6 +9522,7 @@ INTERNAL void key_interpret(Str key, KeyMeaning *);
 #ifndef AGENTDB_DISCOVER_DISCOVER_H
 #define AGENTDB_DISCOVER_DISCOVER_H
 
+/* tools/src/base/names.h is above */
 /* tools/src/connection/profile.h is above */
 
 typedef struct {
@@ -9407,8 +9540,7 @@ INTERNAL bool discover_is_project(Call *, const Project *);
 typedef struct {
     Profile *profiles; /* in a stable order, with name, source, target, missing and stage */
     size_t count;
-    const char **notices; /* files that were skipped or are broken, with name and line; never a value */
-    size_t notice_count;
+    Names notices; /* files that were skipped or are broken, with name and line; never a value */
 } Discovery;
 
 /* The source of a connection that only the environment of the process names. */
@@ -10209,7 +10341,7 @@ typedef struct {
     size_t count;
 } Grants;
 
-/* What ties a grant to one connection as it is now: pointed at another server or database, it has another scope. */
+/* What ties a grant to one connection as it is now: with any other target_place, it has another scope. */
 INTERNAL const char *grant_scope(Arena *, const Profile *);
 
 /* A grant of the usual size for whoever made a request, on its connection. False, without failing the call, unless the
@@ -10230,9 +10362,6 @@ INTERNAL const char *grant_describe(Arena *, const Grant *);
 
 /* "15 minutes", "2 hours", rounded up. */
 INTERNAL const char *grant_duration_text(Arena *, int64_t ms);
-
-/* An object with its fields, as it is stored. */
-INTERNAL void grant_add_json(Buffer *, const Grant *);
 
 #endif
 
@@ -10258,6 +10387,7 @@ INTERNAL void impact_view_each(Arena *, const Json *impact, void (*take)(void *o
 #define AGENTDB_APPROVAL_ORIGIN_H
 
 /* tools/src/base/call.h is above */
+/* tools/src/base/names.h is above */
 
 /* The parent process's name, and those of the next two above it that are no shells or wrappers: "bash, under claude".
  */
@@ -10270,12 +10400,8 @@ INTERNAL const char *origin_folder(Arena *, const char *folder);
  * failure is of no consequence. */
 INTERNAL void origin_note_use(Arena *, const char *state_folder, const char *folder);
 
-typedef struct {
-    const char **roots; /* the last used first; each still exists */
-    size_t count;
-} RecentProjects;
-
-INTERNAL bool origin_recent_projects(Call *, const char *state_folder, RecentProjects *);
+/* Their roots, the last used first; each still exists. */
+INTERNAL bool origin_recent_projects(Call *, const char *state_folder, Names *roots);
 
 #endif
 
@@ -10410,9 +10536,6 @@ INTERNAL void view_add_summary(Buffer *, const Json *request);
 #define VIEW_MARK "\x1f"
 INTERNAL void view_add_json(Buffer *, const Request *);
 
-/* An array of those for every waiting request, oldest first. To poll, use queue_list and read only new ids. */
-INTERNAL bool view_add_waiting(Call *, Buffer *, const char *state_folder);
-
 #endif
 
 /* ======== tools/src/tool/context.h ======== */
@@ -10541,6 +10664,7 @@ INTERNAL const Tool *undo_tool(void);
 #ifndef AGENTDB_TOOL_JOB_H
 #define AGENTDB_TOOL_JOB_H
 
+/* tools/src/base/names.h is above */
 /* tools/src/render/messages.h is above */
 /* tools/src/render/rows.h is above */
 /* tools/src/tool/context.h is above */
@@ -10590,9 +10714,8 @@ typedef struct {
     const char *approval; /* the id of the request that a person was asked */
     const char *undo;     /* the id of the record that takes the write back */
     const char *undoes;   /* db_undo: the id of the record that it uses */
-    const char **notices; /* sentences for standard error, and "notices" in the answer */
-    size_t notice_count;
-    Messages messages; /* the server's */
+    Names notices;        /* sentences for standard error, and "notices" in the answer */
+    Messages messages;    /* the server's */
 } Answer;
 
 struct Job {
@@ -11006,9 +11129,6 @@ INTERNAL void permit_add_offer(Buffer *request, Job *, const Impact *);
 
 /* tools/src/render/result.h is above */
 /* tools/src/tool/job.h is above */
-
-/* The member "columns". */
-INTERNAL void report_add_columns(Buffer *, const Result *);
 
 /* For a run that succeeded, and a result that is finished. */
 INTERNAL void report_result(Job *, const Run *, const Result *);
@@ -12232,8 +12352,8 @@ INTERNAL void mcp_ask_for_roots(const McpMessage *);
 /* result is NULL for an error. */
 INTERNAL void mcp_heed_roots(McpServer *, const Json *result);
 
-/* Gives a call its context, after a short wait for roots that were asked for. False if the call has been answered with
- * the question instead, as in the stateless revision. */
+/* Gives a call its context, after a short wait for roots that were asked for. False if the call has been answered
+ * instead: with the question, as in the stateless revision, or with a failure. */
 INTERNAL bool mcp_settle_project(McpRequest *);
 
 INTERNAL void mcp_close_roots(McpRoots *);
@@ -12577,6 +12697,11 @@ void buffer_add_utf8(Buffer *buffer, uint32_t code_point) {
     buffer_add_char(buffer, (char)(lead[trailing] | code_point >> 6 * trailing));
     while (trailing-- > 0)
         buffer_add_char(buffer, (char)(0x80 | (code_point >> 6 * trailing & 0x3F)));
+}
+
+void buffer_add_strings(Buffer *buffer, const char *const *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        buffer_add_string(buffer, strings[i]);
 }
 
 void buffer_printf(Buffer *buffer, const char *format, ...) {
@@ -12966,6 +13091,15 @@ bool file_random_bytes(void *bytes, size_t count) {
     return getentropy(bytes, count) == 0;
 }
 
+const char *file_random_hex(Arena *arena, size_t count) {
+    char bytes[256];
+    if (!file_random_bytes(bytes, count))
+        return NULL;
+    Buffer hex = { .arena = arena };
+    buffer_add_hex(&hex, (Str){ bytes, count });
+    return buffer_text(&hex).ptr;
+}
+
 /* ======== tools/src/base/json.c ======== */
 #line 1 "tools/src/base/json.c"
 /* tools/src/base/json.h is above */
@@ -13031,6 +13165,15 @@ const char *json_string(const Json *value) {
 
 bool json_integer(const Json *value, int64_t *out) {
     return json_is(value, JSON_NUMBER) && number_to_integer(value->text, out);
+}
+
+double json_get_number(const Json *object, const char *key, double otherwise) {
+    double number;
+    return number_to_double(json_text(json_get(object, key)), &number) ? number : otherwise;
+}
+
+Str json_get_string(const Json *object, const char *key) {
+    return str_of(json_string(json_get(object, key)));
 }
 
 const Json *json_walk(const Json *root, const Json *node) {
@@ -13223,6 +13366,7 @@ Str json_unquote(Arena *arena, Str quoted) {
 #line 1 "tools/src/base/json_writer.c"
 /* tools/src/base/json.h is above */
 
+/* tools/src/base/clock.h is above */
 /* tools/src/base/json_reader.h is above */
 /* tools/src/base/number.h is above */
 
@@ -13288,6 +13432,16 @@ void json_add_string_or_null(Buffer *out, const char *text) {
         buffer_add(out, STR("null"));
 }
 
+void json_add_hex(Buffer *out, Str bytes) {
+    buffer_add(out, STR("\"\\\\x"));
+    buffer_add_hex(out, bytes);
+    buffer_add_char(out, '"');
+}
+
+void json_add_string_or_hex(Buffer *out, Str text) {
+    (utf8_is_valid(text) ? json_add_string : json_add_hex)(out, text);
+}
+
 NOT_INLINE void json_add_comma(Buffer *out) {
     if (out->len && !strchr("[{,:\n", out->data[out->len - 1]))
         buffer_add_char(out, ',');
@@ -13299,11 +13453,30 @@ NOT_INLINE void json_add_key(Buffer *out, const char *key) {
     buffer_add_char(out, ':');
 }
 
-NOT_INLINE void json_add_string_member(Buffer *out, const char *key, const char *value) {
-    if (value) {
+NOT_INLINE static void json_open(Buffer *out, const char *key, char bracket) {
+    if (key)
         json_add_key(out, key);
-        json_add_string(out, str_of(value));
-    }
+    else
+        json_add_comma(out);
+    buffer_add_char(out, bracket);
+}
+
+void json_open_array(Buffer *out, const char *key) {
+    json_open(out, key, '[');
+}
+
+void json_open_object(Buffer *out, const char *key) {
+    json_open(out, key, '{');
+}
+
+NOT_INLINE void json_add_text_member(Buffer *out, const char *key, Str text) {
+    json_add_key(out, key);
+    json_add_string(out, text);
+}
+
+NOT_INLINE void json_add_string_member(Buffer *out, const char *key, const char *value) {
+    if (value)
+        json_add_text_member(out, key, str_of(value));
 }
 
 void json_add_integer_member(Buffer *out, const char *key, int64_t value) {
@@ -13314,6 +13487,23 @@ void json_add_integer_member(Buffer *out, const char *key, int64_t value) {
 void json_add_boolean_member(Buffer *out, const char *key, bool value) {
     json_add_key(out, key);
     buffer_add_string(out, value ? "true" : "false");
+}
+
+void json_add_flag_member(Buffer *out, const char *key, bool is_set) {
+    if (is_set)
+        json_add_boolean_member(out, key, true);
+}
+
+void json_add_value_member(Buffer *out, const char *key, const Json *value) {
+    json_add_key(out, key);
+    json_add_value(out, value);
+}
+
+void json_add_time_member(Buffer *out, const char *key, int64_t wall_ms) {
+    json_add_key(out, key);
+    buffer_add_char(out, '"');
+    clock_add_iso(out, wall_ms);
+    buffer_add_char(out, '"');
 }
 
 static bool json_add_compact(Buffer *out, Str source, bool quote_unsafe_numbers) {
@@ -13346,6 +13536,12 @@ void json_add_value(Buffer *out, const Json *value) {
         json_add_compact(out, value->text, false);
 }
 
+Str json_compact(Arena *arena, const Json *value) {
+    Buffer text = { .arena = arena };
+    json_add_value(&text, value);
+    return buffer_text(&text);
+}
+
 bool json_add_exact(Buffer *out, Str source) {
     return json_add_compact(out, source, true);
 }
@@ -13358,6 +13554,12 @@ bool json_add_exact(Buffer *out, Str source) {
 
 #include <dlfcn.h>
 
+/* Tells GnuTLS not to start as it loads. libpq brings it along only for LDAP, which starts it when needed. */
+int _gnutls_global_init_skip(void);
+int _gnutls_global_init_skip(void) {
+    return 1;
+}
+
 bool library_load(Call *call, const char *part) {
     static const struct { const char *part, *file; } libraries[] = { AGENTDB_LATE_LIBRARIES };
     static atomic_bool is_loaded[COUNT_OF(libraries)];
@@ -13366,7 +13568,7 @@ bool library_load(Call *call, const char *part) {
             continue;
         if (!dlopen(libraries[i].file, RTLD_LAZY | RTLD_GLOBAL))
             return call_fail(call, ERROR_CONNECTION, "Ask the user to install that library, or the static build.",
-                             "could not load the client library for %s: %s", part, dlerror());
+                             "could not load the library for %s: %s", part, dlerror());
         is_loaded[i] = true;
     }
     return true;
@@ -13432,6 +13634,11 @@ void names_add(Arena *arena, Names *names, const char *name) {
         *added = name;
 }
 
+void names_add_once(Arena *arena, Names *names, const char *name) {
+    if (!names_contain(*names, name))
+        names_add(arena, names, name);
+}
+
 bool names_contain(Names names, const char *name) {
     for (size_t i = 0; i < names.count; i++)
         if (strcmp(names.items[i], name) == 0)
@@ -13448,15 +13655,18 @@ const char *names_join(Arena *arena, Names names, const char *separator) {
     return buffer_text(&text).ptr;
 }
 
-void names_add_json(Buffer *out, const char *key, Names names) {
-    if (!names.count)
-        return;
-    json_add_key(out, key);
+void names_add_json_always(Buffer *out, const char *key, Names names) {
+    json_open_array(out, key);
     for (size_t i = 0; i < names.count; i++) {
-        buffer_add_char(out, i ? ',' : '[');
+        json_add_comma(out);
         json_add_string(out, str_of(names.items[i]));
     }
     buffer_add_char(out, ']');
+}
+
+void names_add_json(Buffer *out, const char *key, Names names) {
+    if (names.count)
+        names_add_json_always(out, key, names);
 }
 
 /* ======== tools/src/base/number.c ======== */
@@ -13678,8 +13888,6 @@ bool number_is_safe(Str text) {
 #line 1 "tools/src/base/sha256.c"
 /* tools/src/base/sha256.h is above */
 
-#include <stdio.h>
-
 enum { SHA256_BLOCK_SIZE = 64 };
 
 static uint32_t sha256_rotate(uint32_t word, int bits) {
@@ -13736,9 +13944,9 @@ Sha256 sha256_of(Str bytes) {
     for (size_t at = 0; at < tail_len; at += SHA256_BLOCK_SIZE)
         sha256_mix(state, tail + at);
 
-    Sha256 digest;
-    for (size_t i = 0; i < 8; i++)
-        (void)snprintf(digest.hex + 8 * i, 9, "%08x", (unsigned)state[i]);
+    Sha256 digest = { 0 };
+    for (size_t i = 0; i < 64; i++)
+        digest.hex[i] = "0123456789abcdef"[state[i / 8] >> (28 - 4 * (i % 8)) & 15];
     return digest;
 }
 
@@ -13806,6 +14014,19 @@ const char *str_lower(Arena *arena, Str text) {
     return lower ? lower : "";
 }
 
+bool str_is_word(Str text, const char *others) {
+    while (text.len && char_is_word(*text.ptr, others))
+        text = str_skip(text, 1);
+    return !text.len;
+}
+
+bool str_is_among(Str text, const char *const *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (str_is(text, strings[i]))
+            return true;
+    return false;
+}
+
 bool str_take(Str *text, const char *prefix) {
     size_t len = strlen(prefix);
     if (text->len < len || !str_is((Str){ text->ptr, len }, prefix))
@@ -13853,6 +14074,20 @@ const char *text_to_quote(Arena *arena, Str text) {
         if (shown.ptr[i] == ':' || shown.ptr[i] == '=' || shown.ptr[i] == '\0')
             shown.len = i;
     return arena_printf(arena, "%.*s%s", STR_ARG(shown), shown.len < text.len ? "…" : "");
+}
+
+const char *text_excerpt(Arena *arena, Str text, size_t count) {
+    Str shown = utf8_prefix(text, count);
+    return arena_printf(arena, "%.*s%s", STR_ARG(shown), shown.len < text.len ? "…" : "");
+}
+
+bool text_add_unhexed(Buffer *out, Str digits) {
+    for (; digits.len >= 2; digits = str_skip(digits, 2)) {
+        if (char_hex_value(digits.ptr[0]) < 0 || char_hex_value(digits.ptr[1]) < 0)
+            return false;
+        buffer_add_char(out, char_from_hex(digits.ptr));
+    }
+    return digits.len == 0;
 }
 
 uint32_t str_hash(Str text) {
@@ -14414,11 +14649,9 @@ void messages_add(Arena *arena, Messages *messages, const ServerMessage *message
 void messages_add_json(Buffer *out, const Messages *messages) {
     if (!messages->count)
         return;
-    json_add_key(out, "serverMessages");
-    buffer_add_char(out, '[');
+    json_open_array(out, "serverMessages");
     for (const KeptMessage *at = messages->items; at < messages->items + messages->count; at++) {
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "level", at->level);
         json_add_string_member(out, "code", at->code);
         json_add_string_member(out, "message", at->text);
@@ -14950,6 +15183,7 @@ Str names_as_lines(Arena *arena, Names names) {
 /* tools/src/guard/mongodb/documents.h is above */
 /* tools/src/guard/redis/commands.h is above */
 /* tools/src/guard/script/script.h is above */
+/* tools/src/guard/sql/dialect.h is above */
 /* tools/src/guard/sql/scan.h is above */
 
 const char *class_name(StatementClass class) {
@@ -14980,9 +15214,9 @@ static Verdict classify_text(EngineId engine, Str text) {
         return classify_invalid("the statement is longer than the limit of 16 MiB", "Split it into smaller ones.");
     if (memchr(text.ptr, '\0', text.len))
         return classify_invalid("the statement holds a NUL character", "Remove it. If the text is UTF-16, send UTF-8.");
-    if (engine != ENGINE_REDIS && !utf8_is_valid(text))
+    if (!engine_in(engine, ON_KEYS) && !utf8_is_valid(text))
         return classify_invalid("the statement is not valid UTF-8", "Send the text as UTF-8, and bytes in hex.");
-    if (engine != ENGINE_SQLITE && utf8_without_bom(text).len != text.len)
+    if (!(sql_dialect(engine)->lexing & LEX_BOM_IS_SPACE) && utf8_without_bom(text).len != text.len)
         return classify_invalid("the statement starts with a byte order mark",
                                 "Remove that invisible first character.");
     return classify_fence(text);
@@ -14997,8 +15231,8 @@ static Verdict classify_file_text(EngineId engine, Str text) {
     if (memchr(text.ptr, '\0', text.len))
         return classify_invalid("the file holds a NUL character",
                                 "If it is UTF-16, save it as UTF-8. If it is an archive, unpack it into plain SQL.");
-    if (engine != ENGINE_POSTGRES && !memchr(text.ptr, '\n', text.len) && memchr(text.ptr, '\r', text.len) &&
-        (str_contains(text, "--") || str_contains(text, "#")))
+    if (!(sql_dialect(engine)->lexing & LEX_RETURN_ENDS_COMMENT) && !memchr(text.ptr, '\n', text.len) &&
+        memchr(text.ptr, '\r', text.len) && (str_contains(text, "--") || str_contains(text, "#")))
         return classify_invalid("the file's lines end in carriage returns alone, which end no comment",
                                 "Save it with LF or CRLF line ends.");
     return classify_fence(utf8_without_bom(text));
@@ -15013,9 +15247,9 @@ static void classify_for_its_server(Arena *arena, Statement *statement, const ch
     statement->verdict = (statement->is_file ? classify_file_text : classify_text)(statement->engine, statement->text);
     if (statement->verdict.class == CLASS_INVALID)
         return;
-    if (statement->engine == ENGINE_MONGODB)
+    if (engine_in(statement->engine, ON_DOCUMENTS))
         documents_classify(arena, statement);
-    else if (statement->engine == ENGINE_REDIS)
+    else if (engine_in(statement->engine, ON_KEYS))
         key_commands_classify(arena, statement);
     else if (statement->is_file)
         script_classify(arena, statement, trusted_functions);
@@ -15214,7 +15448,7 @@ const char *const *action_names(void) {
 }
 
 const char *action_name_of(const Statement *statement) {
-    bool has_name = statement->engine == ENGINE_MONGODB && statement->mongo.action < COUNT_OF(action_arguments);
+    bool has_name = engine_in(statement->engine, ON_DOCUMENTS) && statement->mongo.action < COUNT_OF(action_arguments);
     return has_name ? action_names()[statement->mongo.action] : NULL;
 }
 
@@ -15222,16 +15456,21 @@ const char *action_collection_of(const Statement *statement) {
     return statement->mongo.collection;
 }
 
-bool action_choose(Call *call, Statement *statement, const char *name) {
-    const char *const *names = action_names();
-    Buffer known = { .arena = &call->arena };
-    for (size_t i = 0; names[i]; i++) {
-        if (strcmp(names[i], name) == 0) {
-            statement->mongo.action = (MongoAction)i;
+bool action_find(Str name, MongoAction *action) {
+    for (size_t i = 0; action_names()[i]; i++)
+        if (str_is(name, action_names()[i])) {
+            *action = (MongoAction)i;
             return true;
         }
-        buffer_printf(&known, "%s%s", i ? ", " : "The actions are: ", names[i]);
-    }
+    return false;
+}
+
+bool action_choose(Call *call, Statement *statement, const char *name) {
+    if (action_find(str_of(name), &statement->mongo.action))
+        return true;
+    Buffer known = { .arena = &call->arena };
+    for (size_t i = 0; action_names()[i]; i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "The actions are: ", action_names()[i]);
     return call_fail(call, ERROR_VALIDATION, buffer_text(&known).ptr, "unknown action \"%s\"", name);
 }
 
@@ -15259,11 +15498,8 @@ static const Json *action_json_argument(Call *call, const Json *arguments, const
 
 /* Some clients send 10 as 10.0. */
 static int64_t action_count_argument(const Json *arguments, const char *name) {
-    const Json *given = json_get(arguments, name);
-    double count;
-    return given && number_to_double(given->text, &count) && count > 0 && count <= (double)NUMBER_MAX_SAFE
-               ? (int64_t)count
-               : 0;
+    double count = json_get_number(arguments, name, 0);
+    return count > 0 && count <= (double)NUMBER_MAX_SAFE ? (int64_t)count : 0;
 }
 
 bool action_take_arguments(Call *call, Statement *statement, const Json *arguments) {
@@ -15307,7 +15543,6 @@ const Json *action_read_shell(Call *call, Str text) {
 /* tools/src/guard/mongodb/documents.h is above */
 
 /* tools/src/guard/actions.h is above */
-/* tools/src/guard/classify.h is above */
 /* tools/src/guard/words.h is above */
 
 /* In lower case like every list; the server itself refuses a stage that is spelled in the wrong case. */
@@ -15513,10 +15748,8 @@ typedef struct {
 static bool shell_take_options(ShellCall *shell, const Json *options) {
     if (options->type != JSON_OBJECT || options->count != (json_get(options, "upsert") != NULL))
         return shell_fail(&shell->reader, "The only option of an update is {upsert: true}.", "an unknown option");
-    if (options->count) {
-        json_add_key(&shell->members, "upsert");
-        json_add_value(&shell->members, options->first);
-    }
+    if (options->count)
+        json_add_value_member(&shell->members, "upsert", options->first);
     return true;
 }
 
@@ -15546,8 +15779,7 @@ static bool shell_take_argument(ShellCall *shell, Str parameter, const Json *val
             return shell_fail(&shell->reader, "Write a filter as in {_id: 7}.", "expected an object or an array");
         shell->query = value->text;
     } else if (!str_is(parameter, "specification") && !lifts_limit) {
-        json_add_key(&shell->members, arena_string(shell->members.arena, parameter));
-        json_add_value(&shell->members, value);
+        json_add_value_member(&shell->members, arena_string(shell->members.arena, parameter), value);
     }
     return true;
 }
@@ -15671,8 +15903,7 @@ const Json *shell_to_arguments(Call *call, Str text) {
         return NULL;
     }
     json_add_string_member(&shell.members, "action", shell.action);
-    json_add_key(&shell.members, "query");
-    json_add_string(&shell.members, shell.query);
+    json_add_text_member(&shell.members, "query", shell.query);
     buffer_add_char(&shell.members, '}');
     const Json *arguments = json_parse(&call->arena, buffer_text(&shell.members), NULL);
     if (!arguments)
@@ -15748,7 +15979,17 @@ static bool shell_take_hex(ShellReader *reader, size_t least, size_t most, uint3
     return count >= least;
 }
 
-/* A surrogate stays an escape, so that the JSON parser pairs it. */
+/* A character is written in one way, however it was spelled. A surrogate is left for the JSON parser to pair. */
+static void shell_add_character(uint32_t value, Buffer *out) {
+    enum { FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff };
+    if (value < 0x80)
+        json_add_escaped(out, (Str){ &(char){ (char)value }, 1 });
+    else if (value < FIRST_SURROGATE || value > LAST_SURROGATE)
+        buffer_add_utf8(out, value);
+    else
+        buffer_printf(out, "\\u%04x", (unsigned)value);
+}
+
 static bool shell_add_numbered_escape(ShellReader *reader, char letter, Buffer *out) {
     enum { LAST_CODE_POINT = 0x10ffff };
     bool is_braced = letter == 'u' && *reader->at == '{';
@@ -15759,10 +16000,7 @@ static bool shell_add_numbered_escape(ShellReader *reader, char letter, Buffer *
         (is_braced && *reader->at != '}'))
         return shell_fail(reader, NULL, "a malformed escape");
     reader->at += is_braced;
-    if (value > UINT16_MAX)
-        buffer_add_utf8(out, value);
-    else
-        buffer_printf(out, "\\u%04x", (unsigned)value);
+    shell_add_character(value, out);
     return true;
 }
 
@@ -15776,10 +16014,10 @@ static bool shell_add_escape(ShellReader *reader, Buffer *out) {
     reader->at += letter == '\r' && reader->at[1] == '\n' ? 2 : 1;
     if (letter == 'x' || letter == 'u')
         return shell_add_numbered_escape(reader, letter, out);
-    if (strchr("bfnrt", letter))
-        buffer_printf(out, "\\%c", letter);
-    else if (letter != '\n' && letter != '\r')
-        buffer_printf(out, "\\u%04x", letter == '0' ? 0U : letter == 'v' ? (unsigned)'\v' : (unsigned)letter);
+    static const char letters[] = "0bfnrtv", meanings[] = "\0\b\f\n\r\t\v";
+    const char *known = strchr(letters, letter);
+    if (letter != '\n' && letter != '\r')
+        shell_add_character((uint32_t)(known ? meanings[known - letters] : letter), out);
     return true;
 }
 
@@ -16106,9 +16344,9 @@ static void redact_command(Buffer *out, const RedisCommand *command) {
 }
 
 void classify_add_redacted(Buffer *out, const Statement *statement) {
-    if (statement->engine == ENGINE_MONGODB)
+    if (engine_in(statement->engine, ON_DOCUMENTS))
         redact_json(out, statement->text);
-    else if (statement->engine == ENGINE_REDIS)
+    else if (engine_in(statement->engine, ON_KEYS))
         redact_command(out, &statement->redis);
     else if (statement->is_file)
         redact_file(out, statement);
@@ -16257,7 +16495,7 @@ static char key_commands_take_escape(Str *rest) {
     const char *at = rest->ptr;
     if (at[1] == 'x' && char_hex_value(at[2]) >= 0 && char_hex_value(at[3]) >= 0) {
         *rest = str_skip(*rest, 4);
-        return (char)(char_hex_value(at[2]) * 16 + char_hex_value(at[3]));
+        return char_from_hex(at + 2);
     }
     *rest = str_skip(*rest, 2);
     const char *letter = strchr(letters, at[1]);
@@ -16356,17 +16594,13 @@ static const char printed_naming_commands[] =
     "del exists hdel hexists hget hmget hstrlen memory mget object rename renamenx "
     "sismember smismember srem touch unlink xinfo zmscore zrank zrem zscore";
 
-static char printed_byte(Str hex, size_t index) {
-    return (char)(char_hex_value(hex.ptr[2 * index]) * 16 + char_hex_value(hex.ptr[2 * index + 1]));
-}
-
 static bool printed_spells_utf8(Str hex) {
     size_t count = hex.len / 2, length = 1;
     for (size_t at = 0; at < count && length; at += length) {
         char character[4];
         size_t size = count - at < sizeof character ? count - at : sizeof character;
         for (size_t i = 0; i < size; i++)
-            character[i] = printed_byte(hex, at + i);
+            character[i] = char_from_hex(hex.ptr + 2 * (at + i));
         length = utf8_decode((Str){ character, size }, &(uint32_t){ 0 });
     }
     return length > 0;
@@ -16384,7 +16618,7 @@ void printed_decode_name(Str *words, size_t count, char *bytes) {
         return;
     word->len = hex.len / 2;
     for (size_t i = 0; i < word->len; i++)
-        bytes[i] = printed_byte(hex, i);
+        bytes[i] = char_from_hex(hex.ptr + 2 * i);
     memset(bytes + word->len, 0, word->len + strlen("\\x"));
 }
 
@@ -16639,7 +16873,7 @@ bool script_find(ScriptReader *reader, const char *words) {
     for (long depth = 0; reader->token.kind != TOKEN_END; script_advance(reader)) {
         if (depth == 0 && script_take(reader, words))
             return true;
-        depth += (reader->token.kind == TOKEN_OPEN) - (reader->token.kind == TOKEN_CLOSE);
+        depth += token_nesting(&reader->token);
     }
     return false;
 }
@@ -16648,6 +16882,8 @@ bool script_find(ScriptReader *reader, const char *words) {
 #line 1 "tools/src/guard/script/roles.c"
 /* What each statement of a file does to its transaction and its session. */
 /* tools/src/guard/script/state.h is above */
+
+/* tools/src/guard/sql/dialect.h is above */
 
 /* The statements that PostgreSQL and SQLite cannot run in a transaction. The first row that fits decides. */
 static const struct {
@@ -16669,12 +16905,6 @@ static const struct {
     { ON_POSTGRES, "discard", "all", NULL },
 };
 
-static const char *const script_committing_verbs[ENGINE_COUNT] = {
-    [ENGINE_MYSQL] = ("create alter drop rename truncate grant revoke lock unlock analyze optimize repair check flush "
-                      "reset cache install uninstall change start stop"),
-    [ENGINE_ORACLE] = "create alter drop rename truncate grant revoke comment analyze purge flashback audit noaudit",
-};
-
 static bool script_is_loner(const ScriptReader *start) {
     for (size_t i = 0; i < COUNT_OF(script_loners); i++) {
         ScriptReader reader = *start;
@@ -16691,7 +16921,7 @@ static bool script_is_loner(const ScriptReader *start) {
 
 static bool script_commits(const ScriptReader *start) {
     ScriptReader reader = *start;
-    const char *verbs = script_committing_verbs[reader.tokenizer.engine];
+    const char *verbs = sql_dialect(reader.tokenizer.engine)->committing_verbs;
     bool may_be_temporary = reader.tokenizer.engine == ENGINE_MYSQL && token_in(&reader.token, "create drop");
     if (!verbs || !script_take(&reader, verbs) || token_in(&reader.token, "session prepare select with format"))
         return false;
@@ -17220,7 +17450,7 @@ static bool script_value_ends(const ScriptReader *reader) {
 static void script_skip_value(ScriptReader *reader) {
     for (long depth = 0; reader->token.kind != TOKEN_END && (depth > 0 || reader->token.kind != TOKEN_COMMA);
          script_advance(reader))
-        depth += (reader->token.kind == TOKEN_OPEN) - (reader->token.kind == TOKEN_CLOSE);
+        depth += token_nesting(&reader->token);
 }
 
 /* Takes a variable, and tells which followed setting's value it holds, if any. */
@@ -18637,7 +18867,7 @@ static bool calls_has_window(const SqlScan *scan) {
     int depth = 1;
     for (int i = 0; i < MOST_TOKENS && depth > 0; i++) {
         tokenizer_next(&ahead, &token);
-        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        depth += token_nesting(&token);
     }
     tokenizer_next(&ahead, &token);
     return depth == 0 && token_in(&token, "over");
@@ -18852,59 +19082,79 @@ void sql_judge_name(SqlScan *scan) {
 /* tools/src/guard/sql/reserved.h is above */
 /* tools/src/guard/sql/scan.h is above */
 
+// clang-format off
 static const Dialect sql_dialects[ENGINE_COUNT] = {
-[ENGINE_POSTGRES] = {
-.lexing = LEX_NESTED_COMMENTS | LEX_RETURN_ENDS_COMMENT,
-.modes = MODE_BACKSLASH_ESCAPES,
-.folding = FOLD_TO_LOWER,
-.quote = '"',
-.longest_name = 63,
-.reserved = sql_reserved_by_postgres,
-.placeholders = "$1, $2",
-.is_builtin = sql_is_postgres_builtin,
-.administrative = "dblink* pg_terminate_backend pg_cancel_backend pg_reload_conf pg_rotate_logfile* pg_promote pg_switch_wal "
-        "pg_backup_start pg_backup_stop pg_start_backup pg_stop_backup pg_wal_replay_* pg_log_* pg_create_* pg_drop_* "
-        "pg_copy_* pg_replication_origin_* pg_replication_slot_advance pg_sync_replication_slots pg_logical_* "
-        "pg_stat_reset* pg_stat_statements_reset pg_restore_* pg_clear_* pg_import_system_collations pg_file_* "
-        "pg_truncate_visibility_map pg_background_* binary_upgrade_* heap_force_* lo_import lo_export lo_unlink "
-        "query_to_xml* cursor_to_xml* ts_stat ts_rewrite crosstab* connectby",
-.infix_words = "join ilike similar escape filter over varying second repeatable passing columns value path "
-                        "rows range groups",
-},
-[ENGINE_MYSQL] = {
-.lexing = LEX_HASH_COMMENTS | LEX_DASHES_NEED_SPACE | LEX_EXECUTABLE_COMMENTS | LEX_HINTS | LEX_BACKSLASH_ESCAPES | LEX_DOUBLE_QUOTED_STRINGS | LEX_BACKTICK_NAMES | LEX_DIGITS_START_NAMES | LEX_QUESTION_PLACEHOLDERS,
-.modes = MODE_ANSI_QUOTES | MODE_NO_BACKSLASH_ESCAPES | MODE_BRACKET_NAMES | MODE_ORACLE,
-.quote = '`',
-.reserved = sql_reserved_by_mysql,
-.placeholders = "?",
-.is_builtin = sql_is_mysql_builtin,
-.administrative = "sys_exec sys_eval group_replication_* asynchronous_connection_failover_* keyring_key_* "
-                     "audit_log_filter_* version_tokens_* spider_*",
-.infix_words = "against columns escape over of datetime timestamp nchar nvarchar bit enum text blob",
-},
-[ENGINE_SQLITE] = {
-.lexing = LEX_BACKTICK_NAMES | LEX_BRACKET_NAMES | LEX_QUESTION_PLACEHOLDERS | LEX_BOM_IS_SPACE,
-.quote = '"',
-.reserved = sql_reserved_by_sqlite,
-.placeholders = "?",
-.is_builtin = sql_is_sqlite_builtin,
-.administrative = "load_extension fts3_tokenizer writefile edit eval sha3_query",
-.infix_words = "filter over escape match regexp offset rows range groups character precision",
-},
-[ENGINE_ORACLE] = {
-.lexing = LEX_HINTS | LEX_LINE_HINTS | LEX_HASH_IN_NAMES,
-.folding = FOLD_TO_UPPER,
-.quote = '"',
-.reserved = sql_reserved_by_oracle,
-.placeholders = ":1, :2",
-.is_builtin = sql_is_oracle_builtin,
-.administrative = "dbms_sql dbms_xmlgen dbms_xmlquery dbms_scheduler dbms_job dbms_java* dbms_pipe dbms_system "
-                      "utl_file utl_http utl_tcp utl_smtp utl_mail",
-.infix_words = "join over keep escape columns partition subpartition sample seed pivot unpivot using passing "
-                      "day year second when offset rows range match_recognize measures pattern rules apply value "
-                      "except iterate upsert",
-},
+    [ENGINE_POSTGRES] = {
+        .lexing = LEX_NESTED_COMMENTS | LEX_RETURN_ENDS_COMMENT | LEX_ESCAPE_PREFIXES | LEX_DOLLAR_QUOTES | LEX_CASTS,
+        .grammar = GRAMMAR_KEYWORDS_AS_LABELS,
+        .modes = MODE_BACKSLASH_ESCAPES,
+        .folding = FOLD_TO_LOWER,
+        .quote = '"',
+        .longest_name = 63,
+        .reserved = sql_reserved_by_postgres,
+        .placeholders = "$1, $2",
+        .is_builtin = sql_is_postgres_builtin,
+        .administrative =
+            "dblink* pg_terminate_backend pg_cancel_backend pg_reload_conf pg_rotate_logfile* pg_promote "
+            "pg_switch_wal pg_backup_start pg_backup_stop pg_start_backup pg_stop_backup pg_wal_replay_* pg_log_* "
+            "pg_create_* pg_drop_* pg_copy_* pg_replication_origin_* pg_replication_slot_advance "
+            "pg_sync_replication_slots pg_logical_* pg_stat_reset* pg_stat_statements_reset pg_restore_* pg_clear_* "
+            "pg_import_system_collations pg_file_* pg_truncate_visibility_map pg_background_* binary_upgrade_* "
+            "heap_force_* lo_import lo_export lo_unlink query_to_xml* cursor_to_xml* ts_stat ts_rewrite crosstab* "
+            "connectby",
+        .infix_words =
+            "join ilike similar escape filter over varying second repeatable passing columns value path rows range "
+            "groups",
+    },
+    [ENGINE_MYSQL] = {
+        .lexing = LEX_HASH_COMMENTS | LEX_DASHES_NEED_SPACE | LEX_EXECUTABLE_COMMENTS | LEX_HINTS |
+                  LEX_BACKSLASH_ESCAPES | LEX_DOUBLE_QUOTED_STRINGS | LEX_BACKTICK_NAMES | LEX_DIGITS_START_NAMES |
+                  LEX_QUESTION_PLACEHOLDERS | LEX_DOLLAR_STARTS_NAMES | LEX_VARIABLES | LEX_DROPS_BARE_EXPONENT |
+                  LEX_BACKSLASH_G_ENDS,
+        .grammar = GRAMMAR_JOINED_TARGETS,
+        .modes = MODE_ANSI_QUOTES | MODE_NO_BACKSLASH_ESCAPES | MODE_BRACKET_NAMES | MODE_ORACLE,
+        .quote = '`',
+        .reserved = sql_reserved_by_mysql,
+        .placeholders = "?",
+        .is_builtin = sql_is_mysql_builtin,
+        .administrative =
+            "sys_exec sys_eval group_replication_* asynchronous_connection_failover_* keyring_key_* "
+            "audit_log_filter_* version_tokens_* spider_*",
+        .infix_words = "against columns escape over of datetime timestamp nchar nvarchar bit enum text blob",
+        .committing_verbs =
+            "create alter drop rename truncate grant revoke lock unlock analyze optimize repair check flush reset "
+            "cache install uninstall change start stop",
+    },
+    [ENGINE_SQLITE] = {
+        .lexing = LEX_BACKTICK_NAMES | LEX_BRACKET_NAMES | LEX_QUESTION_PLACEHOLDERS | LEX_BOM_IS_SPACE |
+                  LEX_NAMED_PLACEHOLDERS,
+        .grammar = GRAMMAR_STRINGS_AS_NAMES,
+        .quote = '"',
+        .reserved = sql_reserved_by_sqlite,
+        .placeholders = "?",
+        .is_builtin = sql_is_sqlite_builtin,
+        .administrative = "load_extension fts3_tokenizer writefile edit eval sha3_query",
+        .infix_words = "filter over escape match regexp offset rows range groups character precision",
+    },
+    [ENGINE_ORACLE] = {
+        .lexing = LEX_HINTS | LEX_LINE_HINTS | LEX_HASH_IN_NAMES | LEX_COLON_PLACEHOLDERS | LEX_DELIMITED_STRINGS |
+                  LEX_FLOAT_SUFFIXES | LEX_LAST_SLASH_ENDS,
+        .folding = FOLD_TO_UPPER,
+        .quote = '"',
+        .reserved = sql_reserved_by_oracle,
+        .placeholders = ":1, :2",
+        .is_builtin = sql_is_oracle_builtin,
+        .administrative =
+            "dbms_sql dbms_xmlgen dbms_xmlquery dbms_scheduler dbms_job dbms_java* dbms_pipe dbms_system utl_file "
+            "utl_http utl_tcp utl_smtp utl_mail",
+        .infix_words =
+            "join over keep escape columns partition subpartition sample seed pivot unpivot using passing day year "
+            "second when offset rows range match_recognize measures pattern rules apply value except iterate upsert",
+        .committing_verbs =
+            "create alter drop rename truncate grant revoke comment analyze purge flashback audit noaudit",
+    },
 };
+// clang-format on
 
 const Dialect *sql_dialect(EngineId engine) {
     return &sql_dialects[engine];
@@ -19572,7 +19822,7 @@ bool outline_sees_pair(Outliner *outliner, const char *first_words, const char *
 bool outline_sees_name(Outliner *outliner) {
     TokenKind kind = outline_next(outliner)->kind;
     return kind == TOKEN_WORD || kind == TOKEN_QUOTED_NAME ||
-           (kind == TOKEN_STRING && outliner->scan->engine == ENGINE_SQLITE);
+           (kind == TOKEN_STRING && sql_grammar_has(outliner->scan->engine, GRAMMAR_STRINGS_AS_NAMES));
 }
 
 const char *outline_name_of(Outliner *outliner, Str span) {
@@ -19782,7 +20032,7 @@ unsigned outline_edge(Outliner *outliner, unsigned edges) {
     case TOKEN_WORD: break;
     default: return 0;
     }
-    bool is_label = last->keyword == KEYWORD_AS && outliner->scan->engine == ENGINE_POSTGRES;
+    bool is_label = last->keyword == KEYWORD_AS && sql_grammar_has(outliner->scan->engine, GRAMMAR_KEYWORDS_AS_LABELS);
     if (is_label || last->kind == TOKEN_DOT)
         return 0;
     unsigned edge = next->keyword ? outline_keyword_edge(outliner, next) : outline_word_edge(outliner, next, edges);
@@ -20674,12 +20924,13 @@ static void outline_mysql_delete_of_several(Outliner *outliner, OutlineWrite *wr
 
 static void outline_delete(Outliner *outliner, OutlineWrite *write) {
     bool has_from = outline_take_word(outliner, "from");
-    if (outliner->scan->engine == ENGINE_MYSQL && (!has_from || outline_sees_target_list(outliner))) {
+    if (sql_grammar_has(outliner->scan->engine, GRAMMAR_JOINED_TARGETS) &&
+        (!has_from || outline_sees_target_list(outliner))) {
         outline_mysql_delete_of_several(outliner, write);
         return;
     }
     outline_aliased_relation(outliner, PLACE_TARGET);
-    if (outliner->scan->engine != ENGINE_MYSQL && outline_take_word(outliner, "using"))
+    if (!sql_grammar_has(outliner->scan->engine, GRAMMAR_JOINED_TARGETS) && outline_take_word(outliner, "using"))
         write->from = outline_tables(outliner, OUTLINE_EDGES_OF_WRITE, NULL);
 }
 
@@ -20758,7 +21009,7 @@ void outline_write(Outliner *outliner, OutlineWith with, bool is_nested) {
     write.conflict.action = verb == KEYWORD_REPLACE ? CONFLICT_REPLACES : CONFLICT_FAILS;
     outline_take(outliner);
     outline_take_modifiers(outliner, &write);
-    if (verb == KEYWORD_UPDATE && outliner->scan->engine == ENGINE_MYSQL)
+    if (verb == KEYWORD_UPDATE && sql_grammar_has(outliner->scan->engine, GRAMMAR_JOINED_TARGETS))
         outline_mysql_update(outliner, &write);
     else if (verb == KEYWORD_UPDATE)
         outline_update(outliner, &write);
@@ -21046,7 +21297,8 @@ static void sql_close_nest(SqlScan *scan) {
 static void sql_judge_write_word(SqlScan *scan, const Token *word) {
     const Nest *nest = scan->nest;
     const Token *next = sql_token(scan, 1);
-    bool joins_tables = word->keyword == KEYWORD_UPDATE && scan->engine == ENGINE_MYSQL; /* UPDATE (a JOIN b) */
+    /* UPDATE (a JOIN b) */
+    bool joins_tables = word->keyword == KEYWORD_UPDATE && sql_grammar_has(scan->engine, GRAMMAR_JOINED_TARGETS);
     if (next->keyword == KEYWORD_AS || (next->kind == TOKEN_OPEN && !joins_tables))
         return;
     if (nest->clause == CLAUSE_WITH || (nest->clause == CLAUSE_START && nest->kind == NEST_WITH_BODY))
@@ -21164,8 +21416,7 @@ static void sql_judge_word(SqlScan *scan, Token *word) {
     bool is_label = sql_token(scan, -1)->keyword == KEYWORD_AS;
     if (scan->defines_routine && (word->keyword == KEYWORD_BEGIN || word->keyword == KEYWORD_END))
         sql_count_blocks(scan, word);
-    /* PostgreSQL takes any word for a column's label. */
-    if (is_label && scan->engine == ENGINE_POSTGRES)
+    if (is_label && sql_grammar_has(scan->engine, GRAMMAR_KEYWORDS_AS_LABELS))
         word->keyword = KEYWORD_NONE;
 
     if (scan->locks_subqueries && scan->nest > scan->nests &&
@@ -21193,7 +21444,7 @@ static void sql_judge_literal(SqlScan *scan, const Token *literal) {
     else if (sql_token(scan, 1)->kind == TOKEN_OPEN)
         SQL_RAISE(scan, CLASS_UNPROVEN, "Check for a missing comma or operator.", "%.*s is used like a function",
                   STR_ARG(verdict_excerpt(literal->text)));
-    else if (literal->kind == TOKEN_STRING && scan->engine == ENGINE_SQLITE)
+    else if (literal->kind == TOKEN_STRING && sql_grammar_has(scan->engine, GRAMMAR_STRINGS_AS_NAMES))
         sql_judge_name(scan); /* SQLite takes a string for a table's name */
 }
 
@@ -21660,14 +21911,14 @@ static inline Lexeme lex_word(const Tokenizer *tokenizer, const char *start) {
         return (Lexeme){ end, TOKEN_WORD };
 
     Str prefix = { start, (size_t)(end - start) };
-    if (engine == ENGINE_POSTGRES && *end == '\'' && str_is_nocase(prefix, "e"))
+    if (lex_has(engine, LEX_ESCAPE_PREFIXES) && *end == '\'' && str_is_nocase(prefix, "e"))
         return lex_escape_string(end);
     /* Bits and hex digits take no escapes in any mode. */
     if ((tokenizer->modes & MODE_BACKSLASH_ESCAPES) && *end == '\'' && words_contain("b x", prefix))
         return lex_quoted_or_open(lex_past_quotes(end, false), TOKEN_STRING);
-    if (engine == ENGINE_POSTGRES && *end == '&' && end[1] == '"' && str_is_nocase(prefix, "u"))
+    if (lex_has(engine, LEX_ESCAPE_PREFIXES) && *end == '&' && end[1] == '"' && str_is_nocase(prefix, "u"))
         return lex_quoted_or_open(lex_past_quotes(end + 1, false), TOKEN_ESCAPED_NAME);
-    if (engine == ENGINE_ORACLE && *end == '\'' && words_contain("q nq", prefix))
+    if (lex_has(engine, LEX_DELIMITED_STRINGS) && *end == '\'' && words_contain("q nq", prefix))
         return lex_delimited_string(end);
     return (Lexeme){ end, TOKEN_WORD };
 }
@@ -21705,10 +21956,10 @@ static Lexeme lex_number(EngineId engine, const char *start) {
     const char *end = lex_past_exponent(at);
 
     /* MySQL drops "1.e" from the text, so that `sleep 1.e(5)` is a call. */
-    if (engine == ENGINE_MYSQL && end == at && (*at | 32) == 'e')
+    if (lex_has(engine, LEX_DROPS_BARE_EXPONENT) && end == at && (*at | 32) == 'e')
         return (Lexeme){ NULL, TOKEN_BAD_NUMBER };
     /* Oracle's suffixes f and d leave it unclear where a word that touches a number starts. */
-    if (engine == ENGINE_ORACLE && ((*end | 32) == 'f' || (*end | 32) == 'd'))
+    if (lex_has(engine, LEX_FLOAT_SUFFIXES) && ((*end | 32) == 'f' || (*end | 32) == 'd'))
         return lex_is_name_part(end[1]) ? (Lexeme){ NULL, TOKEN_BAD_NUMBER } : (Lexeme){ end + 1, TOKEN_NUMBER };
     return (Lexeme){ end, TOKEN_NUMBER };
 }
@@ -21790,7 +22041,7 @@ static Lexeme lex_slash(Tokenizer *tokenizer, const char *start) {
     }
     if (start[1] == '*')
         return lex_block_comment(tokenizer->engine, start);
-    bool is_last_line = tokenizer->engine == ENGINE_ORACLE && start > tokenizer->at && start[-1] == '\n' &&
+    bool is_last_line = lex_has(tokenizer->engine, LEX_LAST_SLASH_ENDS) && start > tokenizer->at && start[-1] == '\n' &&
                         !start[1 + strspn(start + 1, " \t\r\n")];
     return (Lexeme){ start + 1, is_last_line ? TOKEN_END : TOKEN_SYMBOL };
 }
@@ -21805,9 +22056,10 @@ static Lexeme lex_dashes(EngineId engine, const char *start) {
 
 static Lexeme lex_colon(const Tokenizer *tokenizer, const char *start) {
     /* After a string it is JSON_OBJECT's 'key':value. */
-    if (tokenizer->engine == ENGINE_ORACLE && lex_is_name_part(start[1]) && tokenizer->last != TOKEN_STRING)
+    if (lex_has(tokenizer->engine, LEX_COLON_PLACEHOLDERS) && lex_is_name_part(start[1]) &&
+        tokenizer->last != TOKEN_STRING)
         return (Lexeme){ lex_past_name(start + 1), TOKEN_PLACEHOLDER };
-    if (start[1] == ':' && tokenizer->engine == ENGINE_POSTGRES)
+    if (start[1] == ':' && lex_has(tokenizer->engine, LEX_CASTS))
         return (Lexeme){ start + 2, TOKEN_CAST };
     return start[1] == '=' ? (Lexeme){ start + 2, TOKEN_ASSIGN } : (Lexeme){ start + 1, TOKEN_SYMBOL };
 }
@@ -21815,17 +22067,17 @@ static Lexeme lex_colon(const Tokenizer *tokenizer, const char *start) {
 /* The characters that mean something else in each dialect. */
 static Lexeme lex_sigil(const Tokenizer *tokenizer, const char *start) {
     EngineId engine = tokenizer->engine;
-    if (engine == ENGINE_SQLITE)
+    if (lex_has(engine, LEX_NAMED_PLACEHOLDERS))
         return lex_named_placeholder(start);
     if (*start == ':')
         return lex_colon(tokenizer, start);
     if (*start == '#' && lex_has(engine, LEX_HASH_COMMENTS))
         return (Lexeme){ lex_line_end(engine, start), TOKEN_END };
-    if (*start == '@' && engine == ENGINE_MYSQL)
+    if (*start == '@' && lex_has(engine, LEX_VARIABLES))
         return lex_variable(start);
-    if (*start == '$' && engine == ENGINE_POSTGRES)
+    if (*start == '$' && lex_has(engine, LEX_DOLLAR_QUOTES))
         return lex_dollar(start);
-    if (*start == '$' && engine == ENGINE_MYSQL)
+    if (*start == '$' && lex_has(engine, LEX_DOLLAR_STARTS_NAMES))
         return tokenizer->has_dollar_bodies && start[1] == '$' ? lex_dollar(start) : lex_word(tokenizer, start);
     return (Lexeme){ start + 1, TOKEN_SYMBOL };
 }
@@ -21835,7 +22087,7 @@ static inline Lexeme lex_punctuation(Tokenizer *tokenizer, const char *start) {
     const Lexeme symbol = { start + 1, TOKEN_SYMBOL };
     switch (*start) {
     case '\\':
-        if (tokenizer->is_in_file && engine == ENGINE_MYSQL && (start[1] | 32) == 'g')
+        if (tokenizer->is_in_file && lex_has(engine, LEX_BACKSLASH_G_ENDS) && (start[1] | 32) == 'g')
             return (Lexeme){ start + 2, TOKEN_SEMICOLON };
         return (Lexeme){ start + strcspn(start, "\n"), TOKEN_BACKSLASH };
     case '*':
@@ -21857,7 +22109,8 @@ static inline Lexeme lex_punctuation(Tokenizer *tokenizer, const char *start) {
     case '?':
         if (!lex_has(engine, LEX_QUESTION_PLACEHOLDERS))
             return symbol;
-        return (Lexeme){ engine == ENGINE_SQLITE ? lex_past_digits(start + 1) : start + 1, TOKEN_PLACEHOLDER };
+        return (Lexeme){ lex_has(engine, LEX_NAMED_PLACEHOLDERS) ? lex_past_digits(start + 1) : start + 1,
+                         TOKEN_PLACEHOLDER };
     case '\'':
     case '"': return lex_quoted(tokenizer, start);
     case '`':
@@ -22414,7 +22667,7 @@ bool host_name_is_valid(Str name) {
     bool is_socket = str_starts_with(name, "/"), is_ipv6 = !is_socket && str_contains(name, ":");
     for (size_t i = 0; i < name.len; i++) {
         char c = name.ptr[i];
-        bool is_plain = char_is_letter(c) || char_is_digit(c) || c == '.' || c == '-' || c == '_';
+        bool is_plain = char_is_word(c, ".-_");
         if (is_socket ? c == ',' || (unsigned char)c < ' ' : !is_plain && !(is_ipv6 && (c == ':' || c == '%')))
             return false;
     }
@@ -22516,7 +22769,7 @@ static bool host_may_be_member(const Host *host, const Host *service) {
 bool hosts_overlap(const Target *a, const Target *b) {
     if (a->engine != b->engine)
         return false;
-    if (a->engine == ENGINE_SQLITE)
+    if (engine_in(a->engine, ON_FILES))
         return a->database && b->database && a->database[0] == '/' && host_is_same_file(a->database, b->database);
     for (size_t i = 0; i < a->host_count; i++)
         for (size_t j = 0; j < b->host_count; j++) {
@@ -22560,7 +22813,7 @@ const char *profile_id(Arena *arena, const char *project, const char *root, cons
                       host->port);
     }
     Str inside = str_of(target->database);
-    bool is_inside = target->engine == ENGINE_SQLITE && root && str_take(&inside, root) && str_take(&inside, "/");
+    bool is_inside = engine_in(target->engine, ON_FILES) && root && str_take(&inside, root) && str_take(&inside, "/");
     const char *parts[] = { project,
                             engine_name(target->engine),
                             buffer_text(&hosts).ptr,
@@ -22646,7 +22899,7 @@ static bool property_is_function_name(Str name) {
     for (size_t i = 0; i < name.len; i++) {
         char c = name.ptr[i];
         bool is_wild = c == '*' && i && i == name.len - 1;
-        if (!char_is_letter(c) && !char_is_digit(c) && !strchr("_.$#", c) && (unsigned char)c < 128 && !is_wild)
+        if (!char_is_word(c, "_.$#") && (unsigned char)c < 128 && !is_wild)
             return false;
     }
     return true;
@@ -22680,7 +22933,7 @@ static bool property_is_ssh_address(Str address) {
     for (size_t i = 0; i < address.len; i++) {
         char c = address.ptr[i];
         bool starts_part = !i || address.ptr[i - 1] == '@';
-        if (!char_is_letter(c) && !char_is_digit(c) && !strchr(starts_part ? "_[" : "_.-@:[]", c))
+        if (!char_is_word(c, starts_part ? "_[" : "_.-@:[]"))
             return false;
     }
     return address.ptr[address.len - 1] != '@';
@@ -23275,8 +23528,7 @@ static bool secret_keychain_get(Call *call, const char *id, Str *password) {
     Str hex;
     if (!secret_run(call, arguments, STR(""), &hex))
         return false;
-    for (size_t i = 0; i + 1 < hex.len && char_hex_value(hex.ptr[i]) >= 0; i += 2)
-        buffer_add_char(&bytes, (char)(char_hex_value(hex.ptr[i]) * 16 + char_hex_value(hex.ptr[i + 1])));
+    text_add_unhexed(&bytes, hex);
     *password = buffer_text(&bytes);
     return true;
 }
@@ -23722,8 +23974,7 @@ void startup_add_option(Buffer *out, TargetOption option) {
 
 static Str startup_take_run(Str *rest, const char *signs) {
     size_t len = 0;
-    while (len < rest->len &&
-           (char_is_letter(rest->ptr[len]) || char_is_digit(rest->ptr[len]) || strchr(signs, rest->ptr[len])))
+    while (len < rest->len && char_is_word(rest->ptr[len], signs))
         len++;
     Str run = { rest->ptr, len };
     *rest = str_trim(str_skip(*rest, len));
@@ -23825,7 +24076,14 @@ static bool target_password_is_a_name(const Target *target) {
     return is_name;
 }
 
-PasswordLook target_password_look(const Target *target) {
+/* How likely the password is to turn up in a text by chance. */
+typedef enum {
+    PASSWORD_ORDINARY, /* it could be any word or name: "app", "postgres", "1234" */
+    PASSWORD_UNUSUAL,  /* only as a part of a longer name: "s3cret" */
+    PASSWORD_UNIQUE,   /* never */
+} PasswordLook;
+
+static PasswordLook target_password_look(const Target *target) {
     enum { SHORTEST_UNUSUAL = 6, SHORTEST_UNIQUE = 12, LONGEST_NAME = 19 };
     size_t length = 0;
     bool has_letter = false, has_other = false;
@@ -23885,21 +24143,16 @@ bool target_fail(Call *call, const Target *target, const char *cause, const char
 bool target_refused_login(const Error *error) {
     static const char *const codes[] = { "28P01",     "28000",     "1045",   "1698",
                                          "ORA-01005", "ORA-01017", "NOAUTH", "WRONGPASS" };
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (str_is(str_of(error->code), codes[i]))
-            return true;
-    /* libpq gives up by itself, and libmongoc keeps the code. */
-    return str_contains(str_of(error->message), "no password supplied") ||
+    /* The words are for libpq, which gives up by itself, and for libmongoc, which keeps the code. */
+    return STR_IS_AMONG(str_of(error->code), codes) || str_contains(str_of(error->message), "no password supplied") ||
            str_contains(str_of(error->message), "Authentication failed");
 }
 
 bool target_was_not_reached(const Error *error) {
     static const char *const codes[] = { "2002", "2003", "2005", "ORA-12154", "ORA-12262", "ORA-12541", "ORA-12545" };
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (str_is(str_of(error->code), codes[i]))
-            return true;
-    return !error->code && str_starts_with(str_of(error->message), "could not connect to ") &&
-           !target_refused_login(error);
+    if (error->code)
+        return STR_IS_AMONG(str_of(error->code), codes);
+    return str_starts_with(str_of(error->message), "could not connect to ") && !target_refused_login(error);
 }
 
 /* ---- Identity */
@@ -23929,6 +24182,12 @@ Str target_key(Arena *arena, const Target *target) {
         target_add_key_part(&key, target->options[i].value);
     }
     return buffer_text(&key);
+}
+
+Str target_place(Arena *arena, Target target) {
+    target.password = NULL;
+    target.may_create = false;
+    return target_key(arena, &target);
 }
 
 Target target_copy(Arena *arena, const Target *target) {
@@ -24001,7 +24260,7 @@ bool tls_mode_from_name(Str name, SslMode *mode) {
 }
 
 TlsLevel tls_level(const Target *target) {
-    if (target->engine == ENGINE_SQLITE || target->sslmode == SSLMODE_DISABLE)
+    if (engine_in(target->engine, ON_FILES) || target->sslmode == SSLMODE_DISABLE)
         return TLS_OFF;
     if (target->sslmode == SSLMODE_NO_VERIFY)
         return TLS_UNVERIFIED;
@@ -24153,7 +24412,7 @@ bool uri_has_known_scheme(Str text) {
     if (strcmp(start.scheme->name, "file") == 0)
         return uri_has_sqlite_suffix(start.rest);
     /* "redis:6379" and "postgres:16" are an address and an image. */
-    return start.scheme->engine == ENGINE_SQLITE || str_starts_with(start.rest, "//") ||
+    return engine_in(start.scheme->engine, ON_FILES) || str_starts_with(start.rest, "//") ||
            str_take_nocase(&text, "jdbc:");
 }
 
@@ -24178,7 +24437,7 @@ const char *uri_decode(UriReader *reader, Str text) {
         if (c == '%') {
             if (i + 2 >= text.len || char_hex_value(text.ptr[i + 1]) < 0 || char_hex_value(text.ptr[i + 2]) < 0)
                 return arena_string(decoded.arena, text);
-            c = (char)(char_hex_value(text.ptr[i + 1]) * 16 + char_hex_value(text.ptr[i + 2]));
+            c = char_from_hex(text.ptr + i + 1);
             i += 2;
         }
         buffer_add_char(&decoded, c);
@@ -24368,24 +24627,17 @@ static bool uri_read_bare_path(UriReader *reader, Str path) {
                       "rediss://, oracle:// or sqlite:.");
 }
 
-static bool uri_holds_only(const char *text, const char *others, bool takes_letters) {
-    for (; text && *text; text++)
-        if (!char_is_digit(*text) && !(takes_letters && char_is_letter(*text)) && !strchr(others, *text))
-            return false;
-    return true;
-}
-
 /* What is wrong with the name of the database, or NULL. */
 static const char *uri_fault_in_database(const Target *target) {
-    if (target->engine == ENGINE_REDIS && !uri_holds_only(target->database, "", false))
+    if (target->engine == ENGINE_REDIS && target->database && target->database[strspn(target->database, "0123456789")])
         return "a Redis database is a number";
-    if (target->engine == ENGINE_ORACLE && !uri_holds_only(target->database, "_.$#-:", true))
+    if (target->engine == ENGINE_ORACLE && !str_is_word(str_of(target->database), "_.$#-:"))
         return "the Oracle service name is malformed";
     return NULL;
 }
 
 bool uri_change_database(Call *call, Target *target, const char *database) {
-    if (target->engine == ENGINE_SQLITE)
+    if (engine_in(target->engine, ON_FILES))
         return true;
     if (target->engine == ENGINE_MONGODB && !target->login_database)
         target->login_database = str_of(target->database).ptr;
@@ -24435,7 +24687,7 @@ bool uri_parse(Call *call, Str uri, const char *folder, Target *target) {
     if (!start.scheme)
         return uri_read_bare_path(&reader, uri);
     target->engine = start.scheme->engine;
-    if (target->engine == ENGINE_SQLITE)
+    if (engine_in(target->engine, ON_FILES))
         return uri_read_sqlite(&reader, start.rest);
     if (str_is_nocase(start.driver, "sentinel") || (target->engine != ENGINE_MONGODB && str_is(start.driver, "srv")))
         return uri_refuse(&reader, "this way of finding the server is not supported", "Name the server itself.");
@@ -24463,9 +24715,9 @@ bool uri_parse(Call *call, Str uri, const char *folder, Target *target) {
 /* tools/src/connection/host.h is above */
 /* tools/src/connection/tls.h is above */
 
-static void uri_add_encoded(Buffer *out, const char *text, const char *also_plain) {
+void uri_add_encoded(Buffer *out, const char *text, const char *also_plain) {
     for (; *text; text++)
-        if (char_is_letter(*text) || char_is_digit(*text) || strchr("-._~", *text) || strchr(also_plain, *text))
+        if (char_is_word(*text, "-._~") || strchr(also_plain, *text))
             buffer_add_char(out, *text);
         else
             buffer_printf(out, "%%%02X", (unsigned char)*text);
@@ -24508,7 +24760,7 @@ const char *uri_format(Arena *arena, const Target *target) {
     Buffer out = { .arena = arena }, options = { .arena = arena };
     buffer_printf(&out, "%s%s://", engine_name(target->engine), target->is_srv ? "+srv" : "");
     Str database = str_of(target->database);
-    if (target->engine == ENGINE_SQLITE) /* only :memory: keeps its colons, so that no file passes for it */
+    if (engine_in(target->engine, ON_FILES)) /* only :memory: keeps its colons, so that no file passes for it */
         uri_add_encoded(&out, database.ptr, str_is(database, ":memory:") ? ":" : "/");
     else
         uri_add_server(&out, &options, target);
@@ -24866,8 +25118,8 @@ bool uri_read_options(UriReader *reader, Str options) {
     return call_ok(reader->call);
 }
 
-bool uri_apply_option(Call *call, Str name, Str value, const char *folder, Target *target) {
-    UriReader reader = { .call = call, .folder = folder, .target = target };
+bool uri_apply_option(Call *call, Str name, Str value, Target *target) {
+    UriReader reader = { .call = call, .target = target };
     const UriOption *option = uri_option_named(target->engine, name);
     if (option && !uri_option_apply(&reader, option, arena_string(&call->arena, value)))
         return false;
@@ -26074,8 +26326,7 @@ static void catalog_take_column(Catalog *catalog, CatalogTable *table, CatalogCe
 }
 
 static void catalog_add_key_column(Catalog *catalog, CatalogTable *table, const char *name) {
-    if (!names_contain(table->primary_key, name))
-        names_add(catalog->arena, &table->primary_key, name);
+    names_add_once(catalog->arena, &table->primary_key, name);
 }
 
 static void catalog_take_key_column(Catalog *catalog, CatalogTable *table, CatalogCells *cells) {
@@ -27449,6 +27700,22 @@ Tokenizer derive_tokenizer(const Source *source, const char *piece) {
     return sql_tokenizer_at(source->statement, piece ? piece : "");
 }
 
+const Token *derive_tokens(const Source *source, const char *piece, size_t *count) {
+    enum { LOOKAHEAD = 4 };
+    Tokenizer tokenizer = derive_tokenizer(source, piece);
+    Token *tokens = NULL;
+    *count = 0;
+    for (size_t ends = 0; ends < LOOKAHEAD;) {
+        Token *token = ARENA_PUSH(source->arena, tokens, *count);
+        if (!token)
+            return NULL;
+        tokenizer_next(&tokenizer, token);
+        ends += token->kind == TOKEN_END;
+    }
+    *count -= LOOKAHEAD;
+    return tokens;
+}
+
 /* A quote inside a quoted name is doubled. */
 bool derive_token_names(const Token *token, const char *name) {
     if (!token_is_name(token))
@@ -27520,7 +27787,6 @@ const char *derive_provable_part(const Source *source, const char *condition) {
 /* The impact of a write: counts the steps of its walk, and the rows that a constraint would refuse. */
 /* tools/src/engine/change/sql.h is above */
 
-/* tools/src/engine/mask/mask.h is above */
 /* tools/src/engine/plan/plan.h is above */
 
 /* MariaDB takes 64 CTEs in one statement. */
@@ -27556,13 +27822,6 @@ static bool figures_writes_to(const ChangeWalk *walk, const ChangeTable *table) 
         if (walk->steps[i].table == table)
             return true;
     return false;
-}
-
-static bool figures_leads_to_mask(const ChangeWalk *walk, const ChangeLink *link) {
-    for (size_t i = 0; i < link->parent_columns.count; i++)
-        if (mask_covers(walk->tables.session, link->parent->schema, link->parent->name, link->parent_columns.items[i]))
-            return true;
-    return mask_hides(walk->tables.session, link->parent->schema, link->parent->name);
 }
 
 /* Literals, and the column itself, with nothing but arithmetic between them. */
@@ -27602,7 +27861,7 @@ static void figures_add_refusals(Figures *figures, const Root *root) {
                               .warning = warning });
     }
     for (const ChangeLink *link = table->references; link && link < table->references + table->reference_count; link++)
-        if (!figures_writes_to(walk, link->parent) && !figures_leads_to_mask(walk, link))
+        if (!figures_writes_to(walk, link->parent))
             figures_add(figures,
                         (Figure){ .expression = root_count_orphans(walk, root, link),
                                   .warning = arena_printf(
@@ -28367,7 +28626,7 @@ void impact_add_json(Buffer *out, const Impact *impact) {
 /* tools/src/engine/change/root.h is above */
 
 void doubt_raise(Doubt *doubt, DoubtLevel level, const char *reason) {
-    if (level > doubt->level) {
+    if (reason && level > doubt->level) {
         doubt->level = level;
         doubt->reason = reason;
     }
@@ -28475,15 +28734,8 @@ Root *root_add(ChangeWalk *walk, Root model) {
 static void root_doubt_choice(ChangeWalk *walk, Root *root) {
     const OutlineWrite *write = root->write;
     const Str choosing[] = { walk->statement->outline->with.text, write->tables, write->from, write->where };
-    for (size_t i = 0; i < COUNT_OF(choosing); i++) {
-        const char *piece = derive_piece(&walk->source, choosing[i]);
-        if (derive_calls(&walk->source, piece, walk->tables.dialect->volatile_functions) ||
-            derive_has_word(&walk->source, piece, "tablesample"))
-            doubt_raise(&root->doubt, DOUBT_OTHERS, "its condition gives another answer each time");
-        if (root_has_loose_order(walk, choosing[i], true))
-            doubt_raise(&root->doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
-        root_doubt_views(walk, root, choosing[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(choosing); i++)
+        doubt_raise(&root->doubt, DOUBT_OTHERS, root_why_choice_varies(walk, choosing[i]));
 }
 
 /* ---- The WITH list */
@@ -28642,6 +28894,7 @@ static void root_take_merge_values(ChangeWalk *walk, Root *root, const OutlineMe
             return;
         RootValue value = root_value_of(walk, column, derive_piece(&walk->source, item));
         value.text = item;
+        root_doubt_value(walk, &value, item);
         root_give(walk, root, value);
     }
 }
@@ -28650,6 +28903,7 @@ static void root_take_merge_values(ChangeWalk *walk, Root *root, const OutlineMe
 static bool root_find_for_merge(ChangeWalk *walk, Root start, const OutlineRelation *target) {
     const Source *source = &walk->source;
     const char *untaken[MERGE_NOT_MATCHED_BY_SOURCE + 1] = { 0 };
+    Doubt doubts[COUNT_OF(untaken)] = { 0 };
     for (const OutlineMergeArm *arm = start.write->arms; arm < start.write->arms + start.write->arm_count; arm++) {
         const char *condition = arm->condition.ptr ? derive_piece(source, arm->condition) : "true";
         Root root = start;
@@ -28657,9 +28911,8 @@ static bool root_find_for_merge(ChangeWalk *walk, Root start, const OutlineRelat
         root.where = derive_both(source->arena, root.where, derive_both(source->arena, untaken[arm->when], condition));
         untaken[arm->when] =
             derive_both(source->arena, untaken[arm->when], arena_printf(source->arena, "(%s) IS NOT TRUE", condition));
-        if (derive_calls(source, root.where, walk->tables.dialect->volatile_functions))
-            doubt_raise(&root.doubt, DOUBT_OTHERS, "its condition gives another answer each time");
-        root_doubt_views(walk, &root, arm->condition);
+        doubt_raise(&doubts[arm->when], DOUBT_OTHERS, root_why_choice_varies(walk, arm->condition));
+        doubt_raise(&root.doubt, DOUBT_OTHERS, doubts[arm->when].reason);
         for (root.action = CHANGE_INSERT; root.action <= CHANGE_DELETE; root.action++) {
             if (strcmp(arm->verb, change_action_name(root.action)) != 0)
                 continue;
@@ -28858,7 +29111,7 @@ static bool choice_text_varies(const ChangeWalk *walk, const Statement *view) {
         if (!view->outline->functions[i].is_builtin && !view->outline->functions[i].is_trusted)
             return true;
     return view->outline->unplaced || derive_calls(source, text, walk->tables.dialect->volatile_functions) ||
-           derive_calls(source, text, CHOICE_POSITIONAL) ||
+           derive_calls(source, text, CHOICE_POSITIONAL) || root_has_loose_group(walk, text) ||
            derive_has_word(source, text, "tablesample limit offset fetch rows") ||
            (derive_has_word(source, text, "distinct") && derive_calls(source, text, "on"));
 }
@@ -28892,16 +29145,28 @@ static bool choice_view_varies(ChangeWalk *walk, const OutlineRelation *relation
     return false;
 }
 
-void root_doubt_views(ChangeWalk *walk, Root *root, Str span) {
+const char *root_why_view_varies(ChangeWalk *walk, Str span) {
     const Outline *outline = walk->statement->outline;
-    for (size_t i = 0; span.ptr && root->doubt.level < DOUBT_OTHERS && i < outline->relation_count; i++) {
+    for (size_t i = 0; i < outline->relation_count; i++) {
         const OutlineRelation *read = &outline->relations[i];
         size_t look_ups = 0;
         if (!read->is_cte && !read->is_written && outline_span_holds(span, read->text) &&
             choice_view_varies(walk, read, &look_ups))
-            doubt_raise(&root->doubt, DOUBT_OTHERS,
-                        arena_printf(walk->source.arena, "the view %s may give other rows each time", read->name));
+            return arena_printf(walk->source.arena, "the view %s may give other rows each time", read->name);
     }
+    return NULL;
+}
+
+const char *root_why_choice_varies(ChangeWalk *walk, Str span) {
+    const char *piece = derive_piece(&walk->source, span);
+    if (!piece)
+        return NULL;
+    if (derive_calls(&walk->source, piece, walk->tables.dialect->volatile_functions) ||
+        derive_has_word(&walk->source, piece, "tablesample"))
+        return "its condition gives another answer each time";
+    return root_has_loose_order(walk, span, true) ? ROOT_LOOSE_ORDER
+           : root_has_loose_group(walk, piece)    ? ROOT_LOOSE_GROUP
+                                                  : root_why_view_varies(walk, span);
 }
 
 /* ======== tools/src/engine/change/root_conflicts.c ======== */
@@ -28999,6 +29264,24 @@ static const char *insert_conflicts_with(const Insert *insert, const char *alias
     return buffer_text(&sql).ptr;
 }
 
+/* Only for a key whose values are all known, and whose parent gets no new rows meanwhile. */
+static void insert_leave_out_orphans(Insert *insert, const ChangeLink *link) {
+    const ChangeTables *tables = &insert->walk->tables;
+    Arena *arena = insert->arena;
+    Root *root = &insert->root;
+    const char *matches = NULL;
+    Buffer kept = { .arena = arena };
+    for (size_t i = 0; i < link->child_columns.count; i++) {
+        const char *value = root_value(root, change_column(tables, root->table, link->child_columns.items[i]))->sql;
+        const char *parents = change_collated(tables, "agentdb_t", link->parent_columns, link->collations, i);
+        buffer_printf(&kept, "%s IS NULL OR ", value);
+        matches = derive_both(arena, matches, arena_printf(arena, "%s = %s", parents, value));
+    }
+    buffer_printf(&kept, "EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", link->parent->sql, matches);
+    root->where = derive_both(arena, root->where, buffer_text(&kept).ptr);
+    root->rows = -1;
+}
+
 /* IGNORE skips a row for other faults than a conflict, and some engines store another value for a NULL. */
 static bool insert_doubt_faults(Insert *insert) {
     static const char reason[] = "a row breaks a constraint, and may be skipped or altered";
@@ -29032,7 +29315,10 @@ static bool insert_doubt_faults(Insert *insert) {
     for (size_t i = 0; dialect->ignores_orphans && i < root->table->reference_count; i++) {
         const ChangeLink *link = &root->table->references[i];
         const char *orphans = root_count_orphans(walk, root, link);
-        root_settle_by(walk, root, orphans, reason);
+        if (orphans && link->parent != root->table)
+            insert_leave_out_orphans(insert, link);
+        else
+            root_settle_by(walk, root, orphans, reason);
         for (size_t j = 0; !orphans && j < link->child_columns.count; j++) {
             const ChangeColumn *column = change_column(&walk->tables, root->table, link->child_columns.items[j]);
             if (!column || column->has_default || column->is_generated || root_value(root, column))
@@ -29118,7 +29404,7 @@ static void insert_join_rows_met(Insert *insert, Root *met) {
     met->doubt = root->doubt;
     met->unsettled = root->unsettled;
     met->settles = root->settles;
-    if (condition && (!known || derive_calls(insert->source, known, insert->walk->tables.dialect->volatile_functions)))
+    if (condition && (!known || root_why_choice_varies(insert->walk, insert->write->conflict.where)))
         doubt_raise(&met->doubt, known ? DOUBT_OTHERS : DOUBT_FEWER, "no read can tell where its condition holds");
 }
 
@@ -29127,8 +29413,9 @@ static void insert_leave_out_conflicts(Insert *insert) {
     Arena *arena = insert->arena;
     Root *root = &insert->root;
     root->rows = -1;
-    root->where = arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", root->table->sql,
-                               insert_conflicts_with(insert, "agentdb_t"));
+    root->where = derive_both(arena, root->where,
+                              arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s agentdb_t WHERE %s)", root->table->sql,
+                                           insert_conflicts_with(insert, "agentdb_t")));
     if (insert->key_count == 1)
         root->count = root_count_without_repeats(insert->walk, root, insert->keys[0]);
 }
@@ -29164,6 +29451,7 @@ bool insert_add_with_conflicts(Insert *insert) {
 #line 1 "tools/src/engine/change/root_constraints.c"
 /* Expressions that count those of a root's rows which a constraint would refuse. */
 /* tools/src/engine/change/root.h is above */
+/* tools/src/engine/mask/mask.h is above */
 
 const char *change_collated(const ChangeTables *tables, const char *alias, Names columns, Names collations,
                             size_t place) {
@@ -29222,10 +29510,17 @@ const char *root_count_nulls(const ChangeWalk *walk, const Root *root, const Roo
     return root_count_of(walk->source.arena, root_select(walk, root, list), "agentdb_0 IS NULL");
 }
 
+static bool constraints_lead_to_mask(const ChangeWalk *walk, const ChangeLink *link) {
+    for (size_t i = 0; i < link->parent_columns.count; i++)
+        if (mask_covers(walk->tables.session, link->parent->schema, link->parent->name, link->parent_columns.items[i]))
+            return true;
+    return mask_hides(walk->tables.session, link->parent->schema, link->parent->name);
+}
+
 const char *root_count_orphans(const ChangeWalk *walk, const Root *root, const ChangeLink *link) {
     Arena *arena = walk->source.arena;
     const char *values = constraints_values(walk, root, link->child_columns);
-    if (!values)
+    if (!values || constraints_lead_to_mask(walk, link))
         return NULL;
     return root_count_of(arena, values,
                          arena_printf(arena, "%s AND NOT %s",
@@ -29267,6 +29562,176 @@ const char *root_count_taken(const ChangeWalk *walk, const Root *root, const Cha
     return values ? root_count_of(walk->source.arena, values,
                                   constraints_exists(walk, root->table, key->columns, key->collations))
                   : NULL;
+}
+
+/* ======== tools/src/engine/change/root_groups.c ======== */
+#line 1 "tools/src/engine/change/root_groups.c"
+/* Queries that leave it to the server which row of a group gives a value, or in which order its rows are put together.
+ */
+/* tools/src/engine/change/root.h is above */
+/* tools/src/guard/sql/dialect.h is above */
+
+#define GROUPS_ARBITRARY                                                                                          \
+    "any_value group_concat string_agg array_agg xmlagg json_agg* jsonb_agg* json_object_agg* jsonb_object_agg* " \
+    "json_arrayagg json_objectagg json_group_* jsonb_group_*"
+#define GROUPS_AGGREGATES "count sum total avg min max std stddev* var_* variance bit_and bit_or bit_xor"
+#define GROUPS_CLAUSES "from where group having window order limit"
+
+/* Tokens from first to just before end. The array that holds them ends in TOKEN_END. */
+typedef struct {
+    const Token *first, *end;
+} Phrase;
+
+typedef struct {
+    EngineId engine;
+    Phrase list, group_by, having, order_by;
+} GroupedQuery;
+
+/* ---- Phrases */
+
+/* What follows a token, or the parentheses that it opens. */
+static const Token *groups_skip(const Token *at) {
+    for (int depth = 0; at->kind != TOKEN_END; at++)
+        if ((depth += (at->kind == TOKEN_OPEN) - (at->kind == TOKEN_CLOSE)) <= 0)
+            return at + 1;
+    return at;
+}
+
+static Phrase groups_clause_from(const Token *first) {
+    const Token *at = first;
+    while (at->kind != TOKEN_END && at->kind != TOKEN_CLOSE && !token_in(at, "union except intersect select") &&
+           (!token_in(at, GROUPS_CLAUSES) || at[-1].kind == TOKEN_DOT || token_in(at - 1, "distinct")))
+        at = groups_skip(at);
+    return (Phrase){ first, at };
+}
+
+static bool groups_next_item(Phrase *list, Phrase *item) {
+    if (list->first == list->end)
+        return false;
+    for (*item = (Phrase){ list->first, list->first }; item->end < list->end && item->end->kind != TOKEN_COMMA;)
+        item->end = groups_skip(item->end);
+    list->first = item->end + (item->end < list->end);
+    return true;
+}
+
+static bool groups_same_token(const Token *one, const Token *other) {
+    return token_is_name(one) && token_is_name(other) ? str_equal(token_name(one), token_name(other))
+                                                      : str_equal(one->text, other->text);
+}
+
+/* A column is the same with its qualifiers and without. */
+static bool groups_same_phrase(Phrase one, Phrase other) {
+    while (one.end > one.first && other.end > other.first && groups_same_token(one.end - 1, other.end - 1))
+        one.end--, other.end--;
+    Phrase rest = one.end > one.first ? one : other;
+    if (one.end > one.first && other.end > other.first)
+        return false;
+    while (rest.end - rest.first >= 2 && rest.end[-1].kind == TOKEN_DOT)
+        rest.end -= 2;
+    return rest.end == rest.first;
+}
+
+static bool groups_list_holds(Phrase list, Phrase wanted) {
+    for (Phrase item; groups_next_item(&list, &item);)
+        if (groups_same_phrase(item, wanted))
+            return true;
+    return false;
+}
+
+/* ---- One query */
+
+/* With OVER it makes no groups, and neither do SQLite's min and max of several values. */
+static bool groups_is_aggregate(const Token *at) {
+    if (!token_in(at, GROUPS_AGGREGATES) || at[1].kind != TOKEN_OPEN)
+        return false;
+    const Token *after = groups_skip(at + 1);
+    Phrase arguments = { at + 2, after - 1 }, first;
+    if (token_in(at, "min max") && arguments.first < arguments.end && groups_next_item(&arguments, &first) &&
+        first.end < arguments.end)
+        return false;
+    return !token_in(token_in(after, "filter") && after[1].kind == TOKEN_OPEN ? groups_skip(after + 1) : after, "over");
+}
+
+static bool groups_aggregates(Phrase phrase) {
+    for (const Token *at = phrase.first; at < phrase.end; at = token_in(at + 1, "select") ? groups_skip(at) : at + 1)
+        if (groups_is_aggregate(at))
+            return true;
+    return false;
+}
+
+static bool groups_is_alias(const GroupedQuery *query, const Token *name) {
+    for (Phrase list = query->list, item; groups_next_item(&list, &item);)
+        if (item.end - item.first > 1 && groups_same_token(item.end - 1, name) &&
+            (token_in(item.end - 2, "as") || item.end[-2].kind == TOKEN_CLOSE))
+            return true;
+    return false;
+}
+
+/* Whether it names a column outside an aggregate that is not grouped by. A name after an operand is no column. */
+static bool groups_has_bare_column(const GroupedQuery *query, Phrase phrase, bool sees_aliases) {
+    bool follows_operand = false;
+    for (const Token *at = phrase.first, *end; at < phrase.end; at = end) {
+        bool is_aggregate = groups_is_aggregate(at) || (token_in(at, "filter") && at[1].kind == TOKEN_OPEN);
+        for (end = is_aggregate ? groups_skip(at + 1) : at + 1; end->kind == TOKEN_DOT && end + 1 < phrase.end;)
+            end += 2;
+        bool is_keyword = at->kind == TOKEN_WORD && end == at + 1 && sql_is_reserved(query->engine, at->text);
+        bool is_column = !is_aggregate && !is_keyword && !follows_operand && end->kind != TOKEN_OPEN &&
+                         (token_is_name(at) || token_is_symbol(at, '*'));
+        if (is_column && !groups_list_holds(query->group_by, (Phrase){ at, end }) &&
+            !(sees_aliases && end == at + 1 && groups_is_alias(query, at)))
+            return true;
+        follows_operand =
+            is_aggregate || is_column || token_is_literal(at) || at->kind == TOKEN_CLOSE || token_in(at, "as");
+    }
+    return false;
+}
+
+/* By its place, its alias or its very text. */
+static bool groups_is_grouped_by(const GroupedQuery *query, Phrase item, const char *place) {
+    Phrase value = item, alias = { item.end - 1, item.end };
+    if (item.end - item.first > 2 && token_in(item.end - 2, "as"))
+        value.end -= 2;
+    else if (item.end - item.first > 2 && item.end[-2].kind == TOKEN_CLOSE && token_is_name(alias.first))
+        value.end--;
+    Token number = { .kind = TOKEN_NUMBER, .text = str_of(place) };
+    return groups_list_holds(query->group_by, value) ||
+           (value.end < item.end && groups_list_holds(query->group_by, alias)) ||
+           groups_list_holds(query->group_by, (Phrase){ &number, &number + 1 });
+}
+
+static bool groups_query_is_loose(const Source *source, const Token *select) {
+    GroupedQuery query = { .engine = source->statement->engine,
+                           .list = groups_clause_from(select + 1 + token_in(select + 1, "distinct")) };
+    for (const Token *at = query.list.end; token_in(at, GROUPS_CLAUSES);) {
+        Phrase clause = groups_clause_from(at + 1 + token_in(at + 1, "by"));
+        query.group_by = token_in(at, "group") ? clause : query.group_by;
+        query.having = token_in(at, "having") ? clause : query.having;
+        query.order_by = token_in(at, "order") ? clause : query.order_by;
+        at = clause.end;
+    }
+    if (!query.group_by.first && !groups_aggregates(query.list) && !groups_aggregates(query.having))
+        return false;
+    size_t place = 0;
+    for (Phrase list = query.list, item; groups_next_item(&list, &item);)
+        if (!groups_is_grouped_by(&query, item, arena_printf(source->arena, "%zu", ++place)) &&
+            groups_has_bare_column(&query, item, false))
+            return true;
+    return groups_has_bare_column(&query, query.having, true) || groups_has_bare_column(&query, query.order_by, true);
+}
+
+bool root_has_loose_group(const ChangeWalk *walk, const char *piece) {
+    const Source *source = &walk->source;
+    if (derive_calls(source, piece, GROUPS_ARBITRARY))
+        return true;
+    if (!walk->tables.dialect->takes_bare_columns ||
+        (!derive_has_word(source, piece, "group") && !derive_calls(source, piece, GROUPS_AGGREGATES)))
+        return false;
+    size_t count;
+    const Token *tokens = derive_tokens(source, piece, &count);
+    for (size_t i = 0; tokens && i < count; i++)
+        if (token_in(&tokens[i], "select") && groups_query_is_loose(source, &tokens[i]))
+            return true;
+    return false;
 }
 
 /* ======== tools/src/engine/change/root_insert.c ======== */
@@ -29326,7 +29791,9 @@ RootValue insert_cell(const Insert *insert, const ChangeColumn *column, Str text
                                     is_numbered ? "NULL"
                                     : text.ptr  ? derive_piece(insert->source, text)
                                                 : "DEFAULT");
-    value.is_exact |= value.varies && column->stored && str_contains_nocase(str_of(value.sql), STR("uuid"));
+    root_doubt_value(insert->walk, &value, text);
+    value.is_exact |= value.varies && !derive_has_word(insert->source, value.sql, "select") && column->stored &&
+                      str_contains_nocase(str_of(value.sql), STR("uuid"));
     value.varies |= is_numbered;
     value.text = text.ptr ? text : STR("DEFAULT");
     return value;
@@ -29423,7 +29890,12 @@ static void insert_doubt_query(Insert *insert, const char *query, bool varies) {
     if (root_has_loose_order(insert->walk, insert->write->source, true) ||
         (insert->write->conflict.action && root_has_loose_order(insert->walk, insert->write->source, false)))
         doubt_raise(doubt, DOUBT_OTHERS, ROOT_LOOSE_ORDER);
-    root_doubt_views(insert->walk, &insert->root, insert->write->source);
+    bool values_decide = insert->write->conflict.action ||
+                         derive_has_word(source, query, "distinct having union except intersect") ||
+                         derive_has_word(source, after_list, "select") || derive_has_word(source, list, "with unnest");
+    if (values_decide && root_has_loose_group(insert->walk, query))
+        doubt_raise(doubt, DOUBT_OTHERS, ROOT_LOOSE_GROUP);
+    doubt_raise(doubt, DOUBT_OTHERS, root_why_view_varies(insert->walk, insert->write->source));
 }
 
 static void insert_take_query(Insert *insert) {
@@ -29517,6 +29989,13 @@ RootValue root_value_of(const ChangeWalk *walk, const ChangeColumn *column, cons
     return value;
 }
 
+void root_doubt_value(ChangeWalk *walk, RootValue *value, Str text) {
+    if (value->sql && str_contains_nocase(text, STR("select")) && root_why_choice_varies(walk, text)) {
+        value->varies = true;
+        value->is_exact = false;
+    }
+}
+
 /* What a count says of a masked column, such as whether a value is there already, would confirm a guess. */
 void root_give(ChangeWalk *walk, Root *root, RootValue value) {
     value.is_exact &= !mask_covers(walk->tables.session, root->table->schema, root->table->name, value.column->name);
@@ -29530,23 +30009,9 @@ typedef struct {
     ChangeWalk *walk;
     const OutlineRelation *target; /* whose columns stand for what assigned has given them; or NULL */
     const Root *assigned, *incoming;
-    Token *tokens; /* with TOKEN_END four times after them */
+    const Token *tokens;
     size_t count;
 } ValuesRewrite;
-
-static bool values_tokenize(ValuesRewrite *rewrite, const char *piece) {
-    enum { LOOKAHEAD = 4 };
-    Tokenizer tokenizer = derive_tokenizer(&rewrite->walk->source, piece);
-    for (size_t ends = 0; ends < LOOKAHEAD;) {
-        Token *token = ARENA_PUSH(rewrite->walk->source.arena, rewrite->tokens, rewrite->count);
-        if (!token)
-            return false;
-        tokenizer_next(&tokenizer, token);
-        ends += token->kind == TOKEN_END;
-    }
-    rewrite->count -= LOOKAHEAD;
-    return true;
-}
 
 static const RootValue *values_named(const Root *root, const Token *name) {
     for (size_t i = root->value_count; i--;)
@@ -29583,7 +30048,7 @@ static const char *values_rewrite(ValuesRewrite rewrite, const char *piece) {
     const Source *source = &rewrite.walk->source;
     if (!piece || (!rewrite.target && !rewrite.incoming))
         return piece;
-    if (!values_tokenize(&rewrite, piece))
+    if (!(rewrite.tokens = derive_tokens(source, piece, &rewrite.count)))
         return NULL;
     bool is_sure = rewrite.target && !rewrite.assigned->write->tables.ptr && !derive_has_word(source, piece, "select");
     Buffer out = { .arena = source->arena };
@@ -29630,6 +30095,7 @@ void root_assign(ChangeWalk *walk, Root *root, const OutlineRelation *target, Ou
         RootValue value = root_value_of(
             walk, column, is_whole ? values_rewrite(rewrite, derive_piece(&walk->source, assignment->value)) : NULL);
         value.text = assignment->value;
+        root_doubt_value(walk, &value, value.text);
         root_give(walk, root, value);
     }
 }
@@ -31381,7 +31847,6 @@ const char *file_caveat(Arena *arena, const Statement *file, const char *trusted
 /* tools/src/engine/file/ledger.h is above */
 /* tools/src/engine/file/plan.h is above */
 /* tools/src/engine/steps.h is above */
-/* tools/src/engine/writes.h is above */
 
 /* A batch is what is sent ahead in one round trip. */
 enum { FILE_BATCH_STEPS = 128, FILE_BATCH_BYTES = 128 * 1024 };
@@ -31495,21 +31960,6 @@ static bool file_run_step(FileRun *run, const ScriptStep *step, bool is_sent_ahe
 
 /* ---- The whole */
 
-static bool file_can_limit(FileRun *run) {
-    Transaction *transaction = run->transaction;
-    if (transaction->run->max_affected_rows < 0 || transaction->is_read_only)
-        return true;
-    if (!transaction->is_atomic)
-        return write_cannot_be_limited(run->call, "the file is not one transaction");
-    Script *script = script_open(&run->call->arena, run->file, run->trusted_functions);
-    for (ScriptStep step; script && call_ok(run->call) && script_next(script, &run->scratch, &step);
-         arena_reset(&run->scratch))
-        if (!transaction_can_limit(transaction, &step.statement))
-            run->failed_line = step.line;
-    run->call->arena.exhausted |= run->scratch.exhausted;
-    return call_ok(run->call);
-}
-
 static bool file_start(FileRun *run) {
     Transaction *transaction = run->transaction;
     Arena *arena = &run->call->arena;
@@ -31519,7 +31969,7 @@ static bool file_start(FileRun *run) {
     file.wants_no_outline = !is_asked && !transaction->is_read_only;
     run->script = script_open(arena, &file, run->trusted_functions);
     run->steps = ARENA_ARRAY(arena, ScriptStep, FILE_BATCH_STEPS);
-    return ledger_open(&run->ledger, run->call, transaction->run->file, run->file->file.count) && file_can_limit(run) &&
+    return ledger_open(&run->ledger, run->call, transaction->run->file, run->file->file.count) &&
            (!file_is_wrapped(run->file) || transaction_begin(transaction));
 }
 
@@ -31632,8 +32082,7 @@ void activity_take_waits(Checkup *checkup, ServerSessions *sessions, const Rows 
         waiter->is_waiting = true;
         waiter->wanted = arena_printf(checkup->arena, "%s%s%s", row_text(row, "mode").ptr, names_table ? " on " : "",
                                       names_table ? table : "");
-        if (!names_contain(waiter->blockers, blocker))
-            names_add(checkup->arena, &waiter->blockers, blocker);
+        names_add_once(checkup->arena, &waiter->blockers, blocker);
     }
 }
 
@@ -31770,8 +32219,8 @@ bool checkup_ask(Checkup *checkup, Statement statement, const char *lack, Rows *
     return false;
 }
 
-bool checkup_ask_sql(Checkup *checkup, const char *sql, const char *lack, Rows *rows) {
-    return checkup_ask(checkup, (Statement){ .text = str_of(sql) }, lack, rows);
+bool checkup_ask_text(Checkup *checkup, const char *statement, const char *lack, Rows *rows) {
+    return checkup_ask(checkup, (Statement){ .text = str_of(statement) }, lack, rows);
 }
 
 double checkup_number(const Row *row, const char *column) {
@@ -31793,10 +32242,10 @@ const char *checkup_redact(Checkup *checkup, Statement statement) {
     Buffer redacted = { .arena = checkup->arena };
     statement.engine = checkup->session->target->engine;
     classify_add_redacted(&redacted, &statement);
-    Str whole = buffer_text(&redacted), shown = utf8_prefix(whole, CHECKUP_STATEMENT_CHARS);
+    Str whole = buffer_text(&redacted);
     if (mask_hides_any_in(checkup->session, whole.ptr))
         return "(withheld)";
-    return shown.len ? arena_printf(checkup->arena, "%.*s%s", STR_ARG(shown), shown.len < whole.len ? "…" : "") : NULL;
+    return whole.len ? text_excerpt(checkup->arena, whole, CHECKUP_STATEMENT_CHARS) : NULL;
 }
 
 const char *checkup_size(Arena *arena, double bytes) {
@@ -32257,7 +32706,7 @@ static void storage_look_up_key(Checkup *checkup, const CatalogTable *table, Sto
         return;
     const char *sql = arena_printf(checkup->arena, "SELECT max(%s) AS value FROM %s",
                                    sql_name(checkup->arena, checkup->catalog.engine, column->name), table->label);
-    if (checkup_ask_sql(checkup, sql, NULL, &rows) && rows.count)
+    if (checkup_ask_text(checkup, sql, NULL, &rows) && rows.count)
         storage_judge_key(checkup, (StorageKey){ table, column, .value = checkup_number(rows.items, "value") }, widen);
 }
 
@@ -32284,6 +32733,69 @@ bool storage_judge_keys(Checkup *checkup, const Rows *counters, StorageWidener *
         CHECKUP_NOTE(checkup, "There was time to look up the highest key in only %zu of %zu tables.", done,
                      catalog->count);
     return call_ok(checkup->session->call);
+}
+
+/* ======== tools/src/engine/limit.c ======== */
+#line 1 "tools/src/engine/limit.c"
+/* tools/src/engine/limit.h is above */
+
+/* tools/src/base/name_map.h is above */
+/* tools/src/engine/file/plan.h is above */
+/* tools/src/engine/mask/mask.h is above */
+/* tools/src/engine/steps.h is above */
+/* tools/src/engine/writes.h is above */
+
+typedef struct {
+    Session *session;
+    int64_t rows;
+    NameMap passed; /* the lone targets that the driver has been asked about */
+} RowLimit;
+
+static bool limit_holds_for(RowLimit *limit, const Statement *statement) {
+    Call *call = limit->session->call;
+    const Driver *driver = limit->session->engine->driver();
+    if (statement->verdict.class == CLASS_READ)
+        return true;
+    if (driver->steps && !statement_verb_in(statement, driver->steps()->counted_verbs))
+        return write_cannot_be_limited(call,
+                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
+    if (statement->verdict.has_nested_write)
+        return write_cannot_be_limited(call, "the server does not count the rows that a WITH clause changes");
+    const OutlineWrite *write = statement->outline->unplaced ? NULL : statement->outline->write;
+    bool has_one_target = write && write->target_count == 1;
+    if (!driver->can_be_limited || (has_one_target && name_map_get(&limit->passed, write->targets->text)))
+        return true;
+    if (has_one_target)
+        name_map_put(&limit->passed, arena_copy(&call->arena, write->targets->text), 0);
+    mask_lift(limit->session);
+    bool holds = driver->can_be_limited(limit->session, statement, limit->rows);
+    mask_lower(limit->session);
+    return holds;
+}
+
+static bool limit_holds_for_file(RowLimit *limit, const Statement *file) {
+    Call *call = limit->session->call;
+    const char *trusted = limit->session->settings ? limit->session->settings->trusted_functions : NULL;
+    if (!file_is_atomic(&call->arena, file, trusted))
+        return write_cannot_be_limited(call, "the file is not one transaction");
+    Script *script = script_open(&call->arena, file, trusted);
+    Arena scratch = { 0 };
+    for (ScriptStep step; script && call_ok(call) && script_next(script, &scratch, &step); arena_reset(&scratch))
+        if (!limit_holds_for(limit, &step.statement))
+            call->error.message = arena_printf(&call->arena, "line %zu: %s", step.line, call->error.message);
+    call->arena.exhausted |= scratch.exhausted;
+    arena_free(&scratch);
+    return call_ok(call);
+}
+
+bool limit_can_be_kept(Session *session, const Statement *statement, int64_t max_affected_rows) {
+    RowLimit limit = { session, max_affected_rows, { .arena = &session->call->arena } };
+    if (max_affected_rows < 0)
+        return true;
+    for (size_t i = 0; i < statement->part_count; i++)
+        if (!limit_holds_for(&limit, &statement->parts[i]))
+            return false;
+    return statement->part_count || (statement->is_file ? limit_holds_for_file : limit_holds_for)(&limit, statement);
 }
 
 /* ======== tools/src/engine/lookout.c ======== */
@@ -32452,7 +32964,7 @@ void lookout_note_progress(Lookout *lookout) {
         atomic_fetch_add_explicit(&lookout->progress, 1, memory_order_relaxed);
 }
 
-const char *lookout_hint(Call *call) {
+static const char *lookout_hint(Call *call) {
     return arena_printf(&call->arena,
                         "Try again once the lock is free, or ask the user to end the transaction that holds it. A "
                         "longer %s would keep others waiting behind this statement.",
@@ -32667,6 +33179,8 @@ static void blind_check_source(Veil *veil, const MaskSources *sources, const Mas
     const MaskTable *table = source->table;
     if (source->view)
         veil_object(veil, "Use the view's tables instead.", "view \"%s\" reads masked columns", table->name);
+    if (source->listing && sources->statement->verdict.class == CLASS_READ)
+        veil_object(veil, NULL, "it would list hidden tables");
     if (!table || !table->has_masks || blind_only_fills(sources->statement->outline, source->relation))
         return;
     if (source->used.count)
@@ -32693,6 +33207,9 @@ bool blind_judge(Veil *veil, const Statement *statement) {
     const MaskSources *sources = sources_of(veil, statement, blindness.skipped, blindness.skipped_count);
     for (size_t i = 0; sources && i < sources->count && !veil->is_forbidden; i++)
         blind_check_source(veil, sources, &sources->items[i]);
+    /* Nobody is asked about a file of reads, so it must not tell what a read by itself cannot. */
+    if (sources && sources->may_follow_masks && veil->statement->verdict.class == CLASS_READ)
+        veil_object(veil, NULL, "an index could give its rows in the order of a masked column");
     return call_ok(veil->session->call);
 }
 
@@ -33276,9 +33793,12 @@ static bool reach_is_new(Reach *reach, const char *kind, const char *schema, con
 static bool reach_through_body(Reach *reach, const char *name, const char *body) {
     if (!body || reach->depth == REACH_MOST_DEPTH)
         return reach_found(reach, "leads to code that cannot be read, in", name);
+    const char *entry = reach->entry;
+    reach->entry = entry ? entry : name;
     reach->depth++;
     reach_through_text(reach, (Tokenizer){ .engine = reach->session->target->engine, .at = body });
     reach->depth--;
+    reach->entry = entry;
     return reach_is_over(reach);
 }
 
@@ -33326,6 +33846,19 @@ static void reach_through_view(Reach *reach, const char *schema, const char *nam
         reach_through_body(reach, name, view->kind == MASK_TABLE_OPAQUE ? NULL : view->definition);
 }
 
+/* A hidden table's name is repeated only to a caller who wrote it. */
+static void reach_found_hidden(Reach *reach, const char *name) {
+    if (!reach->hidden) {
+        reach->hidden = reach->entry ? reach->entry : name;
+        reach->is_hidden_behind = reach->entry != NULL;
+    }
+    reach->way = reach->way ? reach->way : "uses a hidden table";
+}
+
+void reach_forbid(Veil *veil, const Reach *reach) {
+    veil_forbid(veil, reach->is_hidden_behind ? "a table behind" : "table", reach->hidden);
+}
+
 /* The qualifier may be a table's alias, so a name also counts as it would alone. */
 static void reach_through_name(Reach *reach, const char *qualifier, const char *name, const MaskTable *own) {
     Session *session = reach->session;
@@ -33337,7 +33870,7 @@ static void reach_through_name(Reach *reach, const char *qualifier, const char *
         return;
     for (size_t i = 0; bits & NAME_IS_GUARDED && i < survey->hidden.count; i++)
         if (str_is_nocase(str_of(name), survey->hidden.items[i]))
-            reach->hidden = reach->hidden ? reach->hidden : name;
+            reach_found_hidden(reach, name);
     if (column && column->is_masked)
         reach_found(reach, "names the masked column", name);
     else if (bits & NAME_IS_GUARDED)
@@ -33552,7 +34085,8 @@ Str mask_digest(Buffer *scratch, Str secret, Str value) {
     buffer_add(scratch, value);
     Sha256 digest = sha256_of(buffer_text(scratch));
     scratch->len = 0;
-    buffer_printf(scratch, MASK_PREFIX "%.*s", MASK_DIGITS, digest.hex);
+    buffer_add(scratch, STR(MASK_PREFIX));
+    buffer_add(scratch, (Str){ digest.hex, MASK_DIGITS });
     return buffer_text(scratch);
 }
 
@@ -33584,7 +34118,9 @@ static const char *shadow_quote(const Shadowing *shadowing, const char *name) {
 
 /* With its schema, no CTE can pass for it. */
 static const char *shadow_full_name(const Shadowing *shadowing, const char *schema, const char *name) {
-    return arena_printf(shadowing->arena, "%s.%s", shadow_quote(shadowing, schema), shadow_quote(shadowing, name));
+    Buffer full = { .arena = shadowing->arena };
+    BUFFER_JOIN(&full, shadow_quote(shadowing, schema), ".", shadow_quote(shadowing, name));
+    return buffer_text(&full).ptr;
 }
 
 static const char *shadow_new_name(Shadowing *shadowing) {
@@ -33592,8 +34128,7 @@ static const char *shadow_new_name(Shadowing *shadowing) {
 }
 
 static Buffer *shadow_open_cte(Shadowing *shadowing, const char *name, const char *columns) {
-    buffer_printf(&shadowing->ctes, "%s%s%s AS %s(", shadowing->ctes.len ? ", " : "", name, columns,
-                  shadowing->inlining);
+    BUFFER_JOIN(&shadowing->ctes, shadowing->ctes.len ? ", " : "", name, columns, " AS ", shadowing->inlining, "(");
     return &shadowing->ctes;
 }
 
@@ -33602,16 +34137,18 @@ static Buffer *shadow_open_cte(Shadowing *shadowing, const char *name, const cha
 /* A view's column may be a pseudonym already, and must then stay equal to its table's. */
 static void shadow_add_column(Shadowing *shadowing, const MaskSource *source, const MaskColumn *column) {
     Buffer *out = &shadowing->ctes;
-    const char *name = shadow_quote(shadowing, column->name),
-               *value = arena_printf(shadowing->arena, "%s.%s", shadow_quote(shadowing, source->table->name), name);
-    const char *text = arena_printf(shadowing->arena, "CAST(%s AS %s)", value, shadowing->dialect->text_type);
-    if (column->is_masked && source->view)
-        buffer_printf(out, "CASE WHEN %s LIKE '" MASK_PREFIX "%%' THEN %s ELSE ", text, text);
-    if (column->is_masked)
-        shadowing->dialect->add_pseudonym(out, shadowing->secret, value, column->type);
-    else
+    const char *value = shadow_full_name(shadowing, source->table->name, column->name);
+    if (!column->is_masked) {
         buffer_add_string(out, value);
-    buffer_printf(out, "%s AS %s, ", column->is_masked && source->view ? " END" : "", name);
+    } else if (source->view) {
+        const char *text = arena_printf(shadowing->arena, "CAST(%s AS %s)", value, shadowing->dialect->text_type);
+        buffer_printf(out, "CASE WHEN %s LIKE '" MASK_PREFIX "%%' THEN %s ELSE ", text, text);
+        shadowing->dialect->add_pseudonym(out, shadowing->secret, value, column->type);
+        buffer_add(out, STR(" END"));
+    } else {
+        shadowing->dialect->add_pseudonym(out, shadowing->secret, value, column->type);
+    }
+    BUFFER_JOIN(out, " AS ", shadow_quote(shadowing, column->name), ", ");
 }
 
 /* A column that * leaves out is there only if the statement names it, and then it must have no *. */
@@ -33703,7 +34240,7 @@ static void shadow_add_cte(Shadowing *shadowing, const Usage *usage, const MaskS
     Buffer *out = shadow_open_cte(shadowing, name, "");
     const char *alias = shadow_quote(shadowing, table->name);
     shadow_add_columns(shadowing, usage, source);
-    buffer_printf(out, " FROM %s%s %s", source->relation->is_only && !source->view ? "ONLY " : "", from, alias);
+    BUFFER_JOIN(out, " FROM ", source->relation->is_only && !source->view ? "ONLY " : "", from, " ", alias);
     if (table->has_masked_index)
         shadowing->dialect->add_index_guard(out, table, alias);
     buffer_add_char(out, ')');
@@ -33813,17 +34350,19 @@ static size_t shadow_edit_sources(Shadowing *shadowing, const MaskSources *sourc
         grouping_mend(shadowing->veil, sources, edits, &count);
     if (is_own) {
         const Outline *outline = sources->statement->outline;
-        const char *list = buffer_text(&shadowing->ctes).ptr;
+        Buffer list = { .arena = shadowing->arena };
+        BUFFER_JOIN(&list, outline->with.count ? "" : "WITH ", buffer_text(&shadowing->ctes).ptr,
+                    outline->with.count ? ", " : " ");
         shadow_push_edit(shadowing->arena, edits, &count,
                          (Str){ outline->with.count ? outline->with.ctes->text.ptr : outline->main.ptr, 0 },
-                         arena_printf(shadowing->arena, outline->with.count ? "%s, " : "WITH %s ", list));
+                         buffer_text(&list).ptr);
     }
     if (count)
         qsort(*edits, count, sizeof **edits, shadow_compare_edits);
     return count;
 }
 
-/* What no CTE can serve runs as it stands if, like a blind write, it names no masked column. */
+/* What no CTE can serve keeps its tables if, like a blind write, it names no masked column. */
 static bool shadow_is_unwanted(const Veil *veil, const MaskSources *sources) {
     const Usage *usage = &sources->usage;
     bool needs_tables = false;
@@ -33832,6 +34371,21 @@ static bool shadow_is_unwanted(const Veil *veil, const MaskSources *sources) {
     for (const MaskSource *source = sources->items; source < sources->items + sources->count; source++)
         needs_tables &= !source->relation->has_hints && !source->relation->is_narrowed && !source->listing;
     return needs_tables && !sources->uses_masks && !usage->has_odd_name;
+}
+
+/* Those tables must still be kept from an index that is in the order of real values. */
+static size_t shadow_edit_index_guards(Shadowing *shadowing, const MaskSources *sources, VeilEdit **edits) {
+    size_t count = 0;
+    for (const MaskSource *source = sources->items; source < sources->items + sources->count; source++) {
+        Buffer guard = { .arena = shadowing->arena };
+        Str item = source->relation->item;
+        if (!source->table || !source->table->has_masked_index)
+            continue;
+        shadowing->dialect->add_index_guard(&guard, source->table, NULL);
+        buffer_add_char(&guard, ' ');
+        shadow_push_edit(shadowing->arena, edits, &count, (Str){ item.ptr + item.len, 0 }, buffer_text(&guard).ptr);
+    }
+    return count;
 }
 
 /* All edits lie within the statement's body, and none changes its kind, so it need not be classified again. */
@@ -33854,7 +34408,8 @@ bool shadow_statement(Veil *veil, const MaskSources *sources) {
     bool is_needed = false;
     for (size_t i = 0; i < sources->count; i++)
         is_needed |= shadow_is_needed(&sources->items[i]);
-    if (!is_needed || shadow_is_unwanted(veil, sources))
+    bool is_unwanted = is_needed && shadow_is_unwanted(veil, sources);
+    if (!is_needed || (is_unwanted && !sources->may_follow_masks))
         return true;
     Shadowing shadowing = { .veil = veil,
                             .arena = veil->arena,
@@ -33867,7 +34422,8 @@ bool shadow_statement(Veil *veil, const MaskSources *sources) {
                            "this server has no WITH, through which masked tables are read");
     shadowing.secret = veil->touches_masks ? mask_secret(session) : NULL;
     veil->shows_plan = outline->explained.ptr != NULL;
-    veil->edit_count = shadow_edit_sources(&shadowing, sources, &veil->edits);
+    veil->edit_count =
+        (is_unwanted ? shadow_edit_index_guards : shadow_edit_sources)(&shadowing, sources, &veil->edits);
     if (!call_ok(session->call) || veil->objection)
         return call_ok(session->call);
     Str text = shadow_apply(veil->arena, veil->statement->text, veil->edits, veil->edit_count);
@@ -33981,7 +34537,7 @@ RowSink *sieve_start(Sieve *sieve, const Veil *veil, RowSink *inner) {
     *sieve = (Sieve){ .inner = inner, .veil = veil };
     if (!inner || (veil->is_read && !veil->rewritten && !sieve_changes_rows(veil) && !veil->trusted.count))
         return inner;
-    bool hashes = veil->veiled.count || veil->all_but;
+    bool hashes = (veil->veiled.count || veil->all_but) && !veil->withholds;
     if (hashes && !veil->session->engine->masks()->hashes_otherwise)
         sieve->secret = mask_secret(veil->session);
     sieve->sink = (RowSink){ .columns = sieve_take_columns,
@@ -34014,6 +34570,7 @@ enum { SOURCE_MOST_VIEWS = 100 };
 typedef struct {
     Veil *veil;
     const Statement *statement; /* the outermost */
+    const char *entry;          /* the last table that it was seen to name, through which any view is reached */
     size_t view_count;
 } SourceWalk;
 
@@ -34158,10 +34715,12 @@ static void source_examine(SourceWalk *walk, MaskSources *sources, MaskSource *s
         return;
     const MaskTable *table = source->table = survey_describe(session, relation->schema, relation->name);
     const char *schema = relation->schema ? relation->schema : str_of(session->target->database).ptr;
+    bool is_own = sources->statement == walk->statement;
+    walk->entry = is_own ? relation->name : walk->entry;
     if (table ? table->is_hidden : mask_rules_match_table(veil->hide, schema, relation->name))
-        veil_forbid(veil, "table", relation->name);
+        veil_forbid(veil, is_own ? "table" : "a table behind", walk->entry);
     /* A view runs with its owner's rights, so it can read what this role cannot even see. */
-    if (!table && sources->statement != walk->statement)
+    if (!table && !is_own)
         veil_object(veil, SOURCE_ADVICE, "a view reads \"%s\", which the catalog does not show to this role",
                     relation->name);
     if (!table || table->is_hidden)
@@ -34269,16 +34828,31 @@ static const char *mask_sql_word_in(Veil *veil, const Statement *statement, cons
     return token.kind == TOKEN_END ? NULL : arena_string(veil->arena, token.text);
 }
 
+static bool mask_sql_is_process_list(const Statement *statement) {
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
+    Token token;
+    do
+        tokenizer_next(&tokenizer, &token);
+    while (token_in(&token, "show full"));
+    return token_in(&token, "processlist");
+}
+
 /* SHOW, DESCRIBE and PRAGMA tell of structure, which is no secret where a table is only masked. */
 static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
     const char *word = statement_verb_in(statement, "show") ? mask_sql_word_in(veil, statement, MASK_SQL_TELLING_SHOWS)
                                                             : mask_sql_word_in(veil, statement, "connection");
     Reach whole = { .session = veil->session }, rest = whole;
+    if (veil->is_read && statement->engine == ENGINE_MYSQL && mask_sql_is_process_list(statement)) {
+        veil->all_but = "id user host db command time state progress";
+        veil->withholds = true;
+        veil_touch(veil, "processlist", "Info");
+        return;
+    }
     if (word)
         veil_object(veil, "db_health shows what the server is doing.", "with %s it can show other sessions' statements",
                     word);
     if (reach_through_text(&whole, sql_tokenizer_at(statement, statement->text.ptr)) && whole.hidden)
-        veil_forbid(veil, "table", whole.hidden);
+        reach_forbid(veil, &whole);
     Token query = mask_sql_find(statement, "where select values with");
     if (query.kind != TOKEN_END && reach_through_text(&rest, sql_tokenizer_at(statement, query.text.ptr)))
         veil_object(veil, "Leave its condition out, or read information_schema.", "it %s", rest.way);
@@ -34291,7 +34865,7 @@ static void mask_sql_judge_by_names(Veil *veil, const Statement *statement) {
     Reach reach = { .session = veil->session };
     bool is_read = statement->verdict.class == CLASS_READ;
     if (reach_through_text(&reach, sql_tokenizer_at(statement, statement->text.ptr)) && reach.hidden)
-        veil_forbid(veil, "table", reach.hidden);
+        reach_forbid(veil, &reach);
     if (reach.way)
         veil_object(veil, is_read ? "Write it as a plain SELECT, and send it by itself." : NULL,
                     "it %s, and cannot be masked (%s)", reach.way,
@@ -35243,16 +35817,6 @@ void mongodb_add_value(Buffer *out, const char *key, MongodbValue value) {
     buffer_add(out, value.bytes);
 }
 
-bool mongodb_add_unhexed(Buffer *out, Str digits) {
-    for (; digits.len >= 2; digits = str_skip(digits, 2)) {
-        int high = char_hex_value(digits.ptr[0]), low = char_hex_value(digits.ptr[1]);
-        if (high < 0 || low < 0)
-            return false;
-        buffer_add_char(out, (char)(high * 16 + low));
-    }
-    return digits.len == 0;
-}
-
 bool mongodb_find(const bson_t *document, const char *path, bson_iter_t *found) {
     bson_iter_t top;
     return bson_iter_init(&top, document) && bson_iter_find_descendant(&top, path, found);
@@ -35866,7 +36430,7 @@ static void catalog_mongo_list_databases(Catalog *catalog, Names *others) {
         return;
     const Json *databases = json_parse(catalog->arena, row_text(rows.items, "databases"), NULL);
     JSON_EACH (database, databases) {
-        Str name = str_of(json_string(json_get(database, "name")));
+        Str name = json_get_string(database, "name");
         if (!words_contain("admin config local", name) && !str_equal(name, str_of(catalog->session->target->database)))
             names_add(catalog->arena, others, name.ptr);
     }
@@ -36035,15 +36599,12 @@ static bool mongodb_change_in_transaction(MongodbTask *task, const MongodbChange
 
 bool mongodb_run_change(MongodbTask *task) {
     Run *run = task->run;
-    int64_t limit = run->max_affected_rows;
-    bool could_pass_limit = limit == 0 || (limit > 0 && mongodb_changes_many(task->request->action));
-    bool is_atomic = task->conn->has_transactions && (could_pass_limit || run->capture);
+    bool is_atomic = mongodb_could_pass(task->request->action, run->max_affected_rows) ||
+                     (run->capture && task->conn->has_transactions);
     MongodbChange change;
     MongodbBatch batch;
     if (!mongodb_encode_change(task->call, task->request, &change))
         return false;
-    if (could_pass_limit && !is_atomic)
-        return write_cannot_be_limited(task->call, "only a replica set can roll back, and this server stands alone");
     if (!(is_atomic ? mongodb_change_in_transaction : mongodb_change_at_once)(task, &change, &batch) ||
         (!run->affected_rows && !mongodb_matched_nothing(task)))
         return false;
@@ -36464,7 +37025,7 @@ bool mongodb_cursor_read(MongodbTask *task, MongodbValue *values, size_t count) 
     bson_t document;
     bson_iter_t at;
     if (cursor.len <= MONGODB_SEAL_DIGITS || cursor.len > MONGODB_SEAL_DIGITS + 2 * MONGODB_CURSOR_MAX_BYTES ||
-        !mongodb_add_unhexed(&content, str_skip(cursor, MONGODB_SEAL_DIGITS)))
+        !text_add_unhexed(&content, str_skip(cursor, MONGODB_SEAL_DIGITS)))
         return mongodb_cursor_refuse(task);
     Sha256 seal = mongodb_cursor_seal(task, buffer_text(&content));
     if (memcmp(seal.hex, cursor.ptr, MONGODB_SEAL_DIGITS) != 0 || !mongodb_view(buffer_text(&content), &document) ||
@@ -36503,8 +37064,11 @@ bool mongodb_cursor_read_position(MongodbTask *task, int64_t *position) {
 
 #ifndef AGENTDB_OMIT_MONGODB
 
+/* tools/src/engine/mongodb/change.h is above */
 /* tools/src/engine/mongodb/read.h is above */
 /* tools/src/engine/mongodb/write.h is above */
+/* tools/src/engine/session.h is above */
+/* tools/src/engine/writes.h is above */
 
 MongodbTask mongodb_task(Call *call, Conn *conn, Run *run) {
     const char *database = run->target->database;
@@ -36539,6 +37103,29 @@ static bool mongodb_write(Call *call, Conn *conn, Run *run) {
     return mongodb_run(call, conn, run, writes && !statement->mongo.plan_only);
 }
 
+static bool mongodb_can_be_limited(Session *session, const Statement *statement, int64_t limit) {
+    Call *call = session->call;
+    const MongoRequest *request = &statement->mongo;
+    size_t count = json_is(request->body, JSON_ARRAY) ? request->body->count : 1;
+    if (request->plan_only)
+        return true;
+    if (request->action == MONGO_AGGREGATE && statement->verdict.has_write_stage)
+        return write_cannot_be_limited(call, "$out and $merge neither count nor roll back");
+    if (request->action == MONGO_INSERT && (int64_t)count > limit)
+        return call_fail(call, ERROR_POLICY, "Nothing was changed. Insert fewer, or ask the user about the limit.",
+                         "cannot insert %zu documents: %s is %lld", count, call_argument_name(call, "maxAffectedRows"),
+                         (long long)limit);
+    if (request->action < MONGO_UPDATE || request->action > MONGO_DELETE_ONE ||
+        !mongodb_could_pass(request->action, limit))
+        return true;
+    if (!session_connect(session))
+        return false;
+    MongodbTask task = mongodb_task(call, session->conn, &(Run){ .target = session->target });
+    return mongodb_prepare(&task, true) &&
+           (task.conn->has_transactions ||
+            write_cannot_be_limited(call, "only a replica set can roll back, and this server stands alone"));
+}
+
 static bool mongodb_is_alive(Conn *conn) {
     return !conn->is_spent;
 }
@@ -36548,6 +37135,7 @@ const Driver *mongodb_driver(void) {
         .open = mongodb_open,
         .read = mongodb_read,
         .write = mongodb_write,
+        .can_be_limited = mongodb_can_be_limited,
         .is_alive = mongodb_is_alive,
         .close = mongodb_close,
     };
@@ -38086,7 +38674,7 @@ static bool ejson_decimal(Call *call, Buffer *out, const Json *value) {
 
 static bool ejson_object_id(Call *call, Buffer *out, const Json *value) {
     (void)call;
-    return json_is(value, JSON_STRING) && value->text.len == 24 && mongodb_add_unhexed(out, value->text);
+    return json_is(value, JSON_STRING) && value->text.len == 24 && text_add_unhexed(out, value->text);
 }
 
 static bool ejson_date(Call *call, Buffer *out, const Json *value) {
@@ -38146,7 +38734,7 @@ static bool ejson_uuid(Call *call, Buffer *out, const Json *value) {
     buffer_add_char(out, BSON_SUBTYPE_UUID);
     size_t start = out->len;
     for (Str rest = str_of(json_string(value)), group; str_next_field(&rest, '-', &group);)
-        if (!mongodb_add_unhexed(out, group))
+        if (!text_add_unhexed(out, group))
             return false;
     return out->len - start == 16;
 }
@@ -38523,18 +39111,14 @@ void mongodb_add_up_to(Buffer *out, const char *key, MongodbSortKey sort_key, Mo
 #ifndef AGENTDB_OMIT_MONGODB
 
 /* tools/src/connection/host.h is above */
+/* tools/src/connection/uri.h is above */
 
 #include <stdlib.h>
 #include <sys/un.h>
 
 static void mongodb_uri_add_escaped(Buffer *uri, const char *before, const char *text) {
     buffer_add_string(uri, before);
-    for (; *text; text++) {
-        if (char_is_letter(*text) || char_is_digit(*text) || strchr("-._", *text))
-            buffer_add_char(uri, *text);
-        else
-            buffer_printf(uri, "%%%02X", (unsigned char)*text);
-    }
+    uri_add_encoded(uri, text, "");
 }
 
 static void mongodb_uri_add_authority(Buffer *uri, const Target *target) {
@@ -38884,7 +39468,10 @@ static void masked_follow_view(MaskedPipeline *pipeline, const char *name) {
         return;
     const Json *options = json_parse(veil->arena, row_text(rows.items, "options"), NULL);
     const char *source = json_string(json_get(options, "viewOn"));
-    MaskedPipeline inner = { .veil = veil, .out.arena = veil->arena, .view_depth = pipeline->view_depth + 1 };
+    MaskedPipeline inner = { .veil = veil,
+                             .out.arena = veil->arena,
+                             .view = pipeline->view ? pipeline->view : name,
+                             .view_depth = pipeline->view_depth + 1 };
     if (!source || inner.view_depth > MASKED_MOST_VIEWS) {
         veil_object(veil, NULL, "the catalog does not show where the documents of view \"%s\" come from", name);
         return;
@@ -38899,7 +39486,8 @@ Names masked_pipeline_open(MaskedPipeline *pipeline, const char *collection) {
     Veil *veil = pipeline->veil;
     Session *session = veil->session;
     if (masked_collection_is_hidden(session, NULL, collection)) {
-        veil_forbid(veil, "collection", collection);
+        veil_forbid(veil, pipeline->view ? "a collection behind" : "collection",
+                    pipeline->view ? pipeline->view : collection);
         return (Names){ 0 };
     }
     if (str_starts_with(str_of(collection), "system.") ||
@@ -39112,6 +39700,7 @@ bool mask_path_meets(Str masked, Str field, bool above) {
 typedef struct {
     Buffer *out;
     const char *secret;
+    bool may_meet_pseudonyms; /* an earlier rule's */
 } MaskStage;
 
 static const char *mask_member(const MaskStage *stage, const char *value, Str name) {
@@ -39121,18 +39710,19 @@ static const char *mask_member(const MaskStage *stage, const char *value, Str na
     return buffer_text(&member).ptr;
 }
 
+#define MASK_IS_NULL "{\"$eq\":[\"$$plain\",null]}"
+#define MASK_IS_NULL_OR_PSEUDONYM                                                         \
+    "{\"$or\":[" MASK_IS_NULL ",{\"$and\":[{\"$gte\":[\"$$plain\",\"" MASK_PREFIX "\"]}," \
+    "{\"$lt\":[\"$$plain\",\"masked;\"]},{\"$eq\":[{\"$substrCP\":[\"$$plain\",0,7]},\"" MASK_PREFIX "\"]}]}]}"
+
 /* Hashing would cut a number's fraction off, so it goes by its text. What another rule has masked stays as it is. */
 static void mask_add_pseudonym(const MaskStage *stage, const char *value) {
     buffer_printf(
         stage->out,
         "{\"$let\":{\"vars\":{\"plain\":{\"$convert\":{\"input\":\"%s\",\"to\":\"string\",\"onError\":\"%s\"}}},"
-        "\"in\":{\"$cond\":[{\"$or\":[{\"$eq\":[\"$$plain\",null]},{\"$and\":[{\"$gte\":[\"$$plain\",\"" MASK_PREFIX
-        "\"]},"
-        "{\"$lt\":[\"$$plain\",\"masked;\"]},{\"$eq\":[{\"$substrCP\":[\"$$plain\",0,7]},\"" MASK_PREFIX
-        "\"]}]}]},\"%s\","
-        "{\"$concat\":[\"" MASK_PREFIX
-        "\",{\"$toString\":{\"$toHashedIndexKey\":{\"k\":\"%s\",\"v\":\"$$plain\"}}}]}]}}}",
-        value, value, value, stage->secret);
+        "\"in\":{\"$cond\":[%s,\"%s\",{\"$concat\":[\"" MASK_PREFIX "\","
+        "{\"$toString\":{\"$toHashedIndexKey\":{\"k\":\"%s\",\"v\":\"$$plain\"}}}]}]}}}",
+        value, value, stage->may_meet_pseudonyms ? MASK_IS_NULL_OR_PSEUDONYM : MASK_IS_NULL, value, stage->secret);
 }
 
 static void mask_add_value(const MaskStage *, const char *value, Str path);
@@ -39184,21 +39774,33 @@ static void mask_add_element(const MaskStage *stage, const char *value, Str path
     buffer_printf(out, ",{\"$cond\":[{\"$isArray\":[\"%s\"]},\"" MASK_PREFIX "\",\"%s\"]}]}", value, value);
 }
 
+/* A lone value goes through as an array of one, so that the expression does not double with each part of a path. */
 static void mask_add_value(const MaskStage *stage, const char *value, Str path) {
-    buffer_printf(stage->out,
-                  "{\"$cond\":[{\"$isArray\":[\"%s\"]},{\"$map\":{\"input\":\"%s\",\"as\":\"element\",\"in\":", value,
-                  value);
+    buffer_printf(
+        stage->out,
+        "{\"$let\":{\"vars\":{\"all\":{\"$map\":{\"input\":{\"$cond\":[{\"$isArray\":[\"%s\"]},\"%s\",[\"%s\"]]},"
+        "\"as\":\"element\",\"in\":",
+        value, value, value);
     mask_add_element(stage, "$$element", path);
-    buffer_add(stage->out, STR("}},"));
-    mask_add_element(stage, value, path);
-    buffer_add(stage->out, STR("]}"));
+    buffer_printf(stage->out,
+                  "}}},\"in\":{\"$cond\":[{\"$isArray\":[\"%s\"]},\"$$all\","
+                  "{\"$cond\":[{\"$eq\":[{\"$type\":\"%s\"},\"missing\"]},\"$$REMOVE\",{\"$first\":\"$$all\"}]}]}}}",
+                  value, value);
+}
+
+/* Whether two paths may lead into the same field. */
+static bool mask_paths_may_cross(const char *a, const char *b) {
+    size_t a_len = strcspn(a, "."), b_len = strcspn(b, ".");
+    return memchr(a, '*', a_len) || memchr(b, '*', b_len) || (a_len == b_len && memcmp(a, b, a_len) == 0);
 }
 
 /* $set names what it changes, so the server still moves a $match on other fields before it, and uses their indexes.
  * $$ROOT is used since a $lookup can give $$CURRENT another meaning. */
 void mask_add_stages(Buffer *out, const char *secret, const char *under, Names paths) {
-    const MaskStage stage = { out, secret };
     for (size_t i = 0; i < paths.count; i++) {
+        MaskStage stage = { .out = out, .secret = secret };
+        for (size_t j = 0; j < i; j++)
+            stage.may_meet_pseudonyms |= mask_paths_may_cross(paths.items[i], paths.items[j]);
         Str name, rest;
         str_cut(str_of(under ? arena_printf(out->arena, "%s.%s", under, paths.items[i]) : paths.items[i]), '.', &name,
                 &rest);
@@ -39491,7 +40093,6 @@ const MaskMethods *masks_of_mongodb(void) {
 /* ======== tools/src/engine/mongodb/plan.c ======== */
 #line 1 "tools/src/engine/mongodb/plan.c"
 /* MongoDB's plan: the winning stages as a tree, without the rejected plans and the planner's bookkeeping. */
-/* tools/src/base/number.h is above */
 /* tools/src/engine/mongodb/engine.h is above */
 
 #ifndef AGENTDB_OMIT_MONGODB
@@ -39529,7 +40130,7 @@ bool plan_admit_in_mongodb(Call *call, Statement *statement) {
 
 static const char *plan_mongo_line(Arena *arena, const Json *stage, int indent) {
     Buffer line = { .arena = arena };
-    buffer_printf(&line, "%*s%s", indent, "", str_of(json_string(json_get(stage, "stage"))).ptr);
+    buffer_printf(&line, "%*s%s", indent, "", json_get_string(stage, "stage").ptr);
     JSON_EACH (member, stage)
         if (!words_contain(PLAN_MONGO_BRANCHES " " PLAN_MONGO_NOISE, member->key)) {
             buffer_printf(&line, "%s%s: ", line.len > (size_t)indent ? " " : "", member->key.ptr);
@@ -39542,7 +40143,7 @@ static const char *plan_mongo_line(Arena *arena, const Json *stage, int indent) 
 static const char *plan_mongo_collection(const QueryPlan *plan, const Json *stage) {
     Str database, name;
     for (; stage; stage = stage->parent)
-        if (str_cut(str_of(json_string(json_get(stage, "namespace"))), '.', &database, &name))
+        if (str_cut(json_get_string(stage, "namespace"), '.', &database, &name))
             return name.ptr;
     return plan->statement->mongo.collection;
 }
@@ -39574,23 +40175,17 @@ static void plan_mongo_add_scan(QueryPlan *plan, const Json *stage) {
         plan_propose_index(plan, scan, table, filter);
 }
 
-static double plan_mongo_number(const Json *node, const char *key) {
-    const Json *value = json_get(node, key);
-    double number;
-    return value && number_to_double(value->text, &number) ? number : -1;
-}
-
 /* A stage's time includes that of the stage before it. In a pipeline that is the one above, so it is taken off here. */
 static void plan_mongo_add_step(QueryPlan *plan, const Json *node, const char *stage, int indent) {
     PlanStep step = { .text = stage ? stage : node->first->key.ptr,
                       .depth = (size_t)indent,
                       .estimated_rows = -1,
                       .loops = 1,
-                      .rows = plan_mongo_number(node, "nReturned"),
-                      .ms = plan_mongo_number(node, "executionTimeMillisEstimate") };
+                      .rows = json_get_number(node, "nReturned", -1),
+                      .ms = json_get_number(node, "executionTimeMillisEstimate", -1) };
     double total = step.ms;
     for (const Json *before = stage ? node : node->parent->first; before != node; before = before->next)
-        step.ms = total - plan_mongo_number(before, "executionTimeMillisEstimate");
+        step.ms = total - json_get_number(before, "executionTimeMillisEstimate", -1);
     plan->timing.ms = total > plan->timing.ms ? total : plan->timing.ms;
     if (total >= 0)
         timing_add_step(plan->arena, &plan->timing, step);
@@ -39604,8 +40199,8 @@ static void plan_mongo_add_stages(QueryPlan *plan, const Json *node, int indent)
         names_add(plan->arena, &plan->lines, plan_mongo_line(plan->arena, node, indent));
     if (has_line && node->first)
         plan_mongo_add_step(plan, node, stage, indent);
-    if (plan_mongo_number(node, "executionTimeMillis") > plan->timing.ms)
-        plan->timing.ms = plan_mongo_number(node, "executionTimeMillis");
+    if (json_get_number(node, "executionTimeMillis", -1) > plan->timing.ms)
+        plan->timing.ms = json_get_number(node, "executionTimeMillis", -1);
     if (str_is(str_of(stage), "COLLSCAN"))
         plan_mongo_add_scan(plan, node);
     bool holds_only_stages = node->type == JSON_ARRAY || str_is(node->key, "shards");
@@ -39961,8 +40556,8 @@ bool mongodb_run_read(MongodbTask *task) {
 enum { REVIEW_MOST_NAMES = 32 };
 
 static void review_keep(Arena *arena, Names *names, const char *name) {
-    if (name && names->count < REVIEW_MOST_NAMES && !names_contain(*names, name))
-        names_add(arena, names, name);
+    if (name && names->count < REVIEW_MOST_NAMES)
+        names_add_once(arena, names, name);
 }
 
 /* ---- Fields */
@@ -40191,8 +40786,7 @@ static void slice_add_regex(Buffer *out, Str part) {
         buffer_add_string(&pattern, part.ptr[i] && strchr("\\^$.|?*+()[]{}", part.ptr[i]) ? "\\" : "");
         buffer_add_char(&pattern, part.ptr[i]);
     }
-    json_add_key(out, "$regex");
-    json_add_string(out, buffer_text(&pattern));
+    json_add_text_member(out, "$regex", buffer_text(&pattern));
     json_add_string_member(out, "$options", "i");
 }
 
@@ -40241,8 +40835,7 @@ void slice_add_mongodb(const Catalog *catalog, const CatalogTable *table, Slice 
     json_add_string_member(arguments, "query", slice_filter_document(catalog->arena, slice).ptr);
     json_add_string_member(arguments, "collection", table->name);
     if (slice->order) {
-        json_add_key(arguments, "sort");
-        buffer_add_char(arguments, '{');
+        json_open_object(arguments, "sort");
         json_add_string(arguments, str_of(slice->order));
         buffer_add_string(arguments, slice->descends ? ":-1}" : ":1}");
     }
@@ -40524,19 +41117,9 @@ static bool mongodb_plain_value(const bson_iter_t *at, NumberText *room, Value *
     }
 }
 
-static void mongodb_show_text(Buffer *out, Str text) {
-    if (utf8_is_valid(text)) {
-        json_add_string(out, text);
-        return;
-    }
-    buffer_add(out, STR("\"\\\\x"));
-    buffer_add_hex(out, text);
-    buffer_add_char(out, '"');
-}
-
 static void mongodb_show_member(Buffer *out, const char *key, Str text) {
     json_add_key(out, key);
-    mongodb_show_text(out, text);
+    json_add_string_or_hex(out, text);
 }
 
 static void mongodb_show_object_id(Buffer *out, const bson_oid_t *id) {
@@ -40642,7 +41225,7 @@ static bool mongodb_show_value(Buffer *out, bson_iter_t *at, int depth) {
     NumberText number;
     Value plain;
     if (mongodb_plain_value(at, &number, &plain)) {
-        (plain.kind == VALUE_TEXT ? mongodb_show_text : buffer_add)(out, plain.text);
+        (plain.kind == VALUE_TEXT ? json_add_string_or_hex : buffer_add)(out, plain.text);
         return true;
     }
     const bson_value_t *any = bson_iter_value(at);
@@ -40665,7 +41248,7 @@ static bool mongodb_show_document(Buffer *out, const uint8_t *bytes, size_t size
     while (bson_iter_next(&at)) {
         json_add_comma(out);
         if (!is_array) {
-            mongodb_show_text(out, str_of(bson_iter_key(&at)));
+            json_add_string_or_hex(out, str_of(bson_iter_key(&at)));
             buffer_add_char(out, ':');
         }
         if (!mongodb_show_value(out, &at, depth + 1))
@@ -40848,10 +41431,6 @@ static bool mongodb_run_insert(MongodbTask *task) {
     MongodbInserts inserts = { 0 };
     if (!mongodb_encode_inserts(call, task->request->body, &inserts))
         return false;
-    if (run->max_affected_rows >= 0 && (int64_t)inserts.count > run->max_affected_rows)
-        return call_fail(call, ERROR_POLICY, "Nothing was changed. Insert fewer, or ask the user about the limit.",
-                         "cannot insert %zu documents: %s is %lld", inserts.count,
-                         call_argument_name(call, "maxAffectedRows"), (long long)run->max_affected_rows);
     if (!mongodb_send_inserts(task, &inserts))
         return false;
     run->affected_rows = (int64_t)inserts.count;
@@ -40874,8 +41453,6 @@ static void mongodb_say_what_a_stage_leaves(MongodbTask *task) {
 
 /* A missing source is looked for first, since $out would empty its target. */
 static bool mongodb_run_write_stage(MongodbTask *task) {
-    if (task->run->max_affected_rows >= 0)
-        return write_cannot_be_limited(task->call, "$out and $merge neither count nor roll back");
     MongodbCommand command = mongodb_pipeline_command(task);
     command.route = MONGODB_TO_PRIMARY;
     if (mongodb_check_collection(task) && mongodb_apply(task, &command))
@@ -41291,6 +41868,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .folds_columns = true,
         .lists_all_links = true,
         .acts_row_by_row = true,
+        .takes_bare_columns = true,
         .ignores_orphans = true,
         .schema_kinds = "schema database",
         .has_implicit_defaults = true,
@@ -41308,6 +41886,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
 
 #ifndef AGENTDB_OMIT_MYSQL
 
+/* tools/src/engine/change/dialect.h is above */
 /* tools/src/engine/mysql/query.h is above */
 /* tools/src/engine/writes.h is above */
 /* tools/src/guard/words.h is above */
@@ -41337,8 +41916,7 @@ MydbReading mydb_check_reading(Call *call, const Statement *statement) {
     return MYDB_NO_READ;
 }
 
-/* ---- Tables. Names are compared in any case and any schema that is named, so a check can refuse too much, but never
- * too little. */
+/* ---- Tables */
 
 static void mydb_add_name(Buffer *names, const char *name) {
     if (!name)
@@ -41348,59 +41926,52 @@ static void mydb_add_name(Buffer *names, const char *name) {
     buffer_add_string(names, "')");
 }
 
-static Buffer mydb_names_of(Arena *arena, const OutlineRelation *relations, size_t count) {
-    Buffer names = { .arena = arena };
-    for (size_t i = 0; i < count; i++) {
-        mydb_add_name(&names, relations[i].schema);
-        mydb_add_name(&names, relations[i].name);
-    }
-    return names;
-}
-
-/* The first table among the names that meets the condition, as NAME and ENGINE; a view has no engine. */
-static bool mydb_find_table(MydbSession *session, Buffer *names, const char *condition, const char *found[2]) {
+/* Names are compared in any case and any schema that is named, so it can refuse too much, but never too little. */
+bool mydb_check_names_no_view(MydbSession *session, const Statement *statement) {
     Call *call = session->call;
-    const char *list = buffer_text(names).ptr;
+    Buffer names = { .arena = &call->arena };
+    for (size_t i = 0; i < statement->outline->relation_count; i++) {
+        mydb_add_name(&names, statement->outline->relations[i].schema);
+        mydb_add_name(&names, statement->outline->relations[i].name);
+    }
+    const char *list = buffer_text(&names).ptr;
     const char *sql = arena_printf(&call->arena,
-                                   "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES "
+                                   "SELECT TABLE_NAME FROM information_schema.TABLES "
                                    "WHERE LOWER(TABLE_SCHEMA) IN (LOWER(DATABASE())%s) "
-                                   "AND LOWER(TABLE_NAME) IN (NULL%s) AND %s LIMIT 1",
-                                   list, list, condition);
+                                   "AND LOWER(TABLE_NAME) IN (NULL%s) AND TABLE_TYPE = 'VIEW' LIMIT 1",
+                                   list, list);
     Statement lookup = { .engine = ENGINE_MYSQL, .text = str_of(sql) };
     MydbQuery query = { .call = call, .conn = session->conn, .statement = &lookup };
-    bool has_row = call_ok(call) && mydb_query_prepare(&query) && mydb_query_execute(&query) &&
-                   mydb_query_open_rows(&query, 0) && mydb_query_next_row(&query);
-    for (size_t i = 0; has_row && i < 2; i++)
-        found[i] = query.row.values[i].kind == VALUE_NULL ? NULL : arena_string(&call->arena, query.row.values[i].text);
+    if (call_ok(call) && mydb_query_prepare(&query) && mydb_query_execute(&query) && mydb_query_open_rows(&query, 0) &&
+        mydb_query_next_row(&query))
+        call_fail(call, ERROR_POLICY, "Ask for the plan of a SELECT with the same WHERE clause.",
+                  "cannot plan a write that uses view \"%.*s\": planning may run the view's functions",
+                  STR_ARG(query.row.values->text));
     mydb_query_close(&query);
-    return has_row;
+    return call_ok(call);
 }
 
-bool mydb_check_names_no_view(MydbSession *session, const Statement *statement) {
-    Buffer names =
-        mydb_names_of(&session->call->arena, statement->outline->relations, statement->outline->relation_count);
-    const char *found[2];
-    if (!mydb_find_table(session, &names, "TABLE_TYPE = 'VIEW'", found))
-        return call_ok(session->call);
-    return call_fail(session->call, ERROR_POLICY, "Ask for the plan of a SELECT with the same WHERE clause.",
-                     "cannot plan a write that uses view \"%s\": planning may run the view's functions", found[0]);
-}
-
-bool mydb_check_can_roll_back(MydbSession *session, const Statement *statement) {
+bool mydb_check_can_roll_back(Session *session, const Statement *statement, int64_t max_affected_rows) {
     Call *call = session->call;
-    const Outline *outline = statement->outline;
-    if (outline->unplaced || !outline->write)
+    const OutlineWrite *write = statement->outline->write;
+    ChangeTables tables = { .session = session };
+    (void)max_affected_rows;
+    if (statement->outline->unplaced || !write)
         return write_cannot_be_limited(call, "the tables that it changes cannot be told from its text");
-    Buffer names = mydb_names_of(&call->arena, outline->write->targets, outline->write->target_count);
-    const char *found[2];
-    if (!mydb_find_table(session, &names,
-                         "IFNULL(ENGINE, '') NOT IN "
-                         "(SELECT ENGINE FROM information_schema.ENGINES WHERE TRANSACTIONS = 'YES')",
-                         found))
-        return call_ok(call);
-    return write_cannot_be_limited(
-        call, found[1] ? arena_printf(&call->arena, "table \"%s\" uses %s, which cannot roll back", found[0], found[1])
-                       : arena_printf(&call->arena, "view \"%s\" may hide a table that cannot roll back", found[0]));
+    for (size_t i = 0; i < write->target_count; i++) {
+        ChangeTable named = { .schema = write->targets[i].schema, .name = write->targets[i].name };
+        Rows rows;
+        if (!change_tables_start(&tables) || !change_table_ask(&tables, &named, tables.dialect->table, &rows))
+            return false;
+        if (!rows.count || str_is(row_text(rows.items, "can_roll_back"), "1"))
+            continue;
+        const char *storage = change_text(rows.items, "storage");
+        return write_cannot_be_limited(
+            call, storage
+                      ? arena_printf(&call->arena, "table \"%s\" uses %s, which cannot roll back", named.name, storage)
+                      : arena_printf(&call->arena, "view \"%s\" may hide a table that cannot roll back", named.name));
+    }
+    return true;
 }
 
 #endif
@@ -41846,6 +42417,7 @@ const Driver *mysql_driver(void) {
     static const Driver driver = { .open = mydb_open,
                                    .read = mydb_read,
                                    .steps = mydb_steps,
+                                   .can_be_limited = mydb_check_can_roll_back,
                                    .reading = mydb_reading,
                                    .blockers = mydb_blockers,
                                    .is_alive = mydb_is_alive,
@@ -42121,7 +42693,7 @@ static Str my_grant_read_item(Tokenizer *tokenizer, Token *token) {
     for (int depth = 0;
          token->kind != TOKEN_END && (depth || !(token->kind == TOKEN_COMMA || token_in(token, "on to")));
          tokenizer_next(tokenizer, token))
-        depth += (token->kind == TOKEN_OPEN) - (token->kind == TOKEN_CLOSE);
+        depth += token_nesting(token);
     return item;
 }
 
@@ -42221,7 +42793,7 @@ bool my_grants_allow(MyGrants grants, const char *privilege, const char *databas
 /* Whether performance_schema is on. If not, that is noted, after `purpose`. */
 static bool health_my_counts(Checkup *checkup, const char *purpose) {
     Rows rows;
-    bool is_on = checkup_ask_sql(checkup, "SELECT @@performance_schema AS is_on", NULL, &rows) && rows.count &&
+    bool is_on = checkup_ask_text(checkup, "SELECT @@performance_schema AS is_on", NULL, &rows) && rows.count &&
                  checkup_flag(rows.items, "is_on");
     if (!is_on && purpose)
         CHECKUP_NOTE(checkup,
@@ -42233,7 +42805,7 @@ static bool health_my_counts(Checkup *checkup, const char *purpose) {
 
 static double health_my_uptime(Checkup *checkup) {
     Rows rows;
-    bool is_known = checkup_ask_sql(checkup, "SHOW GLOBAL STATUS LIKE 'Uptime'", NULL, &rows) && rows.count;
+    bool is_known = checkup_ask_text(checkup, "SHOW GLOBAL STATUS LIKE 'Uptime'", NULL, &rows) && rows.count;
     return is_known ? checkup_number(rows.items, "Value") : 0;
 }
 
@@ -42290,16 +42862,16 @@ static bool health_my_check_sessions(Checkup *checkup) {
     if (!sees_all)
         CHECKUP_NOTE(checkup, "This role lacks the PROCESS privilege, so it is shown only its own sessions, and no "
                               "transactions or locks.");
-    checkup_ask_sql(checkup, sees_all ? health_my_all_sessions : HEALTH_MY_SESSIONS("", ""),
-                    "The sessions could not be read.", &rows);
+    checkup_ask_text(checkup, sees_all ? health_my_all_sessions : HEALTH_MY_SESSIONS("", ""),
+                     "The sessions could not be read.", &rows);
     activity_take_sessions(checkup, &sessions, &rows);
     if (!sees_all)
         return activity_judge(checkup, &sessions);
     bool counts = health_my_counts(checkup, is_mariadb ? NULL : "Who blocks whom");
     if ((is_mariadb || counts) &&
-        checkup_ask_sql(checkup, is_mariadb ? health_mariadb_row_waits : health_mysql_row_waits, lack, &rows))
+        checkup_ask_text(checkup, is_mariadb ? health_mariadb_row_waits : health_mysql_row_waits, lack, &rows))
         activity_take_waits(checkup, &sessions, &rows);
-    if (counts && checkup_ask_sql(checkup, health_my_table_waits, is_mariadb ? lack : NULL, &rows))
+    if (counts && checkup_ask_text(checkup, health_my_table_waits, is_mariadb ? lack : NULL, &rows))
         activity_take_waits(checkup, &sessions, &rows);
     return activity_judge(checkup, &sessions);
 }
@@ -42319,7 +42891,7 @@ static bool health_my_check_slow(Checkup *checkup) {
     size_t count = 0;
     Rows rows;
     if (!health_my_counts(checkup, "This check") ||
-        !checkup_ask_sql(checkup, digests, "This check takes SELECT on performance_schema.", &rows))
+        !checkup_ask_text(checkup, digests, "This check takes SELECT on performance_schema.", &rows))
         return false;
     for (const Row *row = rows.items; row && row < rows.items + rows.count && ARENA_PUSH(arena, costs, count); row++)
         costs[count - 1] =
@@ -42328,9 +42900,9 @@ static bool health_my_check_slow(Checkup *checkup) {
                              checkup_redact(checkup, (Statement){ .text = row_text(row, "statement") }),
                              checkup_number(row, "calls"), checkup_number(row, "total_ms") };
     checkup_add_costs(checkup, costs, count);
-    if (checkup_ask_sql(checkup,
-                        "SELECT 1 FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST IS NULL",
-                        NULL, &rows) &&
+    if (checkup_ask_text(checkup,
+                         "SELECT 1 FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST IS NULL",
+                         NULL, &rows) &&
         rows.count)
         CHECKUP_NOTE(checkup, "The server's table of statements is full, so newer ones are missing. An administrator "
                               "empties it with TRUNCATE performance_schema.events_statements_summary_by_digest.");
@@ -42350,7 +42922,7 @@ static bool health_my_check_indexes(Checkup *checkup) {
         "performance_schema.table_io_waits_summary_by_index_usage WHERE INDEX_NAME IS NOT NULL AND COUNT_STAR = 0 "
         "AND " HEALTH_MY_IS_HERE("OBJECT_SCHEMA") " ORDER BY 2, 3",
         health_my_uptime(checkup));
-    checkup_ask_sql(checkup, idle, "Finding unused indexes takes SELECT on performance_schema.", &rows);
+    checkup_ask_text(checkup, idle, "Finding unused indexes takes SELECT on performance_schema.", &rows);
     indexes_judge_idle_rows(checkup, &rows);
     return true;
 }
@@ -42399,9 +42971,9 @@ static bool health_my_check_storage(Checkup *checkup) {
             "TABLE_SCHEMA") ") t ON home = TABLE_SCHEMA AND name = TABLE_NAME "
                             "WHERE EXTRA LIKE '%auto_increment%' AND " HEALTH_MY_IS_HERE("TABLE_SCHEMA");
     Rows rows;
-    checkup_ask_sql(checkup, sizes, "The sizes could not be read.", &rows);
+    checkup_ask_text(checkup, sizes, "The sizes could not be read.", &rows);
     storage_judge_size_rows(checkup, &rows, "OPTIMIZE TABLE");
-    checkup_ask_sql(checkup, counters, "The counters could not be read.", &rows);
+    checkup_ask_text(checkup, counters, "The counters could not be read.", &rows);
     return storage_judge_keys(checkup, &rows, health_my_widen);
 }
 
@@ -42711,28 +43283,23 @@ static void plan_my_find_scan(QueryPlan *plan, const Row *row) {
 
 /* ---- Real rows and times */
 
-static double plan_my_number(const Json *node, const char *key) {
-    const Json *value = json_get(node, key);
-    double number;
-    return value && number_to_double(value->text, &number) ? number : 0;
-}
-
 /* MariaDB's JSON, as a line for each block, sort and table. The parser's limit on depth bounds the recursion. */
 static void plan_mariadb_add_steps(QueryPlan *plan, const Json *node, size_t depth) {
     const char *table = json_string(json_get(node, "table_name")), *key = json_string(json_get(node, "key"));
     bool is_step = json_get(node, "r_loops") && (table || words_contain("query_block filesort", node->key));
     if (is_step) {
-        const char *access = str_of(json_string(json_get(node, "access_type"))).ptr,
+        const char *access = json_get_string(node, "access_type").ptr,
                    *condition = json_string(json_get(node, "attached_condition"));
         PlanStep step = { .text = table ? arena_printf(plan->arena, "%s of %s%s%s", access, table, key ? " using " : "",
                                                        key ? key : "")
                                         : node->key.ptr,
                           .depth = depth,
-                          .estimated_rows = json_get(node, "rows") ? plan_my_number(node, "rows") : -1,
-                          .rows = plan_my_number(node, table ? "r_rows" : "r_output_rows"),
-                          .loops = plan_my_number(node, "r_loops"),
-                          .ms = plan_my_number(node, "r_total_time_ms") + plan_my_number(node, "r_table_time_ms") +
-                                plan_my_number(node, "r_other_time_ms") };
+                          .estimated_rows = json_get(node, "rows") ? json_get_number(node, "rows", 0) : -1,
+                          .rows = json_get_number(node, table ? "r_rows" : "r_output_rows", 0),
+                          .loops = json_get_number(node, "r_loops", 0),
+                          .ms = json_get_number(node, "r_total_time_ms", 0) +
+                                json_get_number(node, "r_table_time_ms", 0) +
+                                json_get_number(node, "r_other_time_ms", 0) };
         Buffer line = { .arena = plan->arena };
         buffer_printf(&line, "%*s%s", 2 * (int)depth, "", step.text);
         JSON_EACH (figure, node)
@@ -42949,10 +43516,7 @@ static bool role_my_only_reads(Str privilege) {
         "PROCESS",       "LOCK TABLES",     "REPLICATION CLIENT",  "REPLICATION SLAVE",       "BINLOG MONITOR",
         "SLAVE MONITOR", "REPLICA MONITOR", "SHOW CREATE ROUTINE", "CREATE TEMPORARY TABLES",
     };
-    for (size_t i = 0; i < COUNT_OF(harmless); i++)
-        if (str_is(privilege, harmless[i]))
-            return true;
-    return false;
+    return STR_IS_AMONG(privilege, harmless);
 }
 
 static void role_my_judge_grant(Role *role, const MyGrant *grant, Str active_roles) {
@@ -43856,6 +44420,9 @@ void mydb_row_take_text(MydbRow *row, MYSQL_ROW texts, const unsigned long *leng
 #include <inttypes.h>
 
 #define MYDB_COUNTED_VERBS "insert update delete replace"
+#define MYDB_NOT_ROLLED_BACK                                                              \
+    "Changes to a table without transactions (as with MyISAM) could not be rolled back. " \
+    "Read the data before you repeat this."
 
 /* ---- One statement's results, of which a CALL can have several */
 
@@ -43943,10 +44510,6 @@ static Enclosure mydb_enclosure(const Statement *statement) {
     return stays_inside ? ENCLOSURE_INSIDE : ENCLOSURE_BREAKS;
 }
 
-static bool mydb_can_be_limited(Transaction *transaction, const Statement *statement) {
-    return mydb_check_can_roll_back(transaction->link, statement);
-}
-
 /* With autocommit off, the first statement begins one, and so does the first after DDL. */
 static bool mydb_begin(Transaction *transaction) {
     MydbSession *session = transaction->link;
@@ -44025,10 +44588,26 @@ static void mydb_follow_transaction(Transaction *transaction, Execution *executi
                              (call_ok(call) && step && (step->commits_implicitly || step->role == ROLE_BEGIN));
 }
 
+/* Where no table with transactions has been touched, only the failure's own warnings tell of it, not the ROLLBACK's. */
+static void mydb_find_remains(Transaction *transaction, Execution *execution) {
+    MYSQL *mysql = ((MydbConn *)transaction->conn)->mysql;
+    if (execution->is_own || transaction->is_read_only || !transaction->call->error.code ||
+        mydb_got_no_answer(transaction) || mysql_query(mysql, "SHOW WARNINGS"))
+        return;
+    MYSQL_RES *result = mysql_store_result(mysql);
+    for (MYSQL_ROW row; result && mysql_num_fields(result) > 1 && (row = mysql_fetch_row(result));)
+        execution->stays_in_part |= str_is(str_of(row[1]), "1196");
+    mysql_free_result(result);
+    if (execution->stays_in_part)
+        write_add_hint(transaction->call, MYDB_NOT_ROLLED_BACK);
+}
+
 static bool mydb_execute(Transaction *transaction, Execution *execution) {
     (transaction->is_read_only ? mydb_run_read_only : mydb_run)(transaction, execution);
-    if (execution->was_sent)
+    if (execution->was_sent) {
+        mydb_find_remains(transaction, execution);
         mydb_follow_transaction(transaction, execution);
+    }
     return mydb_session_pass_warnings_on(transaction->link, execution->is_own ? NULL : transaction->run->sink);
 }
 
@@ -44054,8 +44633,8 @@ static bool mydb_roll_back(Transaction *transaction) {
         return true;
     if (call->error.kind == ERROR_POLICY)
         call->error.hint = NULL; /* it says that nothing was changed */
-    write_add_hint(call, "Changes to a table without transactions (as with MyISAM) could not be rolled back. "
-                         "Read the data before you repeat this.");
+    if (!str_contains(str_of(call->error.hint), MYDB_NOT_ROLLED_BACK))
+        write_add_hint(call, MYDB_NOT_ROLLED_BACK);
     return false;
 }
 
@@ -44065,7 +44644,6 @@ const TransactionSteps *mydb_steps(void) {
         .attach = mydb_attach,
         .detach = mydb_detach,
         .enclosure = mydb_enclosure,
-        .can_be_limited = mydb_can_be_limited,
         .begin = mydb_begin,
         .execute = mydb_execute,
         .find_modes = mydb_find_modes,
@@ -44086,13 +44664,6 @@ const TransactionSteps *mydb_steps(void) {
 
 /* tools/src/base/text.h is above */
 /* tools/src/connection/host.h is above */
-
-static bool oracle_is_word(Str text, const char *punctuation) {
-    for (size_t i = 0; i < text.len; i++)
-        if (!char_is_letter(text.ptr[i]) && !char_is_digit(text.ptr[i]) && !strchr(punctuation, text.ptr[i]))
-            return false;
-    return text.len > 0;
-}
 
 static bool oracle_is_quotable(Str text, const char *reserved) {
     for (size_t i = 0; i < text.len; i++)
@@ -44126,7 +44697,7 @@ static bool oracle_add_addresses(Buffer *out, Call *call, const Target *target, 
 static bool oracle_add_service(Buffer *out, Call *call, const Target *target) {
     Str service, server_kind; /* as in SHOP:pooled; a pooled server would pass its session on */
     str_cut(str_of(target->database), ':', &service, &server_kind);
-    if (!oracle_is_word(service, "_.$#-"))
+    if (!service.len || !str_is_word(service, "_.$#-"))
         return target_fail(call, target, service.len ? "the service name is malformed" : "no service is named",
                            "Put the service after the port, as in oracle://HOST:1521/FREEPDB1.");
     buffer_printf(out, "(CONNECT_DATA=(%s=%.*s))", target->is_sid ? "SID" : "SERVICE_NAME", STR_ARG(service));
@@ -45113,7 +45684,6 @@ bool oci_load(Call *call, Oci *oci) {
 #ifndef AGENTDB_OMIT_ORACLE
 
 /* tools/src/engine/plan/sql.h is above */
-/* tools/src/guard/sql/names.h is above */
 
 bool plan_of_oracle(QueryPlan *plan) {
     if (plan->is_timed)
@@ -45183,7 +45753,6 @@ static bool oracle_param_from_number(Call *call, OracleParam *param, Str digits)
 }
 
 static bool oracle_param_from_json(Call *call, OracleParam *param, const Json *value) {
-    Buffer compact = { .arena = &call->arena };
     switch (value->type) {
     case JSON_FALSE: return oracle_param_from_number(call, param, STR("0"));
     case JSON_TRUE: return oracle_param_from_number(call, param, STR("1"));
@@ -45191,10 +45760,7 @@ static bool oracle_param_from_json(Call *call, OracleParam *param, const Json *v
     case JSON_NULL: oracle_param_from_text(&call->arena, param, STR("")); break;
     case JSON_STRING: oracle_param_from_text(&call->arena, param, value->text); break;
     case JSON_ARRAY:
-    case JSON_OBJECT:
-        json_add_value(&compact, value);
-        oracle_param_from_text(&call->arena, param, buffer_text(&compact));
-        break;
+    case JSON_OBJECT: oracle_param_from_text(&call->arena, param, json_compact(&call->arena, value)); break;
     }
     return call_ok(call);
 }
@@ -46104,8 +46670,8 @@ void plan_propose_index(QueryPlan *plan, PlanScan *scan, const CatalogTable *tab
     Names columns = { 0 };
     for (size_t i = 0; i <= filter.equal.count && columns.count < PLAN_MOST_INDEXED; i++) {
         const char *name = i < filter.equal.count ? filter.equal.items[i] : filter.range;
-        if (name && !names_contain(columns, name) && !mask_covers(plan->session, table->home, table->name, name))
-            names_add(plan->arena, &columns, name);
+        if (name && !mask_covers(plan->session, table->home, table->name, name))
+            names_add_once(plan->arena, &columns, name);
     }
     bool exists =
         !columns.count || (table->primary_key.count == 1 && names_contain(columns, table->primary_key.items[0]));
@@ -46435,12 +47001,14 @@ static int64_t postgres_session_id(const Conn *base) {
     return conn->process ? conn->process : PQbackendPID(conn->pg);
 }
 
-/* Of several, the one that waits for nobody itself has been there longest. */
+/* Those who wait for one row stand in a line, each behind the last. The one to name is at its head. */
 static const char *const *postgres_blocker_queries(const Conn *conn) {
     static const char *const queries[] = {
-        "SELECT pid AS session, usename AS user, state, NULLIF(query, '<insufficient privilege>') AS statement"
-        " FROM pg_catalog.pg_stat_activity WHERE pid = ANY (pg_catalog.pg_blocking_pids($1))"
-        " ORDER BY wait_event_type IS NOT DISTINCT FROM 'Lock', xact_start LIMIT 1",
+        "WITH RECURSIVE ahead (pid) AS (SELECT pg_catalog.unnest(pg_catalog.pg_blocking_pids($1))"
+        " UNION SELECT pg_catalog.unnest(pg_catalog.pg_blocking_pids(pid)) FROM ahead)"
+        " SELECT pid AS session, usename AS user, state, NULLIF(query, '<insufficient privilege>') AS statement"
+        " FROM pg_catalog.pg_stat_activity JOIN ahead USING (pid) WHERE pid <> $1"
+        " ORDER BY pg_catalog.pg_blocking_pids(pid) <> '{}', xact_start LIMIT 1",
         NULL,
     };
     (void)conn;
@@ -47218,6 +47786,8 @@ int64_t postgres_copy_in(PostgresLink *link, const char *sql, Str data) {
 /* tools/src/engine/postgres/pins.h is above */
 /* tools/src/engine/postgres/rows.h is above */
 /* tools/src/engine/postgres/write.h is above */
+/* tools/src/guard/sql/outline.h is above */
+/* tools/src/guard/sql/tokenizer.h is above */
 
 #ifndef AGENTDB_OMIT_POSTGRES
 #include <poll.h>
@@ -47235,6 +47805,26 @@ static PGresult *postgres_describe_for_read(PostgresLink *link, const char *sql)
     return description;
 }
 
+/* A text must stand by itself before it is wrapped. In parentheses that it leaves balanced, what starts with a
+ * reserved word can only be the query that it would be alone; any other the server must parse first. One that has no
+ * outline was put together by agentdb, from a text whose outline was whole. */
+static bool postgres_may_need_its_wrapping(const Statement *statement) {
+    Tokenizer tokenizer = { .engine = ENGINE_POSTGRES, .at = statement->verdict.body.ptr };
+    Token first;
+    tokenizer_next(&tokenizer, &first);
+    return statement->outline && (statement->outline->unplaced || !token_in(&first, "select with"));
+}
+
+/* A syntax error may be about the wrapping, so the server is asked what it says of the text alone. */
+static void postgres_reword_syntax_error(PostgresLink *link, const Statement *statement) {
+    Call *call = link->call;
+    Error wrapped = call->error;
+    call->error = (Error){ .kind = ERROR_NONE };
+    PQclear(postgres_describe_for_read(link, statement->text.ptr));
+    if (call->error.kind != ERROR_DATABASE)
+        call->error = wrapped;
+}
+
 static bool postgres_read(Call *call, Conn *conn, Run *run) {
     const Statement *statement = run->statement;
     PostgresLink link = { .call = call,
@@ -47248,9 +47838,7 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
         return false;
 
     int opening = postgres_send_begin_read(&link);
-    /* The text must stand by itself before it is wrapped, and its errors are then about it alone. One that has no
-     * outline was put together by agentdb, from a text whose outline was whole. */
-    bool is_checked = capped && statement->outline;
+    bool is_checked = capped && postgres_may_need_its_wrapping(statement);
     if (is_checked)
         postgres_send_parse(&link, statement->text.ptr);
     postgres_send_bound(&link, capped ? capped : statement->text.ptr, params.count, params.values);
@@ -47268,13 +47856,14 @@ static bool postgres_read(Call *call, Conn *conn, Run *run) {
     }
     postgres_tidy(&link);
     postgres_rows_end(&rows);
+    if (capped && !is_checked && !conn->is_spent && str_is(str_of(call->error.code), "42601"))
+        postgres_reword_syntax_error(&link, statement);
     run->timezone = postgres_time_zone(&link);
     run->notice = postgres_rows_notice(&rows);
     return call_ok(call);
 }
 
-/* A relative gives no process number by which to tell a pooler, and lacks the catalogs that would be asked behind one.
- */
+/* A relative gives no process number by which to tell a pooler, and lacks the catalogs that we ask behind one. */
 static void postgres_recognize(PostgresConn *conn) {
     conn->base.relative = PQparameterStatus(conn->pg, "crdb_version")   ? RELATIVE_COCKROACH
                           : PQparameterStatus(conn->pg, "padb_version") ? RELATIVE_REDSHIFT
@@ -47402,10 +47991,10 @@ static void health_pg_note_unseen(Checkup *checkup, const Rows *rows) {
 static bool health_pg_check_sessions(Checkup *checkup) {
     ServerSessions sessions = { 0 };
     Rows rows;
-    checkup_ask_sql(checkup, health_pg_sessions, "It takes SELECT on pg_stat_activity.", &rows);
+    checkup_ask_text(checkup, health_pg_sessions, "It takes SELECT on pg_stat_activity.", &rows);
     health_pg_note_unseen(checkup, &rows);
     activity_take_sessions(checkup, &sessions, &rows);
-    checkup_ask_sql(checkup, health_pg_waits, "It takes SELECT on pg_locks.", &rows);
+    checkup_ask_text(checkup, health_pg_waits, "It takes SELECT on pg_locks.", &rows);
     activity_take_waits(checkup, &sessions, &rows);
     return activity_judge(checkup, &sessions);
 }
@@ -47420,7 +48009,7 @@ static bool health_pg_check_sessions(Checkup *checkup) {
 static bool health_pg_check_slow(Checkup *checkup) {
     Arena *arena = checkup->arena;
     Rows rows;
-    if (!checkup_ask_sql(
+    if (!checkup_ask_text(
             checkup, "SELECT extnamespace::regnamespace AS home FROM pg_extension WHERE extname = 'pg_stat_statements'",
             HEALTH_PG_NEEDS_EXTENSION, &rows))
         return false;
@@ -47429,7 +48018,7 @@ static bool health_pg_check_slow(Checkup *checkup) {
         return true;
     }
     const char *home = row_text(rows.items, "home").ptr;
-    if (!checkup_ask_sql(
+    if (!checkup_ask_text(
             checkup,
             arena_printf(arena,
                          "SELECT query, pg_get_userbyid(userid) AS login, calls, total_exec_time, true AS is_here, "
@@ -47449,12 +48038,12 @@ static bool health_pg_check_slow(Checkup *checkup) {
                                                 checkup_redact(checkup, (Statement){ .text = row_text(row, "query") }),
                                                 checkup_number(row, "calls"), checkup_number(row, "total_exec_time") };
     checkup_add_costs(checkup, costs, count);
-    if (checkup_ask_sql(checkup,
-                        arena_printf(arena,
-                                     "SELECT extract(epoch FROM now() - stats_reset) AS seconds "
-                                     "FROM %s.pg_stat_statements_info",
-                                     home),
-                        NULL, &rows) &&
+    if (checkup_ask_text(checkup,
+                         arena_printf(arena,
+                                      "SELECT extract(epoch FROM now() - stats_reset) AS seconds "
+                                      "FROM %s.pg_stat_statements_info",
+                                      home),
+                         NULL, &rows) &&
         rows.count)
         CHECKUP_NOTE(checkup, "The statistics are %s old.",
                      checkup_duration(arena, checkup_number(rows.items, "seconds")));
@@ -47472,7 +48061,7 @@ static bool health_pg_check_indexes(Checkup *checkup) {
         "FROM pg_stat_user_indexes s JOIN pg_class c ON c.oid = s.indexrelid WHERE idx_scan = 0 ORDER BY 4 DESC, 3";
     Rows rows;
     if (indexes_judge(checkup) &&
-        checkup_ask_sql(checkup, idle, "Finding unused indexes takes SELECT on pg_stat_user_indexes.", &rows))
+        checkup_ask_text(checkup, idle, "Finding unused indexes takes SELECT on pg_stat_user_indexes.", &rows))
         indexes_judge_idle_rows(checkup, &rows);
     return true;
 }
@@ -47522,9 +48111,9 @@ static bool health_pg_check_storage(Checkup *checkup) {
         "LEFT JOIN pg_namespace n ON n.oid = c.relnamespace "
         "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = d.refobjsubid";
     Rows rows;
-    checkup_ask_sql(checkup, sizes, "Sizes take SELECT on pg_stat_user_tables.", &rows);
+    checkup_ask_text(checkup, sizes, "Sizes take SELECT on pg_stat_user_tables.", &rows);
     storage_judge_size_rows(checkup, &rows, "VACUUM (ANALYZE)");
-    checkup_ask_sql(checkup, counters, "The sequences could not be read.", &rows);
+    checkup_ask_text(checkup, counters, "The sequences could not be read.", &rows);
     size_t unseen = 0;
     for (size_t i = 0; i < rows.count; i++)
         unseen += !checkup_flag(&rows.items[i], "is_shown");
@@ -47698,6 +48287,7 @@ void postgres_tidy(PostgresLink *link) {
 /* tools/src/base/number.h is above */
 /* tools/src/base/text.h is above */
 /* tools/src/engine/watch.h is above */
+/* tools/src/engine/writes.h is above */
 
 #ifndef AGENTDB_OMIT_POSTGRES
 #include <netinet/in.h>
@@ -47952,9 +48542,7 @@ PGresult *postgres_next(PostgresLink *link) {
         case PGRES_COPY_IN:
         case PGRES_COPY_OUT:
         case PGRES_COPY_BOTH:
-            call_fail(link->call, ERROR_VALIDATION,
-                      "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
-                      "cannot COPY to or from the client");
+            write_cannot_copy(link->call);
             postgres_abandon(link);
             break;
         default: return result;
@@ -48117,12 +48705,13 @@ static const char masks_pg_triggers[] =
     " UNION ALL SELECT rulename, pg_catalog.pg_get_ruledef(oid) FROM pg_catalog.pg_rewrite"
     " WHERE ev_type <> '1' AND ev_class = " MASKS_PG_NAMED;
 
+/* Each function costs a lookup its time, and rpad both joins and cuts. */
 static void masks_pg_add_pseudonym(Buffer *out, const char *secret, const char *value, const char *type) {
     (void)type;
-    buffer_printf(out,
-                  "pg_catalog.textcat('" MASK_PREFIX "', pg_catalog.left(pg_catalog.encode(pg_catalog.sha256("
-                  "pg_catalog.convert_to(pg_catalog.textcat('%s', %s::pg_catalog.text), 'UTF8')), 'hex'), %d))",
-                  secret, value, MASK_DIGITS);
+    buffer_add(out, STR("pg_catalog.rpad('" MASK_PREFIX "', "));
+    buffer_add_integer(out, (int64_t)strlen(MASK_PREFIX) + MASK_DIGITS);
+    BUFFER_JOIN(out, ", pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to(pg_catalog.textcat('", secret, "', ",
+                value, "::pg_catalog.text), 'UTF8')), 'hex'))");
 }
 
 /* No index holds a system column, so none can answer by itself. */
@@ -48565,10 +49154,9 @@ const char *postgres_time_zone(PostgresLink *link) {
 #ifndef AGENTDB_OMIT_POSTGRES
 
 /* tools/src/engine/plan/sql.h is above */
-/* tools/src/guard/sql/names.h is above */
 
 static bool plan_pg_node_is(const Json *node, const char *type) {
-    return str_is(str_of(json_string(json_get(node, "Node Type"))), type);
+    return str_is(json_get_string(node, "Node Type"), type);
 }
 
 static bool plan_pg_reads_whole_table(const Json *node) {
@@ -48576,18 +49164,14 @@ static bool plan_pg_reads_whole_table(const Json *node) {
     return plan_pg_node_is(node, "Seq Scan") && (json_get(node, "Filter") || !plan_pg_node_is(above, "Limit"));
 }
 
-static const char *plan_pg_text(const Json *node, const char *key) {
-    return str_of(json_string(json_get(node, key))).ptr;
-}
-
 /* An index does not pay where the filter keeps much of the table. */
 static void plan_pg_propose_index(QueryPlan *plan, PlanScan *scan, CatalogTable *table, const Json *node,
                                   int64_t kept) {
     enum { WORTH_ONE_IN = 5 };
-    Tokenizer filter = { .engine = ENGINE_POSTGRES, .at = plan_pg_text(node, "Filter") };
+    Tokenizer filter = { .engine = ENGINE_POSTGRES, .at = json_get_string(node, "Filter").ptr };
     if (scan && *filter.at && kept * WORTH_ONE_IN <= scan->rows && plan_describe(plan, table))
         plan_propose_index(plan, scan, table,
-                           filter_of_sql(plan->arena, filter, true, table, str_of(plan_pg_text(node, "Alias"))));
+                           filter_of_sql(plan->arena, filter, true, table, json_get_string(node, "Alias")));
 }
 
 /* The scans of one table's partitions, which count together. */
@@ -48653,7 +49237,7 @@ static void plan_pg_find_scans(QueryPlan *plan, const Json *top) {
     for (const Json *node = top; node; node = json_walk(top, node)) {
         CatalogTable *table = plan_pg_reads_whole_table(node)
                                   ? catalog_match(&plan->catalog, json_string(json_get(node, "Schema")),
-                                                  plan_pg_text(node, "Relation Name"))
+                                                  json_get_string(node, "Relation Name").ptr)
                                   : NULL;
         int64_t kept = 0;
         json_integer(json_get(node, "Plan Rows"), &kept);
@@ -48694,7 +49278,7 @@ int64_t estimate_in_postgres(QueryPlan *plan) {
     const Json *inputs = json_get(json_get(plans && plans->count == 1 ? plans->first : NULL, "Plan"), "Plans");
     int64_t count;
     JSON_EACH (input, inputs)
-        if (str_is(str_of(json_string(json_get(input, "Parent Relationship"))), "Outer") &&
+        if (str_is(json_get_string(input, "Parent Relationship"), "Outer") &&
             json_integer(json_get(input, "Plan Rows"), &count))
             return count;
     return -1;
@@ -49859,7 +50443,7 @@ static Value postgres_bytes(Arena *scratch, Str text, size_t max_bytes) {
     for (; bytes && count < room && at < text.len; count++) {
         const char *next = text.ptr + at;
         if (is_hex) {
-            bytes[count] = (char)(char_hex_value(next[0]) * 16 + char_hex_value(next[1]));
+            bytes[count] = char_from_hex(next);
             at += 2;
         } else if (next[0] == '\\' && text.len - at >= 4 && next[1] != '\\') {
             bytes[count] = (char)((next[1] - '0') * 64 + (next[2] - '0') * 8 + (next[3] - '0'));
@@ -49915,9 +50499,7 @@ static void postgres_add_element(Buffer *out, Arena *scratch, PostgresForm form,
     Value value;
     postgres_read_scalar(&value, scratch, form, text, 0);
     if (value.kind == VALUE_BYTES || !utf8_is_valid(value.text)) {
-        buffer_add(out, STR("\"\\\\x"));
-        buffer_add_hex(out, value.text);
-        buffer_add_char(out, '"');
+        json_add_hex(out, value.text);
     } else if (value.kind == VALUE_FLOAT && text.len && char_is_digit(text.ptr[text.len - 1])) {
         /* Written out in full, 1e+20 would pass for an integer too large to be safe. */
         buffer_add(out, number_is_safe(value.text) ? value.text : text);
@@ -49985,12 +50567,6 @@ void postgres_read_value(Value *value, Arena *scratch, const PostgresType *type,
 
 /* ---- Parameters */
 
-static Str postgres_json_text(Arena *arena, const Json *value) {
-    Buffer text = { .arena = arena };
-    json_add_value(&text, value);
-    return buffer_text(&text);
-}
-
 static void postgres_add_quoted(Buffer *out, Str text) {
     buffer_add_char(out, '"');
     for (size_t i = 0; i < text.len; i++) {
@@ -50013,7 +50589,7 @@ static void postgres_add_array_literal(Buffer *out, const PostgresType *type, co
         else if (element->type == JSON_ARRAY && !holds_json)
             postgres_add_array_literal(out, type, element);
         else if (element->type == JSON_OBJECT || holds_json)
-            postgres_add_quoted(out, postgres_json_text(out->arena, element));
+            postgres_add_quoted(out, json_compact(out->arena, element));
         else
             postgres_add_quoted(out, element->text);
     }
@@ -50026,7 +50602,7 @@ const char *postgres_parameter(Arena *arena, const PostgresType *type, const Jso
     if (value->type != JSON_ARRAY && value->type != JSON_OBJECT)
         return value->text.ptr;
     if (value->type == JSON_OBJECT || !type->nesting)
-        return postgres_json_text(arena, value).ptr;
+        return json_compact(arena, value).ptr;
     Buffer literal = { .arena = arena };
     postgres_add_array_literal(&literal, type, value);
     return buffer_text(&literal).ptr;
@@ -50764,8 +51340,8 @@ static void catalog_redis_add_pattern(Catalog *catalog, const KeyPattern *patter
     Names types = { 0 };
     for (size_t i = 0; i < asked && call_ok(catalog->session->call); i++) {
         const char *type = catalog_redis_type(catalog, pattern->keys[i * pattern->key_count / asked]);
-        if (type && !names_contain(types, type))
-            names_add(catalog->arena, &types, type);
+        if (type)
+            names_add_once(catalog->arena, &types, type);
     }
     CatalogTable *table = catalog_add(catalog, "", pattern->is_literal ? pattern->keys[0].ptr : pattern->glob,
                                       types.count ? names_join(catalog->arena, types, "|") : "unknown", false);
@@ -51028,6 +51604,7 @@ RedisNode *redis_cluster_node(Call *call, RedisNode *home, const Target *target,
 /* tools/src/engine/redis/script.h is above */
 /* tools/src/engine/redis/shapes.h is above */
 /* tools/src/engine/redis/undo.h is above */
+/* tools/src/engine/session.h is above */
 /* tools/src/engine/writes.h is above */
 /* tools/src/render/terminal.h is above */
 
@@ -51298,9 +51875,12 @@ static bool redis_read(Call *call, Conn *conn, Run *run) {
 static bool redis_write(Call *call, Conn *conn, Run *run) {
     bool may_write = run->statement->verdict.class != CLASS_UNPROVEN &&
                      !redis_command_in(&run->statement->redis, "EVAL_RO,EVALSHA_RO,FCALL_RO,XREAD");
-    if (run->max_affected_rows >= 0)
-        return write_cannot_be_limited(call, "Redis cannot roll a command back");
     return redis_run(call, conn, run, may_write);
+}
+
+static bool redis_can_be_limited(Session *session, const Statement *statement, int64_t max_affected_rows) {
+    (void)statement, (void)max_affected_rows;
+    return write_cannot_be_limited(session->call, "Redis cannot roll a command back");
 }
 
 const Driver *redis_driver(void) {
@@ -51308,6 +51888,7 @@ const Driver *redis_driver(void) {
         .open = redis_open,
         .read = redis_read,
         .write = redis_write,
+        .can_be_limited = redis_can_be_limited,
         .is_alive = redis_is_alive,
         .close = redis_close,
     };
@@ -51372,8 +51953,10 @@ static const struct {
     { "zrem", WRITES_FIRST, KEY_LOSES_MEMBERS, 0, "zset" },
     { "zpopmin zpopmax", WRITES_FIRST, KEY_LOSES_ITEMS, 0, "zset" },
     { "xadd", WRITES_FIRST, KEY_IS_WRITTEN, 0, "stream" },
-    { "xdel xtrim xack", WRITES_FIRST, KEY_IS_TOUCHED, 0, "stream" },
-    { "sdiffstore sinterstore sunionstore zdiffstore zinterstore zunionstore zrangestore geosearchstore", WRITES_FIRST,
+    { "xdel xtrim xack xclaim xautoclaim xsetid", WRITES_FIRST, KEY_IS_TOUCHED, 0, "stream" },
+    { "xreadgroup", WRITES_ITS_KEYS, KEY_IS_TOUCHED, 0, "stream" },
+    { "sunionstore", WRITES_FIRST, KEY_IS_FILLED, 2, NULL },
+    { "sdiffstore sinterstore zdiffstore zinterstore zunionstore zrangestore geosearchstore", WRITES_FIRST,
       KEY_MAY_CHANGE, 0, NULL },
     { "lmove rpoplpush", WRITES_BOTH, KEY_GIVES_ITEM, 0, "list" },
     { "copy", WRITES_SECOND, KEY_IS_COPIED, 0, NULL },
@@ -51393,6 +51976,8 @@ static const struct {
     { "set", 3, "exat pxat if*", KEY_MAY_CHANGE }, /* a time that is past deletes */
     { "expire pexpire", 3, "nx xx gt lt", KEY_MAY_CHANGE },
     { "zadd geoadd", 2, "xx", KEY_MAY_CHANGE },
+    { "sort", 2, "store", KEY_IS_FILLED },
+    { "sort", 2, "limit", KEY_MAY_CHANGE },
     { "copy", 3, "db", KEY_MAY_CHANGE },
     { "xadd", 2, "nomkstream", KEY_MAY_CHANGE },
 };
@@ -51584,10 +52169,6 @@ enum {
     HEALTH_REDIS_FULL_PERCENT = 90,
 };
 
-static bool health_redis_ask(Checkup *checkup, const char *command, const char *lack, Rows *rows) {
-    return checkup_ask(checkup, (Statement){ .text = str_of(command) }, lack, rows);
-}
-
 /* ---- Clients and commands */
 
 /* In a line such as "id=3 addr=… flags=N". */
@@ -51602,7 +52183,7 @@ static const char *health_redis_client_field(Arena *arena, Str line, const char 
 static bool health_redis_check_clients(Checkup *checkup) {
     Arena *arena = checkup->arena;
     Rows rows;
-    if (!health_redis_ask(checkup, "CLIENT LIST", "This check takes the permission +client|list.", &rows))
+    if (!checkup_ask_text(checkup, "CLIENT LIST", "This check takes the permission +client|list.", &rows))
         return false;
     for (size_t i = 0; i < rows.count; i++) {
         Str line = rows.items[i].values[0].text;
@@ -51639,7 +52220,7 @@ static bool health_redis_check_slow(Checkup *checkup) {
     StatementCost *costs = NULL;
     size_t count = 0;
     Rows rows;
-    if (!health_redis_ask(checkup, "SLOWLOG GET 1024", "This check takes the permission +slowlog|get.", &rows))
+    if (!checkup_ask_text(checkup, "SLOWLOG GET 1024", "This check takes the permission +slowlog|get.", &rows))
         return false;
     for (const Row *row = rows.items; row && row < rows.items + rows.count && ARENA_PUSH(checkup->arena, costs, count);
          row++)
@@ -51666,7 +52247,7 @@ static int health_redis_compare_keys(const void *left, const void *right) {
 static bool health_redis_ask_of_key(Checkup *checkup, const char *command, Str key, const char *lack, double *number) {
     Rows rows;
     *number = 0;
-    if (!health_redis_ask(checkup, arena_printf(checkup->arena, "%s %s", command, key_word(checkup->arena, key)), lack,
+    if (!checkup_ask_text(checkup, arena_printf(checkup->arena, "%s %s", command, key_word(checkup->arena, key)), lack,
                           &rows))
         return false;
     *number = rows.count ? checkup_number(rows.items, "value") : 0;
@@ -51676,15 +52257,14 @@ static bool health_redis_ask_of_key(Checkup *checkup, const char *command, Str k
 static void health_redis_add_key(Checkup *checkup, const HealthRedisKey *key) {
     Arena *arena = checkup->arena;
     bool is_large = key->bytes >= HEALTH_REDIS_LARGE_BYTES;
-    Str word = utf8_is_valid(key->key) ? key->key : str_of(key_word(arena, key->key)),
-        shown = utf8_prefix(word, HEALTH_REDIS_KEY_CHARS);
+    Str word = utf8_is_valid(key->key) ? key->key : str_of(key_word(arena, key->key));
     checkup_add(
         checkup,
         (Finding){ .severity = key->bytes >= HEALTH_REDIS_HUGE_BYTES ? SEVERITY_HIGH
                                : is_large                            ? SEVERITY_MEDIUM
                                                                      : SEVERITY_INFO,
                    .kind = is_large ? "largeKey" : "largest",
-                   .subject = arena_printf(arena, "%.*s%s", STR_ARG(shown), shown.len < word.len ? "…" : ""),
+                   .subject = text_excerpt(arena, word, HEALTH_REDIS_KEY_CHARS),
                    .evidence = arena_printf(
                        arena, "It takes about %s.%s", checkup_size(arena, key->bytes),
                        is_large
@@ -51742,7 +52322,7 @@ static void health_redis_judge_memory(Checkup *checkup) {
     double used = 0, most = 0;
     const char *policy = "";
     Rows rows;
-    health_redis_ask(checkup, "INFO memory", "The server's use of memory takes the permission +info.", &rows);
+    checkup_ask_text(checkup, "INFO memory", "The server's use of memory takes the permission +info.", &rows);
     for (const Row *row = rows.items; row && row < rows.items + rows.count; row++) {
         Str field = row_text(row, "field");
         used = str_is(field, "used_memory") ? checkup_number(row, "value") : used;
@@ -52191,6 +52771,18 @@ static int64_t study_source(const KeyStudy *study, const char *read) {
     return study_number(&source, read, NULL, 0);
 }
 
+static bool study_has_any_source(const KeyStudy *study) {
+    const RedisCommand *command = study->command;
+    size_t first = study->effects->operand ? (size_t)study->effects->operand : 1;
+    KeyStudy source = *study;
+    for (size_t i = first; i < command->count && (i == first || study->effects->operand); i++) {
+        source.key = command->words[i];
+        if (study_number(&source, "EXISTS", NULL, 0))
+            return true;
+    }
+    return false;
+}
+
 static ImpactChange study_change(const KeyStudy *study, bool is_first) {
     bool exists = study->type.len > 0;
     int64_t number;
@@ -52204,6 +52796,11 @@ static ImpactChange study_change(const KeyStudy *study, bool is_first) {
     case KEY_IS_COPIED:
         change.rows = study_source(study, "EXISTS") && (!exists || redis_mentions(study->command, 3, "replace"));
         return change;
+    case KEY_IS_FILLED:
+        if (study_has_any_source(study))
+            return change;
+        change.action = CHANGE_DELETE;
+        break;
     case KEY_GIVES_ITEM:
         number = study_source(study, "LLEN");
         if (is_first)
@@ -52977,7 +53574,8 @@ void redis_node_free(RedisNode *node) {
     free(node);
 }
 
-Target redis_node_target(RedisNode *node, const Target *target) {
+/* The target, with this node as its only host. */
+static Target redis_node_target(RedisNode *node, const Target *target) {
     Target own = *target;
     own.hosts = &node->host;
     own.host_count = 1;
@@ -54019,27 +54617,17 @@ bool redis_values_next(RedisValues *values, Buffer *room, RespItem *item) {
 
 /* ---- Nested replies */
 
-static void redis_add_json_text(Buffer *json, Str text) {
-    if (utf8_is_valid(text)) {
-        json_add_string(json, text);
-        return;
-    }
-    buffer_add(json, STR("\"\\\\x"));
-    buffer_add_hex(json, text);
-    buffer_add_char(json, '"');
-}
-
 /* Of an array, only the opening bracket. */
 static void redis_add_json_item(Buffer *json, const RespItem *item) {
     switch (item->type) {
     case RESP_NIL:
     case RESP_NIL_ARRAY: buffer_add(json, STR("null")); break;
     case RESP_INTEGER: buffer_add(json, item->text); break;
-    case RESP_STRING: redis_add_json_text(json, item->text); break;
+    case RESP_STRING: json_add_string_or_hex(json, item->text); break;
     case RESP_ARRAY: buffer_add_char(json, '['); break;
     case RESP_ERROR:
         buffer_add(json, STR("{\"error\":"));
-        redis_add_json_text(json, item->text);
+        json_add_string_or_hex(json, item->text);
         buffer_add_char(json, '}');
         break;
     }
@@ -54694,26 +55282,28 @@ static void catalog_lite_read_index(Arena *arena, CatalogIndex *index) {
 }
 
 /* CREATE TRIGGER name [BEFORE | AFTER | INSTEAD OF] verb. The verbs are reserved, but the timings can be names. */
-static void catalog_lite_read_trigger(CatalogTrigger *trigger) {
-    Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = str_of(trigger->definition).ptr };
+const char *lite_read_trigger_head(Tokenizer *tokenizer, unsigned *events) {
     Token token = { .kind = TOKEN_WORD }, before[2] = { 0 };
     while (token.kind != TOKEN_END && !token_in(&token, "insert update delete")) {
         before[1] = before[0], before[0] = token;
-        tokenizer_next(&tokenizer, &token);
+        tokenizer_next(tokenizer, &token);
     }
-    bool has_timing = !token_in(&before[1], "trigger");
-    trigger->events = catalog_sql_events(token.text);
-    trigger->timing = has_timing && token_in(&before[0], "after") ? "after"
-                      : has_timing && token_in(&before[0], "of")  ? "instead of"
-                                                                  : "before";
+    *events = catalog_sql_events(token.text);
+    return token_in(&before[1], "trigger") ? "before"
+           : token_in(&before[0], "after") ? "after"
+           : token_in(&before[0], "of")    ? "instead of"
+                                           : "before";
 }
 
 static bool catalog_lite_read_triggers(Catalog *catalog) {
     if (!catalog_sql_read_triggers(catalog))
         return false;
     for (size_t i = 0; i < catalog->count; i++)
-        for (size_t j = 0; j < catalog->tables[i]->trigger_count; j++)
-            catalog_lite_read_trigger(&catalog->tables[i]->triggers[j]);
+        for (size_t j = 0; j < catalog->tables[i]->trigger_count; j++) {
+            CatalogTrigger *trigger = &catalog->tables[i]->triggers[j];
+            Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = str_of(trigger->definition).ptr };
+            trigger->timing = lite_read_trigger_head(&tokenizer, &trigger->events);
+        }
     return true;
 }
 
@@ -54774,27 +55364,20 @@ const CatalogSource *catalog_of_sqlite(Session *session) {
 /* A lone INTEGER PRIMARY KEY is the rowid, and the only primary key that has no index. */
 #define CHANGES_LITE_IS_ROWID "(pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list({name}) WHERE origin = 'pk'))"
 
-/* Only its text says when a trigger fires. One without a timing runs before. */
 static void changes_lite_read_trigger(Arena *arena, const char *definition, ChangeTrigger *trigger) {
     Tokenizer tokenizer = { .engine = ENGINE_SQLITE, .at = definition };
-    Token token, previous = { .kind = TOKEN_END };
-    bool is_in_head = true;
-    trigger->is_before = true;
-    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END;
-         previous = token, tokenizer_next(&tokenizer, &token)) {
-        is_in_head &= !token_in(&token, "on");
-        if (!is_in_head) {
-            trigger->may_skip |= previous.kind == TOKEN_OPEN && token_in(&token, "ignore");
-        } else if (trigger->actions) {
-            if (token.kind != TOKEN_COMMA && !token_in(&token, "of"))
-                names_add(arena, &trigger->columns, sql_name_of_token(arena, ENGINE_SQLITE, &token));
-        } else if (token_in(&token, "insert update delete")) {
-            trigger->actions = token_in(&token, "insert")   ? FIRES_ON_INSERT
-                               : token_in(&token, "update") ? FIRES_ON_UPDATE
-                                                            : FIRES_ON_DELETE;
-            trigger->is_before = !token_in(&previous, "after");
-            trigger->may_skip = token_in(&previous, "of");
-        }
+    Str timing = str_of(lite_read_trigger_head(&tokenizer, &trigger->actions));
+    trigger->is_before = !str_is(timing, "after");
+    trigger->may_skip = str_is(timing, "instead of");
+    Token token, previous;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && !token_in(&token, "on");
+         tokenizer_next(&tokenizer, &token))
+        if (token.kind != TOKEN_COMMA && !token_in(&token, "of"))
+            names_add(arena, &trigger->columns, sql_name_of_token(arena, ENGINE_SQLITE, &token));
+    while (token.kind != TOKEN_END) {
+        previous = token;
+        tokenizer_next(&tokenizer, &token);
+        trigger->may_skip |= previous.kind == TOKEN_OPEN && token_in(&token, "ignore");
     }
 }
 
@@ -54868,6 +55451,7 @@ const ChangeDialect *changes_in_sqlite(Session *session) {
         .identity = "json_array({})",
         .volatile_functions = "random randomblob",
         .quote = '"',
+        .takes_bare_columns = true,
         .folds_columns = true,
         .lists_all_links = true,
         .has_values_lists = true,
@@ -54985,6 +55569,7 @@ bool lite_prepare_with_stand_ins(Lite *lite, const Statement *source, sqlite3_st
 typedef struct {
     Conn conn;
     sqlite3 *reader;
+    sqlite3_stmt *kept; /* its last query, at rest: compiling costs more than a lookup does */
 } LiteConn;
 
 static bool lite_is_in_memory(const Target *target) {
@@ -55006,6 +55591,7 @@ static bool lite_find_file(Call *call, const Target *target) {
 }
 
 static void lite_close(Conn *conn) {
+    sqlite3_finalize(((LiteConn *)conn)->kept);
     sqlite3_close(((LiteConn *)conn)->reader);
     free(conn);
 }
@@ -55027,6 +55613,23 @@ static bool lite_is_alive(Conn *conn) {
            !has_moved;
 }
 
+/* The kept query, if it has this text. Its first step compiles it anew after a change of schema. */
+static sqlite3_stmt *lite_take_kept(LiteConn *conn, Str text) {
+    sqlite3_stmt *kept = conn->kept;
+    conn->kept = NULL;
+    if (kept && str_is(text, sqlite3_sql(kept)))
+        return kept;
+    sqlite3_finalize(kept);
+    return NULL;
+}
+
+/* A plan and a pragma are worked out while they are compiled, and old-style strings are allowed only for one call. */
+static bool lite_may_keep(Lite *lite, const Statement *source, sqlite3_stmt *statement) {
+    int is_lenient = 0;
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DQS_DML, -1, &is_lenient);
+    return source->verdict.is_query && !sqlite3_stmt_isexplain(statement) && !is_lenient;
+}
+
 static bool lite_read(Call *call, Conn *conn, Run *run) {
     LiteConn *own = (LiteConn *)conn;
     Lite lite = { .call = call, .target = run->target, .db = own->reader, .lock_timeout_ms = run->lock_timeout_ms };
@@ -55036,11 +55639,18 @@ static bool lite_read(Call *call, Conn *conn, Run *run) {
     }
     own->reader = lite.db;
     run->timezone = "UTC"; /* of 'now' and CURRENT_TIMESTAMP */
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement = lite_take_kept(own, run->statement->text);
     lite_serve(&lite);
-    bool done = lite_prepare_with_stand_ins(&lite, run->statement, &statement, &run->notice) &&
+    bool done = (statement ? lite_bind(&lite, statement, run->statement->params)
+                           : lite_prepare_with_stand_ins(&lite, run->statement, &statement, &run->notice)) &&
                 lite_step(&lite, statement, run->sink, false);
-    lite_finalize(&lite, statement);
+    if (done && !run->notice && lite_may_keep(&lite, run->statement, statement)) {
+        sqlite3_reset(statement);
+        sqlite3_clear_bindings(statement);
+        own->kept = statement;
+    } else {
+        lite_finalize(&lite, statement);
+    }
     lite_rest(&lite);
     conn->is_spent |= run->notice != NULL;
     return done;
@@ -55320,13 +55930,13 @@ static bool health_lite_check_storage(Checkup *checkup) {
                                 "m.tbl_name NOT GLOB 'sqlite_*' GROUP BY 2";
     Call *call = checkup->session->call;
     Rows rows;
-    if (!checkup_ask_sql(checkup, file, "The file's size could not be read.", &rows) || !rows.count)
+    if (!checkup_ask_text(checkup, file, "The file's size could not be read.", &rows) || !rows.count)
         return false;
     StoredSize whole = { "the file", checkup_number(rows.items, "bytes"),
                          .free_bytes = checkup_number(rows.items, "free_bytes"), .reclaim = "VACUUM;" };
     storage_judge_waste(checkup, &whole);
     CallAside aside = call_begin_aside(call, STORAGE_SURVEY_MS);
-    checkup_ask_sql(checkup, sizes, "The sizes of tables take a SQLite that is built with dbstat.", &rows);
+    checkup_ask_text(checkup, sizes, "The sizes of tables take a SQLite that is built with dbstat.", &rows);
     bool is_late = call->error.kind == ERROR_TIMEOUT;
     call_end_aside(call, aside);
     if (is_late)
@@ -55471,14 +56081,14 @@ int lite_add_pseudonym_function(sqlite3 *db) {
 
 static void masks_lite_add_pseudonym(Buffer *out, const char *secret, const char *value, const char *type) {
     (void)type;
-    buffer_printf(out, MASKS_LITE_FUNCTION "('%s', %s)", secret, value);
+    BUFFER_JOIN(out, MASKS_LITE_FUNCTION, "('", secret, "', ", value, ")");
 }
 
 /* An index is read by itself only if it has every column that is used, so this uses them all, and reads none. */
 static void masks_lite_add_index_guard(Buffer *out, const MaskTable *table, const char *alias) {
     buffer_add(out, STR(" WHERE CASE 1 WHEN 1 THEN 1"));
     for (size_t i = 0; i < table->column_count; i++)
-        buffer_printf(out, " WHEN %s.%s THEN 1", alias, sql_quoted(out->arena, '"', table->columns[i].name));
+        BUFFER_JOIN(out, " WHEN ", alias, ".", sql_quoted(out->arena, '"', table->columns[i].name), " THEN 1");
     buffer_add(out, STR(" END"));
 }
 
@@ -55617,7 +56227,6 @@ bool lite_check_orphans(Lite *lite, LiteOrphans *before) {
 #ifndef AGENTDB_OMIT_SQLITE
 
 /* tools/src/engine/plan/sql.h is above */
-/* tools/src/guard/sql/names.h is above */
 
 /* The name in "SCAN name USING …", or before 3.36 in "SCAN TABLE name AS …". Empty for any other step. */
 static Str plan_lite_scanned_name(Str step) {
@@ -55712,7 +56321,7 @@ static int lite_bind_value(Arena *arena, sqlite3_stmt *statement, int index, con
     return sqlite3_bind_text64(statement, index, text.ptr, text.len, SQLITE_STATIC, SQLITE_UTF8);
 }
 
-static bool lite_bind(Lite *lite, sqlite3_stmt *statement, const Json *params) {
+bool lite_bind(Lite *lite, sqlite3_stmt *statement, const Json *params) {
     int wanted = sqlite3_bind_parameter_count(statement), given = params ? (int)params->count : 0, index = 0;
     if (wanted != given) /* SQLite would take the rest for NULL */
         return call_fail(lite->call, ERROR_VALIDATION, "Give one value for each ? in the statement.",
@@ -56230,7 +56839,6 @@ sqlite3_stmt *lite_repeat(Lite *lite, LiteRepeat *repeat, const Statement *state
 #ifndef AGENTDB_OMIT_SQLITE
 
 /* tools/src/engine/health/role_sql.h is above */
-/* tools/src/guard/sql/names.h is above */
 
 #include <unistd.h>
 
@@ -56924,6 +57532,7 @@ const TransactionSteps *lite_steps(void) {
 
 /* tools/src/base/text.h is above */
 /* tools/src/engine/file/run.h is above */
+/* tools/src/engine/limit.h is above */
 /* tools/src/engine/lookout.h is above */
 /* tools/src/engine/mask/mask.h is above */
 /* tools/src/engine/steps.h is above */
@@ -57022,16 +57631,8 @@ bool transaction_ask_sql(Transaction *transaction, const char *sql, const char *
 
 /* ---- The caller's statements */
 
-static bool transaction_counts_rows(Call *call, const TransactionSteps *steps, const Statement *statement) {
-    if (!statement_verb_in(statement, steps->counted_verbs))
-        return write_cannot_be_limited(call,
-                                       "only INSERT, UPDATE, DELETE and their like count their rows and can be undone");
-    return !statement->verdict.has_nested_write ||
-           write_cannot_be_limited(call, "the server does not count the rows that a WITH clause changes");
-}
-
 static bool transaction_copies_with_client(const Statement *statement) {
-    if (!statement_verb_in(statement, "copy"))
+    if (statement->is_file || !statement_verb_in(statement, "copy"))
         return false;
     Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
     int depth = 0;
@@ -57046,23 +57647,10 @@ static bool transaction_copies_with_client(const Statement *statement) {
 }
 
 bool transaction_could_run(Session *session, const Statement *statement, int64_t max_affected_rows) {
-    const Driver *driver = session->engine->driver();
-    if (!driver->steps || statement->is_file || statement->part_count)
-        return true;
-    if (transaction_copies_with_client(statement))
-        return call_fail(session->call, ERROR_VALIDATION,
-                         "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
-                         "cannot COPY to or from the client");
-    return max_affected_rows < 0 || transaction_counts_rows(session->call, driver->steps(), statement);
-}
-
-bool transaction_can_limit(Transaction *transaction, const Statement *statement) {
-    const TransactionSteps *steps = transaction->steps;
-    if (transaction->run->max_affected_rows < 0 || statement->verdict.class == CLASS_READ)
-        return true;
-    if (!transaction_counts_rows(transaction->call, steps, statement))
-        return false;
-    return !steps->can_be_limited || steps->can_be_limited(transaction, statement);
+    bool copies = !statement->part_count && transaction_copies_with_client(statement);
+    for (size_t i = 0; i < statement->part_count; i++)
+        copies |= transaction_copies_with_client(&statement->parts[i]);
+    return copies ? write_cannot_copy(session->call) : limit_can_be_kept(session, statement, max_affected_rows);
 }
 
 /* Stored code can commit as it goes, and an index that is built concurrently is committed before it is filled. */
@@ -57089,6 +57677,8 @@ static void transaction_account_for(Transaction *transaction, Execution *executi
     if (execution->commits)
         transaction->has_committed |= transaction->has_pending || (is_done && writes);
     transaction->has_pending = !execution->commits && (transaction->has_pending || (was_open && writes));
+    transaction->has_committed |= execution->stays_in_part;
+    transaction->is_half_undone |= execution->stays_in_part;
     if (!is_done && may_commit) {
         transaction->has_committed |= transaction_may_stop_halfway(statement) && role == ROLE_STATEMENT;
         transaction->is_in_doubt = transaction->steps->got_no_answer(transaction);
@@ -57212,8 +57802,7 @@ static void transaction_write_one(Transaction *transaction, const Statement *sta
     Execution execution = { .statement = statement, .sink = transaction->run->sink };
     Enclosure enclosure = steps->enclosure(statement);
     transaction->is_atomic = enclosure == ENCLOSURE_INSIDE;
-    if (!transaction_can_limit(transaction, statement) ||
-        (enclosure != ENCLOSURE_OUTSIDE && !transaction_begin(transaction)) ||
+    if ((enclosure != ENCLOSURE_OUTSIDE && !transaction_begin(transaction)) ||
         transaction_perform(transaction, &execution) || !transaction->is_open || !steps->wants_no_transaction ||
         !steps->wants_no_transaction(transaction, statement))
         return;
@@ -57226,11 +57815,8 @@ static void transaction_write_one(Transaction *transaction, const Statement *sta
 /* Only the last part's rows are shown. Returns the index of the part that failed, or else their count. */
 static size_t transaction_write_parts(Transaction *transaction, const Statement *parts, size_t count) {
     transaction->is_atomic = true;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         transaction->is_atomic &= transaction->steps->enclosure(&parts[i]) != ENCLOSURE_BREAKS;
-        if (!transaction_can_limit(transaction, &parts[i]))
-            return count;
-    }
     if (!transaction_begin(transaction))
         return count;
     for (size_t i = 0; i < count; i++) {
@@ -57278,7 +57864,7 @@ static Ending transaction_write_at_once(Transaction *transaction, const Statemen
 static bool transaction_write(Session *session, Run *run) {
     Transaction transaction = { .session = session, .run = run };
     Ending ending = ENDING_ROLLED_BACK;
-    if (transaction_attach(&transaction))
+    if (transaction_attach(&transaction) && limit_can_be_kept(session, run->statement, run->max_affected_rows))
         ending =
             (transaction.steps ? transaction_write_in_steps : transaction_write_at_once)(&transaction, run->statement);
     return transaction_finish(&transaction, ending);
@@ -59739,6 +60325,12 @@ bool write_cannot_be_limited(Call *call, const char *reason) {
                      "cannot promise %s: %s", call_argument_name(call, "maxAffectedRows"), reason);
 }
 
+bool write_cannot_copy(Call *call) {
+    return call_fail(call, ERROR_VALIDATION,
+                     "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
+                     "cannot COPY to or from the client");
+}
+
 bool write_outcome_is_unknown(Call *call, const char *cause) {
     call->error = (Error){ .kind = ERROR_NONE };
     call_fail(call, call_must_stop(call) ? ERROR_TIMEOUT : ERROR_CONNECTION,
@@ -59792,9 +60384,7 @@ static size_t address_placeholder_length(Str text) {
     Str word = { text.ptr, len };
     bool is_blanked = len >= 3 && address_is_one_of(*word.ptr, "*xX") && !memcmp(word.ptr, word.ptr + 1, len - 1);
     static const char *const shouted[] = { "USER", "USERNAME", "PASSWORD", "HOST", "PORT", "DATABASE" };
-    for (size_t i = 0; i < COUNT_OF(shouted); i++)
-        is_blanked |= str_is(word, shouted[i]);
-    return is_blanked || word_is_in(word, "your_* your-* *_here *-here") ? len : 0;
+    return is_blanked || STR_IS_AMONG(word, shouted) || word_is_in(word, "your_* your-* *_here *-here") ? len : 0;
 }
 
 Str address_mark_placeholders(Arena *arena, Str value) {
@@ -59877,7 +60467,7 @@ void address_set(Scan *scan, Mention *mention, Field field, Str value) {
     case FIELD_SSLROOTCERT: address_set_text(mention, &target->sslrootcert, 0, text); break;
     case FIELD_AUTH_SOURCE:
         if (template_is_known(value) && !target_option(target, "authSource") && target->engine == ENGINE_MONGODB)
-            uri_apply_option(scan->call, STR("authSource"), value, NULL, target);
+            uri_apply_option(scan->call, STR("authSource"), value, target);
         break;
     default: break;
     }
@@ -60286,9 +60876,9 @@ static Str blocks_either(BlockSearch *search, const Block *block, Field field, F
 static void blocks_finish(BlockSearch *search, const Block *block, Mention *mention) {
     Scan *scan = search->scan;
     Target *target = &mention->target;
-    if (target->engine == ENGINE_FOREIGN || (target->engine == ENGINE_SQLITE && search->rules.is_in_container))
+    if (target->engine == ENGINE_FOREIGN || (engine_in(target->engine, ON_FILES) && search->rules.is_in_container))
         return;
-    if (target->engine != ENGINE_SQLITE) {
+    if (!engine_in(target->engine, ON_FILES)) {
         bool is_root = !block->fields[FIELD_USER] && !block->fields[FIELD_PASSWORD];
         if (!target->user)
             address_set(scan, mention, FIELD_USER, blocks_either(search, block, FIELD_USER, FIELD_ROOT_USER));
@@ -60348,18 +60938,18 @@ static void blocks_add_whole(BlockSearch *search, const WholeConnection *whole) 
 /* The file that a block names, if it is a SQLite database; otherwise ptr is NULL. */
 static Str blocks_file(BlockSearch *search, const Block *block, EngineId engine) {
     static const Field fields[] = { FIELD_URL, FIELD_PATH, FIELD_DATABASE, FIELD_NAME };
-    bool may_be = engine == ENGINE_SQLITE || (engine == ENGINE_UNKNOWN && block->is_about_database);
+    bool may_be = engine_in(engine, ON_FILES) || (engine == ENGINE_UNKNOWN && block->is_about_database);
     for (size_t i = 0; may_be && i < COUNT_OF(fields); i++) {
         Variable *variable = block->fields[fields[i]];
         Str value = blocks_value(search, variable);
         bool is_file = word_is_in(value, blocks_file_names);
         if (variable && !variable->is_claimed && !str_contains(value, "://") &&
-            (is_file || (block->fields[FIELD_DRIVER] && engine == ENGINE_SQLITE && value.len &&
+            (is_file || (block->fields[FIELD_DRIVER] && engine_in(engine, ON_FILES) && value.len &&
                          (fields[i] != FIELD_URL || template_is_known(value)))))
             return value;
     }
     const Variable *driver = block->fields[FIELD_DRIVER];
-    bool is_laravel = engine == ENGINE_SQLITE && driver && str_is(driver->key, "DB_CONNECTION");
+    bool is_laravel = engine_in(engine, ON_FILES) && driver && str_is(driver->key, "DB_CONNECTION");
     return is_laravel ? STR("database/database.sqlite") : (Str){ NULL, 0 };
 }
 
@@ -60392,7 +60982,7 @@ static void blocks_add_split(BlockSearch *search, const Block *block) {
     else if (!host.len && engine != ENGINE_REDIS && block->fields[FIELD_PORT])
         host = blocks_value(search, block->fields[FIELD_PATH]); /* gin-vue-admin and its many copies */
     /* The URL of a product that we have no driver for. */
-    if (file.ptr || engine == ENGINE_SQLITE || word_is_in(url, "jdbc:* r2dbc:* *://*") || str_contains(host, "://"))
+    if (file.ptr || engine_in(engine, ON_FILES) || word_is_in(url, "jdbc:* r2dbc:* *://*") || str_contains(host, "://"))
         return;
     bool has_login = block->fields[FIELD_USER] || block->fields[FIELD_PASSWORD] || block->fields[FIELD_ROOT_PASSWORD];
     bool has_more = has_login || block->fields[FIELD_PORT];
@@ -61443,6 +62033,7 @@ void formats_parse_yaml(Scan *scan, const File *file, Str text, Documents *docum
 /* ======== tools/src/discover/formats/yaml_tree.c ======== */
 #line 1 "tools/src/discover/formats/yaml_tree.c"
 /* tools/src/discover/formats/yaml_tree.h is above */
+/* tools/src/base/library.h is above */
 
 #ifndef AGENTDB_OMIT_YAML
 #include <yaml.h>
@@ -61603,6 +62194,8 @@ static bool yaml_tree_documents(YamlReader *reader, YamlNode *documents) {
 }
 
 const YamlNode *yaml_tree_read(Scan *scan, const char *path, Str text) {
+    if (!library_load(scan->call, "yaml"))
+        return NULL;
     YamlReader reader = { .scan = scan, .path = path, .text = text };
     reader.allowance = YAML_TREE_ALIAS_ALLOWANCE + text.len / 8;
     YamlNode *documents = ARENA_NEW(scan->arena, YamlNode);
@@ -61763,8 +62356,6 @@ void key_interpret(Str key, KeyMeaning *meaning) {
 #line 1 "tools/src/discover/locate.c"
 /* tools/src/discover/merge.h is above */
 
-/* tools/src/discover/path.h is above */
-
 static bool locate_is_named(const Service *service, const char *host) {
     for (size_t i = 0; i < service->name_count; i++)
         if (str_is_nocase(str_of(host), service->names[i]))
@@ -61879,7 +62470,7 @@ void locate_mentions(Scan *scan) {
             target->engine = locate_engine(scan, mention);
         if (target->engine == ENGINE_UNKNOWN && mention->weight == WEIGHT_CLIENT && target->database)
             scan_notice(scan, mention->source, 0, "a database is configured here, but nothing says for which engine");
-        if (target->engine >= ENGINE_COUNT || target->engine == ENGINE_SQLITE)
+        if (target->engine >= ENGINE_COUNT || engine_in(target->engine, ON_FILES))
             continue;
         mention->has_no_host |= !target->host_count;
         if (!target->host_count && (target->hosts = ARENA_NEW(scan->arena, Host)))
@@ -61920,7 +62511,7 @@ static const char *merge_database(const Mention *mention) {
 /* Whether a mention leaves it open where the database is, or names a place that this machine cannot reach. */
 static bool merge_is_vague(const Mention *mention) {
     return mention->weight == WEIGHT_PARTIAL || mention->missing & MISSING_HOST ||
-           (mention->target.engine == ENGINE_SQLITE && !mention->target.database);
+           (engine_in(mention->target.engine, ON_FILES) && !mention->target.database);
 }
 
 /* Whether later is about the database that kept describes already. */
@@ -61930,7 +62521,7 @@ static bool merge_covers(const Mention *kept, const Mention *later) {
     bool names_none = later->weight == WEIGHT_SERVER || !merge_database(later);
     if (!names_none && !merge_same_text(merge_database(kept), merge_database(later)))
         return false;
-    if (kept->target.engine == ENGINE_SQLITE || merge_is_vague(later))
+    if (engine_in(kept->target.engine, ON_FILES) || merge_is_vague(later))
         return true;
     if (!merge_same_server(kept, later))
         return later->is_unreachable && (!kept->is_unreachable || kept->missing & MISSING_PORT);
@@ -62073,7 +62664,7 @@ static const char *name_plain(Arena *arena, const Profile *profile) {
     const char *name = "";
     if (profile->name)
         database = str_of(profile->name);
-    else if (target->engine == ENGINE_SQLITE)
+    else if (engine_in(target->engine, ON_FILES))
         str_cut(path_name(database.ptr), '.', &database, &extension);
     if (target->engine == ENGINE_REDIS)
         name = name_with(arena, "redis", str_is(database, "0") ? STR("") : database);
@@ -62106,7 +62697,8 @@ static Str name_trait(Arena *arena, const Profile *profile, size_t place, NameTr
     switch (trait) {
     case TRAIT_ENGINE: return str_of(engine_name(target->engine));
     case TRAIT_FOLDER:
-        return target->engine == ENGINE_SQLITE ? path_name(path_parent(arena, str_of(target->database).ptr)) : STR("");
+        return engine_in(target->engine, ON_FILES) ? path_name(path_parent(arena, str_of(target->database).ptr))
+                                                   : STR("");
     case TRAIT_HOST:
         if (host.name && host_is_loopback(&host))
             return STR("local");
@@ -62420,7 +63012,7 @@ enum { SCAN_FILE_MIB = 4, SCAN_TOTAL_MIB = 64, SCAN_NOTICE_LIMIT = 50 };
 
 void scan_notice(Scan *scan, const char *path, size_t line, const char *format, ...) {
     Discovery *found = scan->found;
-    if (found->notice_count > SCAN_NOTICE_LIMIT)
+    if (found->notices.count > SCAN_NOTICE_LIMIT)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -62428,12 +63020,9 @@ void scan_notice(Scan *scan, const char *path, size_t line, const char *format, 
     va_end(arguments);
     text = line ? arena_printf(scan->arena, "%s:%zu: %s", path, line, text)
                 : arena_printf(scan->arena, "%s: %s", path, text);
-    for (size_t i = 0; i < found->notice_count; i++)
-        if (strcmp(found->notices[i], text) == 0)
-            return;
-    const char **notice = ARENA_PUSH(scan->arena, found->notices, found->notice_count);
-    if (notice)
-        *notice = found->notice_count > SCAN_NOTICE_LIMIT ? "further notices are left out" : text;
+    if (!names_contain(found->notices, text))
+        names_add(scan->arena, &found->notices,
+                  found->notices.count < SCAN_NOTICE_LIMIT ? text : "further notices are left out");
 }
 
 bool scan_spend(Scan *scan, size_t bytes) {
@@ -62996,7 +63585,7 @@ static EngineId container_engine_in_name(Str name) {
                  !word_is_in(word, "server stack community enterprise atlas ha rs free xe alpine db database repmgr"))
             engine = ENGINE_UNKNOWN;
     }
-    return engine == ENGINE_SQLITE ? ENGINE_UNKNOWN : engine;
+    return engine_in(engine, ON_FILES) ? ENGINE_UNKNOWN : engine;
 }
 
 static EngineId container_engine(const Container *container) {
@@ -63382,7 +63971,7 @@ static void flask_add_class(Flask *flask, Str head, Str body) {
 
 /* Flask-SQLAlchemy keeps a file that is named without a folder in "instance". */
 static void flask_move_to_instance(Scan *scan, const char *base, Target *target) {
-    if (target->engine != ENGINE_SQLITE || !target->database || path_real(scan->arena, target->database))
+    if (!engine_in(target->engine, ON_FILES) || !target->database || path_real(scan->arena, target->database))
         return;
     const char *moved =
         path_join(scan->arena, path_join(scan->arena, base, "instance"), path_name(target->database).ptr);
@@ -64019,8 +64608,7 @@ enum { WRANGLER_BLOCK = 64, WRANGLER_DIGEST = 32, WRANGLER_HALF = 16 };
 
 static void wrangler_add_digest(Buffer *bytes, Str message, size_t count) {
     Sha256 digest = sha256_of(message);
-    for (size_t i = 0; i < count; i++)
-        buffer_add_char(bytes, (char)(char_hex_value(digest.hex[2 * i]) * 16 + char_hex_value(digest.hex[2 * i + 1])));
+    text_add_unhexed(bytes, (Str){ digest.hex, 2 * count });
 }
 
 /* The first half of HMAC-SHA-256 (RFC 2104), under the digest of the namespace. A build may have no OpenSSL. */
@@ -65042,10 +65630,8 @@ void fate_log(Arena *arena, const char *state_folder, const char *id, Str reques
     Buffer record = { .arena = arena };
     audit_start_record(&record);
     json_add_string_member(&record, "id", fate_may_have_run(decision) ? id : NULL); /* it may have been started */
-    JSON_EACH (member, left) {
-        json_add_key(&record, member->key.ptr);
-        json_add_value(&record, member);
-    }
+    JSON_EACH (member, left)
+        json_add_value_member(&record, member->key.ptr, member);
     json_add_string_member(&record, "approval", id);
     fate_add_ending(&record, decision);
     audit_append(NULL, state_folder, &record, false);
@@ -65091,8 +65677,7 @@ enum { GRANT_VERSION = 1, GRANT_ID_BYTES = 6, GRANT_MAX_FILE_BYTES = 64 * 1024 }
 const char *grant_scope(Arena *arena, const Profile *profile) {
     Buffer text = { .arena = arena };
     buffer_add_string(&text, profile->id);
-    buffer_add_string(&text, target_describe(arena, &profile->target));
-    buffer_add_string(&text, profile->target.search_path);
+    buffer_add(&text, target_place(arena, profile->target));
     return arena_string(arena, str_of(sha256_of(buffer_text(&text)).hex));
 }
 
@@ -65131,7 +65716,8 @@ const char *grant_duration_text(Arena *arena, int64_t ms) {
 
 /* ---- Files */
 
-void grant_add_json(Buffer *out, const Grant *grant) {
+/* An object with its fields, as it is stored. */
+static void grant_add_json(Buffer *out, const Grant *grant) {
     buffer_add_char(out, '{');
     json_add_integer_member(out, "version", GRANT_VERSION);
     json_add_string_member(out, "id", grant->id);
@@ -65171,12 +65757,10 @@ static bool grants_fail(Call *call, const char *verb, const char *state_folder) 
 
 bool grants_add(Call *call, const char *state_folder, Grant *grant, int64_t lasts_ms) {
     Arena *arena = &call->arena;
-    Buffer id = { .arena = arena }, text = { .arena = arena };
-    char random[GRANT_ID_BYTES];
-    if (!file_random_bytes(random, sizeof random))
+    Buffer text = { .arena = arena };
+    grant->id = file_random_hex(arena, GRANT_ID_BYTES);
+    if (!grant->id)
         return grants_fail(call, "store", state_folder);
-    buffer_add_hex(&id, (Str){ random, sizeof random });
-    grant->id = buffer_text(&id).ptr;
     grant->expires_at = clock_wall_ms() + lasts_ms;
     grant_add_json(&text, grant);
     buffer_add_char(&text, '\n');
@@ -65263,12 +65847,9 @@ static void impact_view_add_change(Buffer *out, const Json *change) {
 
 /* As JSON, so that "1", 1, "null" and null all differ. */
 static void impact_view_add_value(Buffer *out, const Json *value) {
-    Buffer json = { .arena = out->arena };
-    if (value)
-        json_add_value(&json, value);
-    Str shown = utf8_prefix(buffer_text(&json), IMPACT_VIEW_VALUE_CHARS);
-    terminal_add_line(out, value ? shown : STR("(none)"));
-    buffer_add_string(out, shown.len < json.len ? "…" : "");
+    terminal_add_line(out,
+                      value ? str_of(text_excerpt(out->arena, json_compact(out->arena, value), IMPACT_VIEW_VALUE_CHARS))
+                            : STR("(none)"));
 }
 
 static void impact_view_add_cell(Buffer *out, size_t place, const Json *cell) {
@@ -65347,8 +65928,7 @@ static Str impact_view_statements(Arena *arena, const Json *impact) {
     json_integer(json_get(impact, "statementCount"), &count);
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         JSON_EACH (statement, json_get(impact, "statements"))
-            if (shown < IMPACT_VIEW_STATEMENTS &&
-                str_is(str_of(json_string(json_get(statement, "class"))), classes[i])) {
+            if (shown < IMPACT_VIEW_STATEMENTS && str_is(json_get_string(statement, "class"), classes[i])) {
                 impact_view_add_statement(&out, statement);
                 shown++;
             }
@@ -65438,10 +66018,7 @@ static const char *origin_process_name(Arena *arena, int64_t *pid) {
 static bool origin_is_go_between(const char *name) {
     static const char *const names[] = { "bash",   "dash", "env",  "fish", "ksh",     "login", "nice", "nohup",
                                          "script", "sh",   "sudo", "time", "timeout", "xargs", "zsh" };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
+    return STR_IS_AMONG(str_of(name), names);
 }
 
 const char *origin_parent(Arena *arena) {
@@ -65534,18 +66111,14 @@ static const char *origin_root_of(Call *call, const OriginNote *note) {
     return NULL;
 }
 
-bool origin_recent_projects(Call *call, const char *state_folder, RecentProjects *recent) {
-    *recent = (RecentProjects){ 0 };
+bool origin_recent_projects(Call *call, const char *state_folder, Names *roots) {
+    *roots = (Names){ 0 };
     OriginNote *notes = NULL;
     size_t count = state_folder ? origin_list_notes(&call->arena, state_folder, &notes) : 0;
     for (size_t i = 0; i < count && call_ok(call); i++) {
         const char *root = origin_root_of(call, &notes[i]);
-        for (size_t known = 0; root && known < recent->count; known++)
-            if (strcmp(recent->roots[known], root) == 0)
-                root = NULL;
-        const char **slot = root ? ARENA_PUSH(&call->arena, recent->roots, recent->count) : NULL;
-        if (slot)
-            *slot = root;
+        if (root)
+            names_add_once(&call->arena, roots, root);
     }
     return call_ok(call);
 }
@@ -65612,25 +66185,21 @@ Outcome outcome_from(Str decision, Str outcome, Str ending) {
     return str_is(ending, "partial") ? OUTCOME_PARTIAL : str_is(ending, "unknown") ? OUTCOME_UNKNOWN : OUTCOME_FAILED;
 }
 
-static Str outcome_member(const Json *record, const char *key) {
-    return str_of(json_string(json_get(record, key)));
-}
-
 Outcome outcome_of(const Json *record) {
-    return outcome_from(outcome_member(record, "decision"), outcome_member(record, "outcome"),
-                        outcome_member(record, "ending"));
+    return outcome_from(json_get_string(record, "decision"), json_get_string(record, "outcome"),
+                        json_get_string(record, "ending"));
 }
 
 /* A write's "rows" may be the one row that reports on it, so they say nothing of what it changed. */
 const Json *outcome_count(const Json *record) {
-    bool has_read = str_is(outcome_member(record, "class"), "read") && outcome_of(record) == OUTCOME_DONE;
+    bool has_read = str_is(json_get_string(record, "class"), "read") && outcome_of(record) == OUTCOME_DONE;
     const Json *count = json_get(record, has_read ? "rows" : "affectedRows");
     return json_is(count, JSON_NUMBER) ? count : NULL;
 }
 
 void outcome_add_sentence(Buffer *out, const Json *record) {
     Outcome outcome = outcome_of(record);
-    Str sentence = str_of(outcome_words[outcome].sentence), message = outcome_member(record, "message");
+    Str sentence = str_of(outcome_words[outcome].sentence), message = json_get_string(record, "message");
     const Json *count = outcome_count(record);
     if (outcome == OUTCOME_DONE && count) {
         buffer_printf(out, "Done: %s row%s affected.", count->text.ptr, str_is(count->text, "1") ? "" : "s");
@@ -65687,8 +66256,7 @@ void outcome_keep(Arena *arena, const char *state_folder, const char *id, Str su
     Buffer kept = { .arena = arena };
     buffer_add_char(&kept, '{');
     json_add_integer_member(&kept, "version", OUTCOME_VERSION);
-    json_add_key(&kept, "summary");
-    json_add_string(&kept, summary);
+    json_add_text_member(&kept, "summary", summary);
     json_add_string_member(&kept, "project", project);
     buffer_printf(&kept, ",%.*s\n", STR_ARG(outcome));
     const char *folder = outcome_path(arena, state_folder, ""), *path = outcome_path(arena, state_folder, id);
@@ -66001,20 +66569,13 @@ bool queue_answer(Call *call, const char *state_folder, const char *id, const ch
 
 /* ---- The asker's side */
 
-static void queue_add_time(Buffer *out, const char *key, int64_t wall_ms) {
-    json_add_key(out, key);
-    buffer_add_char(out, '"');
-    clock_add_iso(out, wall_ms);
-    buffer_add_char(out, '"');
-}
-
 static Str queue_stamp(Arena *arena, const char *id, const Asking *asking, int64_t lifetime_ms) {
     Buffer request = { .arena = arena };
     buffer_add_char(&request, '{');
     json_add_integer_member(&request, "version", QUEUE_VERSION);
     json_add_string_member(&request, "id", id);
-    queue_add_time(&request, "askedAt", queue_time_of(id));
-    queue_add_time(&request, "expiresAt", queue_time_of(id) + lifetime_ms);
+    json_add_time_member(&request, "askedAt", queue_time_of(id));
+    json_add_time_member(&request, "expiresAt", queue_time_of(id) + lifetime_ms);
     if (asking->record.len) {
         json_add_key(&request, "record");
         buffer_add(&request, asking->record);
@@ -66623,10 +67184,6 @@ typedef struct {
 
 /* ---- Text made visible */
 
-static Str view_text_of(const Json *value) {
-    return value ? value->text : STR("");
-}
-
 static Str view_line(Arena *arena, Str text) {
     Buffer line = { .arena = arena };
     terminal_add_line(&line, text);
@@ -66634,7 +67191,7 @@ static Str view_line(Arena *arena, Str text) {
 }
 
 static const char *view_member(Arena *arena, const Json *object, const char *key) {
-    return view_line(arena, view_text_of(json_get(object, key))).ptr;
+    return view_line(arena, json_text(json_get(object, key))).ptr;
 }
 
 /* Without a line feed after it, a carriage return is no white space: it can end a comment where none seems to end. */
@@ -66727,7 +67284,7 @@ static Str view_project(Arena *arena, const Json *request) {
 
 /* The asker's own words, on one line. They prove nothing, so a long text may be cut. */
 static const char *view_purpose(Arena *arena, const Json *request) {
-    Str whole = view_text_of(json_get(request, "purpose")), kept = utf8_prefix(whole, VIEW_PURPOSE_CHARS);
+    Str whole = json_text(json_get(request, "purpose")), kept = utf8_prefix(whole, VIEW_PURPOSE_CHARS);
     return whole.len ? arena_printf(arena, "%s%s", view_line(arena, kept).ptr, kept.len < whole.len ? "…" : "") : NULL;
 }
 
@@ -66747,7 +67304,7 @@ static void view_gather_estimate(View *view, const Json *request) {
     const Json *changes = json_get(json_get(request, "impact"), "changes");
     bool is_counted = changes != NULL;
     JSON_EACH (change, changes)
-        is_counted &= str_is(str_of(json_string(json_get(change, "basis"))), "counted");
+        is_counted &= str_is(json_get_string(change, "basis"), "counted");
     if (json_integer(json_get(request, "estimatedRows"), &rows))
         view_push(view, &view->facts, is_counted ? "Counted" : "Estimate",
                   str_of(arena_printf(view->arena, "%s%lld row%s in all", is_counted ? "" : "about ", (long long)rows,
@@ -66774,20 +67331,18 @@ static void view_gather_warnings(View *view, const Json *warnings) {
 static void view_gather_statements(View *view, const Json *request) {
     const Json *parts = json_get(request, "statements");
     if (!parts)
-        view_push(view, &view->statements, "Statement", view_block(view, view_text_of(json_get(request, "query"))));
+        view_push(view, &view->statements, "Statement", view_block(view, json_text(json_get(request, "query"))));
     size_t number = 0;
     JSON_EACH (part, parts) {
         const char *label = arena_printf(view->arena, "Statement %zu of %zu (%s)", ++number, (size_t)parts->count,
                                          view_class(view->arena, part));
-        view_push(view, &view->statements, label, view_block(view, view_text_of(json_get(part, "query"))));
+        view_push(view, &view->statements, label, view_block(view, json_text(json_get(part, "query"))));
     }
 }
 
 /* As JSON, so that "1", 1, "null" and null all differ. */
 static void view_push_argument(View *view, const char *label, const Json *value) {
-    Buffer json = { .arena = view->arena };
-    json_add_value(&json, value);
-    view_push(view, &view->arguments, label, view_block(view, buffer_text(&json)));
+    view_push(view, &view->arguments, label, view_block(view, json_compact(view->arena, value)));
 }
 
 static void view_gather_arguments(View *view, const Json *request) {
@@ -66836,7 +67391,7 @@ void view_add_summary(Buffer *out, const Json *request) {
     if (json_get(arguments, "action"))
         buffer_printf(out, "%s %s ", view_member(arena, arguments, "action"),
                       view_member(arena, arguments, "collection"));
-    view_add_excerpt(out, str_trim(view_text_of(json_get(request, "query"))));
+    view_add_excerpt(out, str_trim(json_text(json_get(request, "query"))));
 }
 
 /* ---- As text */
@@ -66917,8 +67472,7 @@ void view_add_impact(Buffer *out, const Json *impact) {
 /* ---- As JSON */
 
 static void view_add_list(Buffer *out, const char *key, const ViewList *list, bool has_labels) {
-    json_add_key(out, key);
-    buffer_add_char(out, '[');
+    json_open_array(out, key);
     for (size_t i = 0; i < list->count; i++) {
         json_add_comma(out);
         if (has_labels) {
@@ -66952,26 +67506,9 @@ void view_add_json(Buffer *out, const Request *request) {
     view_add_list(out, "statements", &view.statements, true);
     view_add_list(out, "arguments", &view.arguments, true);
     view_add_list(out, "warnings", &view.warnings, false);
-    if (json_get(request->json, "impact")) {
-        json_add_key(out, "impact");
-        json_add_value(out, json_get(request->json, "impact"));
-    }
+    if (json_get(request->json, "impact"))
+        json_add_value_member(out, "impact", json_get(request->json, "impact"));
     buffer_add_char(out, '}');
-}
-
-bool view_add_waiting(Call *call, Buffer *out, const char *state_folder) {
-    Waiting waiting;
-    queue_list(call, state_folder, &waiting);
-    buffer_add_char(out, '[');
-    for (size_t i = 0; i < waiting.count; i++) {
-        Request request;
-        if (queue_read(&call->arena, state_folder, waiting.ids[i].text, &request)) {
-            json_add_comma(out);
-            view_add_json(out, &request);
-        }
-    }
-    buffer_add_char(out, ']');
-    return call_ok(call);
 }
 
 /* ======== tools/src/tool/answer.c ======== */
@@ -66992,8 +67529,7 @@ static const char *answer_hint(const Job *job) {
 /* ---- As JSON */
 
 static void answer_add_error_json(Buffer *out, const Error *error) {
-    json_add_key(out, "error");
-    buffer_add_char(out, '{');
+    json_open_object(out, "error");
     json_add_string_member(out, "kind", error_kind_name(error->kind));
     json_add_string_member(out, "message", error->message);
     json_add_string_member(out, "code", error->code);
@@ -67002,16 +67538,6 @@ static void answer_add_error_json(Buffer *out, const Error *error) {
     if (error->position)
         json_add_integer_member(out, "position", (int64_t)error->position);
     buffer_add_char(out, '}');
-}
-
-static void answer_add_notices_json(Buffer *out, const Answer *answer) {
-    json_add_key(out, "notices");
-    buffer_add_char(out, '[');
-    for (size_t i = 0; i < answer->notice_count; i++) {
-        json_add_comma(out);
-        json_add_string(out, str_of(answer->notices[i]));
-    }
-    buffer_add_char(out, ']');
 }
 
 const char *answer_format(const Job *job) {
@@ -67038,8 +67564,7 @@ Str answer_add_json_up_to_rows(Buffer *out, Job *job) {
     json_add_boolean_member(out, "truncated", is_ok && answer->limit_reason);
     json_add_string_member(out, "limitReason", is_ok ? answer->limit_reason : NULL);
     json_add_string_member(out, "hint", answer_hint(job));
-    if (answer->notice_count)
-        answer_add_notices_json(out, answer);
+    names_add_json(out, "notices", answer->notices);
     if (!job->call.arena.exhausted)
         messages_add_json(out, &answer->messages);
     json_add_string_member(out, "nextCursor", is_ok ? answer->next_cursor : NULL);
@@ -67126,8 +67651,8 @@ void answer_add_notices(Buffer *out, Job *job) {
         answer_add_line(out, "hint", answer->hint);
         answer_add_line(out, "nextCursor", answer->next_cursor);
     }
-    for (size_t i = 0; i < answer->notice_count; i++)
-        answer_add_line(out, "notice", answer->notices[i]);
+    for (size_t i = 0; i < answer->notices.count; i++)
+        answer_add_line(out, "notice", answer->notices.items[i]);
 }
 
 /* ======== tools/src/tool/arguments.c ======== */
@@ -67621,12 +68146,10 @@ enum { EXPLAIN_STEP_CHARS = 120, EXPLAIN_MOST_MISESTIMATES = 3 };
 
 static void explain_report_scans(Job *job, const QueryPlan *plan) {
     Buffer *fields = &job->answer.fields, sentence = { .arena = plan->arena };
-    json_add_key(fields, "fullScans");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "fullScans");
     for (size_t i = 0; i < plan->scan_count; i++) {
         const PlanScan *scan = &plan->scans[i];
-        json_add_comma(fields);
-        buffer_add_char(fields, '{');
+        json_open_object(fields, NULL);
         json_add_string_member(fields, "table", scan->table);
         json_add_integer_member(fields, scan->has_more_rows ? "rowsAtLeast" : "estimatedRows", scan->rows);
         if (scan->partitions)
@@ -67676,8 +68199,7 @@ static void explain_report_timing(Job *job, const PlanTiming *timing) {
                       explain_add_figure(fields, "ms", timing->costliest->own_ms));
         buffer_add_char(fields, '}');
     }
-    json_add_key(fields, "misestimates");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "misestimates");
     size_t shown = 0;
     for (size_t i = 0; i < timing->count && shown < EXPLAIN_MOST_MISESTIMATES; i++) {
         const PlanStep *step = &timing->steps[i];
@@ -67800,8 +68322,7 @@ const char *const *findings_check_names(void) {
 }
 
 static void findings_add_json(Buffer *out, const Finding *finding) {
-    json_add_comma(out);
-    buffer_add_char(out, '{');
+    json_open_object(out, NULL);
     json_add_string_member(out, "severity", findings_severities[finding->severity]);
     json_add_string_member(out, "kind", finding->kind);
     json_add_string_member(out, "subject", finding->subject);
@@ -67833,8 +68354,8 @@ static void findings_add_text(Buffer *out, const Finding *finding) {
 
 static size_t findings_room(Job *job) {
     size_t room = FINDINGS_DEFAULT_BYTES;
-    for (size_t i = 0; i < job->answer.notice_count; i++)
-        room -= room > 2 * strlen(job->answer.notices[i]) ? strlen(job->answer.notices[i]) : 0;
+    for (size_t i = 0; i < job->answer.notices.count; i++)
+        room -= room > 2 * strlen(job->answer.notices.items[i]) ? strlen(job->answer.notices.items[i]) : 0;
     return (size_t)job_ceiling(job_integer(job, "maxBytes", (int64_t)room), 0, caps_byte_ceiling(job));
 }
 
@@ -68014,7 +68535,6 @@ const Tool *health_tool(void) {
 /* tools/src/tool/job.h is above */
 
 /* tools/src/base/clock.h is above */
-/* tools/src/engine/mask/mask.h is above */
 /* tools/src/tool/arguments.h is above */
 /* tools/src/tool/query/journal.h is above */
 /* tools/src/tool/resolve.h is above */
@@ -68066,9 +68586,8 @@ void job_start_clock(Job *job) {
 }
 
 void job_add_notice(Job *job, const char *sentence) {
-    const char **notice = sentence ? ARENA_PUSH(&job->call.arena, job->answer.notices, job->answer.notice_count) : NULL;
-    if (notice)
-        *notice = sentence;
+    if (sentence)
+        names_add(&job->call.arena, &job->answer.notices, sentence);
 }
 
 /* ---- Running */
@@ -68087,18 +68606,12 @@ static bool job_find_profile(Job *job, Profile *profile) {
     return resolve_profile(&job->call, job->context, wish, profile);
 }
 
-static Str job_place_of(Job *job, Target target) {
-    target.password = NULL;
-    target.may_create = false;
-    return target_key(&job->call.arena, &target);
-}
-
 bool job_resolve_again(Job *job) {
     Profile now;
     session_end(&job->session);
     if (!job_find_profile(job, &now))
         return false;
-    if (!str_equal(job_place_of(job, now.target), job_place_of(job, job->profile.target)))
+    if (!str_equal(target_place(&job->call.arena, now.target), target_place(&job->call.arena, job->profile.target)))
         return call_fail(&job->call, ERROR_POLICY, "Nothing ran. Send it again if it is still wanted.",
                          "the connection was changed while the request waited");
     now.target.may_create = false;
@@ -68264,8 +68777,8 @@ static bool list_run(Job *job) {
         format_from_name(str_of(job->caller.default_format), &format);
     answer->text = format == FORMAT_JSON ? str_of(arena_printf(&call->arena, "%.*s\n", STR_ARG(profiles)))
                                          : list_render(call, &all, format);
-    for (size_t i = 0; i < all.notice_count; i++)
-        job_add_notice(job, all.notices[i]);
+    for (size_t i = 0; i < all.notices.count; i++)
+        job_add_notice(job, all.notices.items[i]);
     if (!all.count)
         answer->hint = "No database is configured in this project's files. \"agentdb add NAME URI\" saves one.";
     return call_ok(call);
@@ -68322,12 +68835,8 @@ static void manage_warn(Plan *plan, const char *consequence) {
 }
 
 static bool manage_name_is_valid(Str name) {
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.ptr[i];
-        if (!char_is_letter(c) && !char_is_digit(c) && !(i && strchr("._-", c)))
-            return false;
-    }
-    return name.len && name.len <= MANAGE_MAX_NAME && !uri_is_meant(name);
+    return name.len && name.len <= MANAGE_MAX_NAME && char_is_word(*name.ptr, "") && str_is_word(name, "._-") &&
+           !uri_is_meant(name);
 }
 
 /* A new name starts with the restrictions that its server already has, and with the TLS that its URI demands. */
@@ -69113,7 +69622,7 @@ static void attempt_forget(Job *job, const Attempt *attempt) {
     Answer earlier = job->answer;
     job->answer = (Answer){ .fields.arena = &job->call.arena };
     for (size_t i = 0; i < attempt->notice_count; i++)
-        job_add_notice(job, earlier.notices[i]);
+        job_add_notice(job, earlier.notices.items[i]);
     job->call.error = (Error){ .kind = ERROR_NONE };
     job->ticket = NULL;
     job->grant = NULL;
@@ -69153,8 +69662,7 @@ bool attempt_again(Job *job, Attempt *attempt) {
 /* ---- The request */
 
 static void consent_add_origin(Buffer *out, Job *job) {
-    json_add_key(out, "asker");
-    json_add_string(out, journal_asker(out->arena, job));
+    json_add_text_member(out, "asker", journal_asker(out->arena, job));
     json_add_string_member(out, "purpose", job_string(job, "purpose"));
     Project project;
     if (job->context->discovers && project_find(&job->call, job->context->folder, &project))
@@ -69172,16 +69680,13 @@ static void consent_add_connection(Buffer *out, const Profile *profile) {
 static void consent_add_classified(Buffer *out, const Statement *statement) {
     json_add_string_member(out, "class", class_name(statement->verdict.class));
     json_add_string_member(out, "reason", statement->verdict.reason);
-    json_add_key(out, "query");
-    json_add_string(out, statement->text);
+    json_add_text_member(out, "query", statement->text);
 }
 
 static void consent_add_parts(Buffer *out, const Statement *script) {
-    json_add_key(out, "statements");
-    buffer_add_char(out, '[');
+    json_open_array(out, "statements");
     for (size_t i = 0; i < script->part_count; i++) {
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         consent_add_classified(out, &script->parts[i]);
         buffer_add_char(out, '}');
     }
@@ -69196,15 +69701,11 @@ static bool consent_shows(const char *argument) {
         "maxCellChars", "approval", "purpose", "maxAffectedRows", "readOnly", "allowDestructive", "allowWriteStages",
         "dryRun",       "keepUndo", "id"
     };
-    for (size_t i = 0; i < COUNT_OF(hidden); i++)
-        if (strcmp(argument, hidden[i]) == 0)
-            return false;
-    return true;
+    return !STR_IS_AMONG(str_of(argument), hidden);
 }
 
 static void consent_add_arguments(Buffer *out, const Job *job) {
-    json_add_key(out, "arguments");
-    buffer_add_char(out, '{');
+    json_open_object(out, "arguments");
     for (const Argument *argument = job->tool->arguments; argument->name; argument++) {
         const Json *value = job_argument(job, argument->name);
         if (!value || !consent_shows(argument->name))
@@ -69212,8 +69713,7 @@ static void consent_add_arguments(Buffer *out, const Job *job) {
         const Json *parsed = argument->type == ARGUMENT_JSON && value->type == JSON_STRING
                                  ? json_parse(out->arena, value->text, NULL)
                                  : NULL;
-        json_add_key(out, argument->name);
-        json_add_value(out, parsed ? parsed : value);
+        json_add_value_member(out, argument->name, parsed ? parsed : value);
     }
     int64_t limit = job_max_affected_rows(job);
     if (limit >= 0)
@@ -69228,8 +69728,7 @@ static void consent_warn(Buffer *out, const char *sentence) {
 
 static void consent_add_warnings(Buffer *out, const Job *job, const Statement *statement) {
     const Profile *profile = &job->profile;
-    json_add_key(out, "warnings");
-    buffer_add_char(out, '[');
+    json_open_array(out, "warnings");
     if (profile->stage == STAGE_PRODUCTION)
         consent_warn(out, "This connection is marked for production.");
     if (job->session.masks.exposure)
@@ -69456,19 +69955,16 @@ void file_answer_start(FileAnswer *answer, Job *job, Run *run) {
 static void file_answer_add_results(Buffer *out, const FileAnswer *answer) {
     const FileRows *rows = answer->kept;
     size_t rows_left = answer->kept_count;
-    json_add_key(out, "results");
-    buffer_add_char(out, '[');
+    json_open_array(out, "results");
     for (size_t i = 0; i < answer->report.count; i++) {
         const FileResult *result = &answer->report.results[i];
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_integer_member(out, "line", result->line);
         json_add_string_member(out, "status", statement_status_name((StatementStatus)result->status));
         if (result->affected_rows >= 0)
             json_add_integer_member(out, "affectedRows", result->affected_rows);
         if (rows_left && rows->index == i) {
-            if (rows->is_cut)
-                json_add_boolean_member(out, "truncated", true);
+            json_add_flag_member(out, "truncated", rows->is_cut);
             json_add_key(out, "rows");
             buffer_add(out, rows->rows.ptr ? rows->rows : STR("null"));
             rows++, rows_left--;
@@ -69579,10 +70075,8 @@ static const char *journal_decision(const Job *job, const JournalEntry *entry) {
 
 /* Callers choose these, so they are held to a length that keeps every record small. */
 static void journal_add_name(Buffer *record, const char *key, const char *name) {
-    if (name) {
-        json_add_key(record, key);
-        json_add_string(record, utf8_prefix(str_of(name), JOURNAL_MAX_NAME_CHARS));
-    }
+    if (name)
+        json_add_text_member(record, key, utf8_prefix(str_of(name), JOURNAL_MAX_NAME_CHARS));
 }
 
 static void journal_add_statement(Buffer *record, const Statement *statement) {
@@ -69594,10 +70088,8 @@ static void journal_add_statement(Buffer *record, const Statement *statement) {
         start.text = arena_copy(record->arena, (Str){ statement->text.ptr, JOURNAL_MAX_FILE_BYTES });
     classify_add_redacted(&redacted, &start);
     Str kept = utf8_prefix(buffer_text(&redacted), JOURNAL_MAX_STATEMENT_CHARS);
-    json_add_key(record, "statement");
-    json_add_string(record, kept);
-    if (kept.len < redacted.len || start.text.len < statement->text.len)
-        json_add_boolean_member(record, "statementCut", true);
+    json_add_text_member(record, "statement", kept);
+    json_add_flag_member(record, "statementCut", kept.len < redacted.len || start.text.len < statement->text.len);
 }
 
 Str journal_asker(Arena *arena, const Job *job) {
@@ -69609,8 +70101,7 @@ Str journal_asker(Arena *arena, const Job *job) {
 /* The verdict's reason stays out, since it may quote a value. */
 static void journal_add_subject(Buffer *record, const Job *job, const Statement *statement) {
     Arena *arena = record->arena;
-    json_add_key(record, "asker");
-    json_add_string(record, journal_asker(arena, job));
+    json_add_text_member(record, "asker", journal_asker(arena, job));
     journal_add_name(record, "folder", origin_folder(arena, job->context->folder));
     journal_add_name(record, "connection", job->profile.name);
     json_add_string_member(record, "driver", engine_name(statement->engine));
@@ -69637,8 +70128,7 @@ static void journal_start_record(Buffer *record, const Job *job, const JournalEn
     json_add_string_member(record, "id", entry->id);
     journal_add_subject(record, job, entry->statement);
     json_add_string_member(record, "decision", journal_decision(job, entry));
-    if (job->caller.reveals)
-        json_add_boolean_member(record, "revealed", true);
+    json_add_flag_member(record, "revealed", job->caller.reveals);
     json_add_string_member(record, "approval", job->answer.approval);
     json_add_string_member(record, "grant", job->grant ? job->grant->id : NULL);
 }
@@ -69670,11 +70160,10 @@ bool journal_before(Job *job, JournalEntry *entry) {
     const char *state_folder = job->context->state_folder;
     if (!state_folder)
         return call_ok(call);
-    char random[JOURNAL_ID_BYTES];
-    if (file_random_bytes(random, sizeof random)) {
-        Buffer id = { .arena = &call->arena }, record = { .arena = &call->arena };
-        buffer_add_hex(&id, (Str){ random, sizeof random });
-        entry->id = job->answer.approval ? job->answer.approval : buffer_text(&id).ptr;
+    const char *id = file_random_hex(&call->arena, JOURNAL_ID_BYTES);
+    if (id) {
+        Buffer record = { .arena = &call->arena };
+        entry->id = job->answer.approval ? job->answer.approval : id;
         journal_start_record(&record, job, entry);
         json_add_string_member(&record, "outcome", "started");
         if (audit_append(NULL, state_folder, &record, true))
@@ -69777,8 +70266,7 @@ bool permit_find(Job *job, const Statement *statement, Impact *shown) {
 void permit_add_offer(Buffer *request, Job *job, const Impact *impact) {
     if (job->session.masks.exposure || !permit_covers(job, &(Grant){ .max_rows = GRANT_USUAL_ROWS }, impact))
         return;
-    json_add_key(request, "grantable");
-    buffer_add_char(request, '{');
+    json_open_object(request, "grantable");
     json_add_string_member(request, "scope", grant_scope(request->arena, &job->profile));
     json_add_string_member(request, "profile", job->profile.id);
     buffer_add_char(request, '}');
@@ -69996,7 +70484,7 @@ static bool query_run(Job *job) {
     Statement statement;
     if (!consent_lacks_id(job) || !statement_from_arguments(job, &statement))
         return false;
-    Attempt attempt = { .notice_count = job->answer.notice_count };
+    Attempt attempt = { .notice_count = job->answer.notices.count };
     do
         query_attempt(job, &statement, &attempt);
     while (attempt_again(job, &attempt));
@@ -70071,14 +70559,12 @@ const Tool *query_tool(void) {
 
 /* tools/src/tool/caps.h is above */
 
-void report_add_columns(Buffer *fields, const Result *result) {
-    json_add_key(fields, "columns");
-    buffer_add_char(fields, '[');
+static void report_add_columns(Buffer *fields, const Result *result) {
+    json_open_array(fields, "columns");
     for (size_t i = 0; i < result->column_count; i++) {
         const Column *column = &result->columns[i].column;
-        json_add_comma(fields);
-        buffer_add(fields, STR("{\"name\":"));
-        json_add_string(fields, column->name);
+        json_open_object(fields, NULL);
+        json_add_text_member(fields, "name", column->name);
         json_add_key(fields, "type");
         json_add_string_or_null(fields, column->type);
         buffer_add_char(fields, '}');
@@ -70266,9 +70752,7 @@ static Profile resolve_in_force(Call *call, const Context *context, const Known 
 }
 
 static void resolve_add_notice(Call *call, Discovery *all, const char *sentence) {
-    const char **notice = ARENA_PUSH(&call->arena, all->notices, all->notice_count);
-    if (notice)
-        *notice = arena_string(&call->arena, str_of(sentence));
+    names_add(&call->arena, &all->notices, arena_string(&call->arena, str_of(sentence)));
 }
 
 static void resolve_list(Call *call, const Context *context, const ProfileCache *cache, Discovery *all) {
@@ -70292,8 +70776,8 @@ static void resolve_list(Call *call, const Context *context, const ProfileCache 
                                             "still hold for that server.",
                                             target_describe(&call->arena, &entry->target), entry->found_as));
     }
-    for (size_t i = 0; i < cache->found.notice_count; i++)
-        resolve_add_notice(call, all, cache->found.notices[i]);
+    for (size_t i = 0; i < cache->found.notices.count; i++)
+        resolve_add_notice(call, all, cache->found.notices.items[i]);
 }
 
 bool resolve_all(Call *call, const Context *context, Discovery *all) {
@@ -70850,11 +71334,9 @@ static const char *schema_warn_of_step(Arena *arena, const JoinStep *step) {
 static void schema_give_cardinality(Job *job, const JoinPath *path) {
     Buffer *fields = &job->answer.fields;
     Names warnings = { 0 };
-    json_add_key(fields, "steps");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "steps");
     for (const JoinStep *step = path->steps + 1; step < path->steps + path->count; step++) {
-        json_add_comma(fields);
-        buffer_add_char(fields, '{');
+        json_open_object(fields, NULL);
         json_add_string_member(fields, "table", step->table->label);
         json_add_string_member(fields, "cardinality", step->is_to_many ? "many" : "one");
         buffer_add_char(fields, '}');
@@ -71194,25 +71676,12 @@ bool joins_infer_links(Catalog *catalog) {
 /* tools/src/base/number.h is above */
 /* tools/src/engine/catalog/values.h is above */
 
-static void schema_open(Buffer *out, const char *key, char bracket) {
-    if (key)
-        json_add_key(out, key);
-    else
-        json_add_comma(out);
-    buffer_add_char(out, bracket);
-}
-
 /* Ends an array that was opened when the text was `start` long, or takes it back if it has stayed empty. */
 static void schema_close_array(Buffer *out, size_t start) {
     if (out->len && out->data[out->len - 1] == '[')
         out->len = start;
     else
         buffer_add_char(out, ']');
-}
-
-static void schema_add_flag(Buffer *out, const char *key, bool is_set) {
-    if (is_set)
-        json_add_boolean_member(out, key, true);
 }
 
 static void schema_add_raw(Buffer *out, const char *key, const char *json) {
@@ -71228,13 +71697,13 @@ static void schema_add_share(Buffer *out, const char *key, double share) {
 
 static void schema_add_held(Buffer *out, const ColumnValues *held) {
     schema_add_share(out, "nullShare", held->null_share);
-    schema_add_flag(out, "masked", held->is_masked);
+    json_add_flag_member(out, "masked", held->is_masked);
     if (held->distinct)
         json_add_integer_member(out, "distinct", (int64_t)held->distinct);
     size_t start = out->len;
-    schema_open(out, "common", '[');
+    json_open_array(out, "common");
     for (size_t i = 0; i < held->common_count; i++) {
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         schema_add_raw(out, "value", held->common[i].json);
         schema_add_share(out, "share", held->common[i].share);
         buffer_add_char(out, '}');
@@ -71243,21 +71712,21 @@ static void schema_add_held(Buffer *out, const ColumnValues *held) {
     schema_add_raw(out, "min", held->min);
     schema_add_raw(out, "max", held->max);
     names_add_json(out, "keys", held->keys);
-    schema_add_flag(out, "hasMoreKeys", held->has_more_keys);
+    json_add_flag_member(out, "hasMoreKeys", held->has_more_keys);
 }
 
 static void schema_add_column_types(Buffer *out, const CatalogTable *table) {
-    schema_open(out, "columns", '{');
+    json_open_object(out, "columns");
     for (size_t i = 0; i < table->column_count; i++)
         json_add_string_member(out, table->columns[i].name, table->columns[i].type);
     buffer_add_char(out, '}');
 }
 
 static void schema_add_columns(Buffer *out, const CatalogTable *table) {
-    schema_open(out, "columns", '[');
+    json_open_array(out, "columns");
     for (size_t i = 0; i < table->column_count; i++) {
         const CatalogColumn *column = &table->columns[i];
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", column->name);
         json_add_string_member(out, "type", column->type);
         json_add_boolean_member(out, "nullable", column->is_nullable);
@@ -71274,12 +71743,12 @@ static void schema_add_columns(Buffer *out, const CatalogTable *table) {
 
 static void schema_add_indexes(Buffer *out, const CatalogTable *table, Detail detail) {
     size_t start = out->len;
-    schema_open(out, "indexes", '[');
+    json_open_array(out, "indexes");
     for (size_t i = 0; i < table->index_count; i++) {
         const CatalogIndex *index = &table->indexes[i];
         if (index->is_primary && detail != DETAIL_FULL)
             continue;
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", detail == DETAIL_FULL ? index->name : NULL);
         names_add_json(out, "on", index->parts);
         if (index->is_unique)
@@ -71292,9 +71761,9 @@ static void schema_add_indexes(Buffer *out, const CatalogTable *table, Detail de
 
 static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
-    schema_open(out, "constraints", '[');
+    json_open_array(out, "constraints");
     for (size_t i = 0; i < table->constraint_count; i++) {
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", table->constraints[i].name);
         json_add_string_member(out, "definition", table->constraints[i].definition);
         buffer_add_char(out, '}');
@@ -71304,15 +71773,15 @@ static void schema_add_constraints(Buffer *out, const CatalogTable *table) {
 
 void schema_add_triggers(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
-    schema_open(out, "triggers", '[');
+    json_open_array(out, "triggers");
     for (size_t i = 0; i < table->trigger_count; i++) {
         const CatalogTrigger *trigger = &table->triggers[i];
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", trigger->name);
         json_add_string_member(out, "timing", trigger->timing);
         names_add_json(out, "events", schema_trigger_events(out->arena, trigger));
-        schema_add_flag(out, "rule", trigger->is_rule);
-        schema_add_flag(out, "disabled", trigger->is_disabled);
+        json_add_flag_member(out, "rule", trigger->is_rule);
+        json_add_flag_member(out, "disabled", trigger->is_disabled);
         json_add_string_member(out, "definition", trigger->definition);
         buffer_add_char(out, '}');
     }
@@ -71321,14 +71790,14 @@ void schema_add_triggers(Buffer *out, const CatalogTable *table) {
 
 void schema_add_policies(Buffer *out, const CatalogTable *table) {
     size_t start = out->len;
-    schema_open(out, "policies", '[');
+    json_open_array(out, "policies");
     for (size_t i = 0; i < table->policy_count; i++) {
         const CatalogPolicy *policy = &table->policies[i];
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", policy->name);
         json_add_string_member(out, "command", policy->command);
         names_add_json(out, "roles", policy->roles);
-        schema_add_flag(out, "restrictive", policy->is_restrictive);
+        json_add_flag_member(out, "restrictive", policy->is_restrictive);
         json_add_boolean_member(out, "applies", policy->applies);
         json_add_string_member(out, "using", policy->filter);
         json_add_string_member(out, "check", policy->check);
@@ -71339,12 +71808,12 @@ void schema_add_policies(Buffer *out, const CatalogTable *table) {
 
 static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_incoming, Detail detail) {
     size_t start = out->len;
-    schema_open(out, are_incoming ? "referencedBy" : "foreignKeys", '[');
+    json_open_array(out, are_incoming ? "referencedBy" : "foreignKeys");
     const CatalogLink *link = are_incoming ? table->links_in : table->links_out;
     for (; link; link = are_incoming ? link->next_in : link->next_out) {
         if (are_incoming && link->from->root)
             continue;
-        schema_open(out, NULL, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "from", are_incoming ? link->from->label : NULL);
         names_add_json(out, "columns", link->from_columns);
         json_add_string_member(out, "to", are_incoming ? NULL : link->to->label);
@@ -71353,7 +71822,7 @@ static void schema_add_links(Buffer *out, const CatalogTable *table, bool are_in
             json_add_string_member(out, "name", are_incoming ? NULL : link->name);
             json_add_string_member(out, "onDelete", link->on_delete);
             json_add_string_member(out, "onUpdate", link->on_update);
-            schema_add_flag(out, "onPartitions", link->is_on_partitions);
+            json_add_flag_member(out, "onPartitions", link->is_on_partitions);
         }
         buffer_add_char(out, '}');
     }
@@ -71401,7 +71870,7 @@ void schema_add_json(Buffer *out, const Catalog *catalog, const CatalogTable *ta
 }
 
 void schema_add_routine_json(Buffer *out, const CatalogRoutine *routine, Detail detail) {
-    schema_open(out, NULL, '{');
+    json_open_object(out, NULL);
     json_add_string_member(out, "name", routine->name);
     json_add_string_member(out, "schema", routine->schema);
     json_add_string_member(out, "kind", routine->kind);
@@ -71437,10 +71906,8 @@ static bool preview_run(Job *job) {
     int64_t rows = job_integer(job, "limit", PREVIEW_DEFAULT_ROWS);
     Buffer arguments = { .arena = arena };
     buffer_add_char(&arguments, '{');
-    JSON_EACH (given, job->arguments) {
-        json_add_key(&arguments, given->key.ptr);
-        json_add_value(&arguments, given);
-    }
+    JSON_EACH (given, job->arguments)
+        json_add_value_member(&arguments, given->key.ptr, given);
     json_add_integer_member(&arguments, "maxRows", rows);
     if (!preview_add_arguments(job, job_string(job, "table"), rows, &arguments))
         return false;
@@ -72200,10 +72667,8 @@ static bool statement_expand_shell(Job *job) {
         if (rival && given != query && !argument_is_idle(given) && !str_equal(given->text, rival->text))
             return call_fail(call, ERROR_VALIDATION, "A query in shell syntax says it all. Leave that argument out.",
                              "\"%s\" differs from what the query says", call_argument_name(call, given->key.ptr));
-        if (!rival) {
-            json_add_key(&merged, given->key.ptr);
-            json_add_value(&merged, given);
-        }
+        if (!rival)
+            json_add_value_member(&merged, given->key.ptr, given);
     }
     buffer_add_char(&merged, '}');
     written = json_parse(&call->arena, buffer_text(&merged), NULL);
@@ -73963,7 +74428,7 @@ static void approve_tell_fate(ApproveDesk *desk, const RequestId *id, const char
     const Json *fate = approve_await_fate(desk, id);
     Buffer text = { .arena = &desk->round.arena };
     buffer_add_string(&text, opening);
-    bool is_approved = str_is(str_of(json_string(json_get(fate, "decision"))), "approved");
+    bool is_approved = str_is(json_get_string(fate, "decision"), "approved");
     if (!fate) {
         buffer_add(&text, STR("\"agentdb log\" will have the outcome."));
     } else if (outcome_of(fate) == OUTCOME_STARTED) {
@@ -74740,8 +75205,7 @@ const Command *list_command(void) {
 enum { LOG_TABLE_LIMIT = 50, LOG_CELL_CHARS = 60 };
 
 static Str log_member(const Json *record, const char *key) {
-    const Json *value = json_get(record, key);
-    return value ? value->text : STR("");
+    return json_text(json_get(record, key));
 }
 
 /* ---- Flags */
@@ -75720,13 +76184,10 @@ const Command *status_command(void) {
 #include <unistd.h>
 
 static bool ui_make_secret(Call *call, Ui *ui) {
-    char random[UI_SECRET_BYTES];
-    if (!file_random_bytes(random, sizeof random))
+    ui->secret = file_random_hex(&call->arena, UI_SECRET_BYTES);
+    if (!ui->secret)
         return call_fail(call, ERROR_INTERNAL, NULL, "could not get random bytes: %s",
                          error_system_text(&call->arena, errno));
-    Buffer secret = { .arena = &call->arena };
-    buffer_add_hex(&secret, (Str){ random, sizeof random });
-    ui->secret = buffer_text(&secret).ptr;
     return call_ok(call);
 }
 
@@ -76007,6 +76468,9 @@ int main(int count, char **arguments) {
 
 #include <stdlib.h>
 
+/* Names come from the project's files, and what is offered is typed into a shell. */
+#define OFFERS_NEED_NO_QUOTES "_-./:=@+,"
+
 typedef struct {
     Call *call;
     Context context;
@@ -76020,20 +76484,10 @@ typedef struct {
 
 /* ---- Offering */
 
-/* Names come from the project's files, and what is offered is typed into a shell. */
-static bool offers_need_no_quotes(Str word) {
-    for (size_t i = 0; i < word.len; i++) {
-        char c = word.ptr[i];
-        if (!char_is_letter(c) && !char_is_digit(c) && (!c || !strchr("_-./:=@+,", c)))
-            return false;
-    }
-    return true;
-}
-
 /* Of the meaning, only the first sentence is shown. */
 static void offers_add(Offers *offers, Str word, const char *meaning) {
     Str whole = str_of(arena_printf(&offers->call->arena, "%.*s%.*s", STR_ARG(offers->head), STR_ARG(word)));
-    if (!offers_need_no_quotes(whole) || !str_starts_with(whole, offers->word.ptr))
+    if (!str_is_word(whole, OFFERS_NEED_NO_QUOTES) || !str_starts_with(whole, offers->word.ptr))
         return;
     const char *stop = strstr(meaning, ". ");
     size_t len = stop ? (size_t)(stop - meaning) : strlen(meaning) - str_ends_with(str_of(meaning), ".");
@@ -76056,7 +76510,7 @@ static void offers_add_connections(Offers *offers) {
     bool has_found = resolve_all(&search, &offers->context, &found);
     for (size_t i = 0; has_found && i < found.count; i++) {
         const Profile *profile = &found.profiles[i];
-        const char *name = offers_need_no_quotes(str_of(profile->name)) ? profile->name : profile->id;
+        const char *name = str_is_word(str_of(profile->name), OFFERS_NEED_NO_QUOTES) ? profile->name : profile->id;
         offers_add(offers, str_of(name), engine_title(profile->target.engine));
     }
     arena_free(&search.arena);
@@ -76291,7 +76745,7 @@ Str cli_offers(Call *call, Context context, Str line) {
         offers.word = words.items[words.count - 1];
         offers_add_after(&offers, words.items + 1, words.count - 2);
     }
-    const char *word = offers_need_no_quotes(offers.word) ? offers.word.ptr : "";
+    const char *word = str_is_word(offers.word, OFFERS_NEED_NO_QUOTES) ? offers.word.ptr : "";
     return str_of(arena_printf(&call->arena, "%s\t%s\n%s", offers.paths, word, buffer_text(&offers.lines).ptr));
 }
 
@@ -76467,8 +76921,7 @@ static void cli_add_param(Buffer *arguments, Str text) {
 }
 
 static void cli_add_params(Cli *cli, Buffer *arguments) {
-    json_add_key(arguments, "params");
-    buffer_add_char(arguments, '[');
+    json_open_array(arguments, "params");
     for (size_t i = 0; i < cli->flag_count; i++)
         if (strcmp(cli->flags[i].name, "param") == 0)
             cli_add_param(arguments, str_of(cli->flags[i].value));
@@ -76517,8 +76970,7 @@ void cli_add_statement(Cli *cli, Buffer *arguments, const char *word) {
                   word ? "cannot take both a statement and --file" : "no statement is given");
     else if (file || str_is(text, "-"))
         cli_read_text(cli, file ? file : "-", "the statement", STATEMENT_MAX_BYTES, &text);
-    json_add_key(arguments, "query");
-    json_add_string(arguments, call_ok(&cli->call) ? text : STR(""));
+    json_add_text_member(arguments, "query", call_ok(&cli->call) ? text : STR(""));
 }
 
 /* ---- While the job runs */
@@ -76646,12 +77098,7 @@ int cli_run_tool_on(Cli *cli, const Tool *tool, Buffer *arguments, Str query) {
 /* tools/src/base/text.h is above */
 
 static bool http_is_token(Str text) {
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (!char_is_letter(c) && !char_is_digit(c) && !strchr("!#$%&'*+-.^_`|~", c))
-            return false;
-    }
-    return text.len > 0;
+    return text.len && str_is_word(text, "!#$%&'*+-.^_`|~");
 }
 
 /* Takes a line that ends in CR LF and holds no other control character but tabs. */
@@ -78546,8 +78993,7 @@ void mcp_heed_roots(McpServer *server, const Json *result) {
     Call call = { 0 };
     const char *folder = mcp_choose_root(&call, json_get(result, "roots"));
     pthread_mutex_lock(&server->lock);
-    const Context *context = folder && call_ok(&call) ? mcp_context_in(server, folder) : NULL;
-    server->roots.current = context ? context : server->options.context;
+    server->roots.current = !call_ok(&call) ? NULL : folder ? mcp_context_in(server, folder) : server->options.context;
     server->roots.awaited_until = 0;
     server->roots.asked_at = clock_steady_ms();
     pthread_cond_broadcast(&server->changed);
@@ -78574,7 +79020,11 @@ bool mcp_settle_project(McpRequest *request) {
     pthread_mutex_unlock(&server->lock);
     if (must_ask)
         mcp_reply_in_pieces(request, "input_required", &(McpPiece){ .bytes = str_of(question) }, 1);
-    return !must_ask;
+    else if (!request->context) /* any other project would have other databases */
+        mcp_reply_error(
+            request, MCP_INTERNAL_ERROR,
+            "could not open the client's root: out of memory, or more than 256 projects. Start agentdb again.", NULL);
+    return !must_ask && request->context;
 }
 
 void mcp_close_roots(McpRoots *roots) {
@@ -82764,25 +83214,6 @@ HttpResponse ui_asset(Arena *arena, Str name) {
 
 /* tools/src/tool/schema/forms.h is above */
 
-static void ui_open_array(Buffer *out, const char *key) {
-    json_add_key(out, key);
-    buffer_add_char(out, '[');
-}
-
-static void ui_open_element(Buffer *out) {
-    json_add_comma(out);
-    buffer_add_char(out, '{');
-}
-
-static void ui_add_names(Buffer *out, const char *key, Names names) {
-    ui_open_array(out, key);
-    for (size_t i = 0; i < names.count; i++) {
-        json_add_comma(out);
-        json_add_string(out, str_of(names.items[i]));
-    }
-    buffer_add_char(out, ']');
-}
-
 static void ui_add_heading(Buffer *out, const CatalogTable *table) {
     json_add_string_member(out, "label", table->label);
     json_add_string_member(out, "kind", table->kind);
@@ -82792,29 +83223,29 @@ static void ui_add_heading(Buffer *out, const CatalogTable *table) {
 }
 
 static void ui_add_columns(Buffer *out, const CatalogTable *table) {
-    ui_open_array(out, "columns");
+    json_open_array(out, "columns");
     for (size_t i = 0; i < table->column_count; i++) {
         const CatalogColumn *column = &table->columns[i];
-        ui_open_element(out);
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", column->name);
         json_add_string_member(out, "type", column->type);
         json_add_boolean_member(out, "isNullable", column->is_nullable);
         json_add_string_member(out, "default", column->default_value);
         json_add_string_member(out, "generated", column->generated);
         json_add_string_member(out, "comment", column->comment);
-        ui_add_names(out, "values", column->values);
+        names_add_json_always(out, "values", column->values);
         buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
 }
 
 static void ui_add_indexes(Buffer *out, const CatalogTable *table) {
-    ui_open_array(out, "indexes");
+    json_open_array(out, "indexes");
     for (size_t i = 0; i < table->index_count; i++) {
         const CatalogIndex *index = &table->indexes[i];
-        ui_open_element(out);
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", index->name);
-        ui_add_names(out, "parts", index->parts);
+        names_add_json_always(out, "parts", index->parts);
         json_add_string_member(out, "role", index->is_primary ? "primary" : index->is_unique ? "unique" : NULL);
         json_add_string_member(out, "detail", index->detail);
         buffer_add_char(out, '}');
@@ -82823,9 +83254,9 @@ static void ui_add_indexes(Buffer *out, const CatalogTable *table) {
 }
 
 static void ui_add_constraints(Buffer *out, const CatalogTable *table) {
-    ui_open_array(out, "constraints");
+    json_open_array(out, "constraints");
     for (size_t i = 0; i < table->constraint_count; i++) {
-        ui_open_element(out);
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", table->constraints[i].name);
         json_add_string_member(out, "definition", table->constraints[i].definition);
         buffer_add_char(out, '}');
@@ -82835,13 +83266,13 @@ static void ui_add_constraints(Buffer *out, const CatalogTable *table) {
 
 /* Each as seen from this table: its own columns, the other table, and that one's. */
 void ui_add_links(Buffer *out, const CatalogTable *table, bool is_outward) {
-    ui_open_array(out, is_outward ? "references" : "referencedBy");
+    json_open_array(out, is_outward ? "references" : "referencedBy");
     for (const CatalogLink *link = is_outward ? table->links_out : table->links_in; link;
          link = is_outward ? link->next_out : link->next_in) {
-        ui_open_element(out);
-        ui_add_names(out, "columns", is_outward ? link->from_columns : link->to_columns);
+        json_open_object(out, NULL);
+        names_add_json_always(out, "columns", is_outward ? link->from_columns : link->to_columns);
         json_add_string_member(out, "table", (is_outward ? link->to : link->from)->label);
-        ui_add_names(out, "otherColumns", is_outward ? link->to_columns : link->from_columns);
+        names_add_json_always(out, "otherColumns", is_outward ? link->to_columns : link->from_columns);
         json_add_string_member(out, "onDelete", link->on_delete);
         json_add_string_member(out, "onUpdate", link->on_update);
         json_add_boolean_member(out, "isInferred", link->is_inferred);
@@ -82856,10 +83287,10 @@ static bool ui_list_tables(Job *job) {
         return false;
     Buffer *out = &job->answer.fields;
     json_add_string_member(out, "caveat", catalog.caveat);
-    ui_open_array(out, "tables");
+    json_open_array(out, "tables");
     for (size_t i = 0; i < catalog.count; i++)
         if (!catalog.tables[i]->is_hidden) {
-            ui_open_element(out);
+            json_open_object(out, NULL);
             ui_add_heading(out, catalog.tables[i]);
             buffer_add_char(out, '}');
         }
@@ -82882,7 +83313,7 @@ static bool ui_describe_table(Job *job) {
     json_add_string_member(out, "comment", table->comment);
     json_add_string_member(out, "definition", table->definition);
     json_add_integer_member(out, "sampled", (int64_t)table->sampled);
-    ui_add_names(out, "primaryKey", table->primary_key);
+    names_add_json_always(out, "primaryKey", table->primary_key);
     ui_add_columns(out, table);
     ui_add_indexes(out, table);
     ui_add_constraints(out, table);
@@ -82897,7 +83328,7 @@ static bool ui_describe_table(Job *job) {
 static bool ui_list_databases(Job *job) {
     Catalog catalog;
     if (catalog_open(&job->session, &catalog))
-        ui_add_names(&job->answer.fields, "databases", catalog_other_databases(&catalog));
+        names_add_json_always(&job->answer.fields, "databases", catalog_other_databases(&catalog));
     return call_ok(&job->call);
 }
 
@@ -82952,22 +83383,18 @@ static void ui_add_traits(Buffer *out, EngineId engine) {
 }
 
 static void ui_add_details(Buffer *out, const Profile *profile) {
-    json_add_key(out, profile->id);
-    buffer_add_char(out, '{');
+    json_open_object(out, profile->id);
     ui_add_traits(out, profile->target.engine);
-    json_add_key(out, "settings");
-    buffer_add_char(out, '{');
+    json_open_object(out, "settings");
     for (const Property *property = settings_properties(); property->name; property++)
         json_add_string_member(out, property->name, property_text(out->arena, property, &profile->settings));
     buffer_add(out, STR("}}"));
 }
 
 static void ui_add_properties(Buffer *out) {
-    json_add_key(out, "properties");
-    buffer_add_char(out, '[');
+    json_open_array(out, "properties");
     for (const Property *property = settings_properties(); property->name; property++) {
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "name", property->name);
         json_add_string_member(out, "placeholder", property->placeholder);
         json_add_string_member(out, "help", property->help);
@@ -82984,8 +83411,7 @@ static bool ui_list_in_full(Job *job) {
     Discovery all;
     if (!list_tool()->run(job) || !resolve_all(&job->call, job->context, &all))
         return false;
-    json_add_key(out, "details");
-    buffer_add_char(out, '{');
+    json_open_object(out, "details");
     for (size_t i = 0; i < all.count; i++)
         ui_add_details(out, &all.profiles[i]);
     buffer_add_char(out, '}');
@@ -83088,7 +83514,6 @@ bool ui_change(UiExchange *exchange) {
 #ifndef AGENTDB_OMIT_MAIN
 
 /* tools/src/approval/grants.h is above */
-/* tools/src/base/clock.h is above */
 
 enum { UI_MINUTE_MS = 60 * 1000 };
 
@@ -83119,18 +83544,15 @@ void ui_add_grants(Buffer *out, const Ui *ui) {
     Call reading = { 0 };
     Grants grants = { 0 };
     grants_list(&reading, ui->first->state_folder, &grants);
-    json_add_key(out, "grants");
-    buffer_add_char(out, '[');
+    json_open_array(out, "grants");
     for (size_t i = 0; i < grants.count; i++) {
         const Grant *grant = &grants.items[i];
-        json_add_comma(out);
-        buffer_add_char(out, '{');
+        json_open_object(out, NULL);
         json_add_string_member(out, "id", grant->id);
         json_add_string_member(out, "covers", grant_describe(out->arena, grant));
         json_add_string_member(out, "project", grant->project);
-        buffer_add(out, STR(",\"expiresAt\":\""));
-        clock_add_iso(out, grant->expires_at);
-        buffer_add(out, STR("\"}"));
+        json_add_time_member(out, "expiresAt", grant->expires_at);
+        buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
     arena_free(&reading.arena);
@@ -83194,18 +83616,13 @@ static Search ui_search_of(const UiExchange *exchange) {
 /* The record, and what it amounts to. */
 static void ui_add_record(Buffer *out, Str line) {
     const Json *record = json_parse(out->arena, line, NULL), *count = outcome_count(record);
-    json_add_comma(out);
-    buffer_add_char(out, '{');
-    JSON_EACH (member, record) {
-        json_add_key(out, member->key.ptr);
-        json_add_value(out, member);
-    }
+    json_open_object(out, NULL);
+    JSON_EACH (member, record)
+        json_add_value_member(out, member->key.ptr, member);
     json_add_string_member(out, "state", outcome_name(outcome_of(record)));
     json_add_string_member(out, "title", outcome_title(outcome_of(record)));
-    if (count) {
-        json_add_key(out, "count");
-        json_add_value(out, count);
-    }
+    if (count)
+        json_add_value_member(out, "count", count);
     buffer_add_char(out, '}');
 }
 
@@ -83217,8 +83634,7 @@ bool ui_history(UiExchange *exchange) {
         return false;
     json_add_integer_member(out, "limit", (int64_t)search.limit);
     json_add_string_member(out, "next", found.next);
-    json_add_key(out, "records");
-    buffer_add_char(out, '[');
+    json_open_array(out, "records");
     for (size_t i = 0; i < found.count; i++)
         ui_add_record(out, found.lines[i]);
     buffer_add_char(out, ']');
@@ -83247,32 +83663,15 @@ bool ui_history_names(UiExchange *exchange) {
 /* tools/src/approval/origin.h is above */
 /* tools/src/tool/resolve.h is above */
 
-static bool ui_is_among(const RecentProjects *recent, const char *root) {
-    for (size_t i = 0; i < recent->count; i++)
-        if (strcmp(recent->roots[i], root) == 0)
-            return true;
-    return false;
-}
-
-static RecentProjects ui_offered_projects(Call *call, const Ui *ui) {
-    RecentProjects recent;
+static Names ui_offered_projects(Call *call, const Ui *ui) {
+    Names recent;
     origin_recent_projects(call, ui->first->state_folder, &recent);
-    const char **last =
-        ui_is_among(&recent, ui->first_root) ? NULL : ARENA_PUSH(&call->arena, recent.roots, recent.count);
-    if (last)
-        *last = ui->first_root;
+    names_add_once(&call->arena, &recent, ui->first_root);
     return recent;
 }
 
 void ui_add_projects(Call *call, Buffer *out, const Ui *ui) {
-    RecentProjects offered = ui_offered_projects(call, ui);
-    json_add_key(out, "projects");
-    buffer_add_char(out, '[');
-    for (size_t i = 0; i < offered.count; i++) {
-        json_add_comma(out);
-        json_add_string(out, str_of(offered.roots[i]));
-    }
-    buffer_add_char(out, ']');
+    names_add_json_always(out, "projects", ui_offered_projects(call, ui));
 }
 
 /* It has no pool: a page that is open all day must not keep anyone from dropping a database. */
@@ -83320,8 +83719,8 @@ bool ui_enter_project(UiExchange *exchange) {
         return false;
     const Context *kept = ui_find_context(ui, root, false);
     if (!kept) {
-        RecentProjects offered = ui_offered_projects(exchange->call, ui);
-        if (!ui_is_among(&offered, root))
+        Names offered = ui_offered_projects(exchange->call, ui);
+        if (!names_contain(offered, root))
             return call_fail(exchange->call, ERROR_VALIDATION, "Run \"agentdb list\" there, and it will be offered.",
                              "agentdb has not lately been used in \"%s\"", root);
         kept = ui_find_context(ui, root, true);
@@ -83401,8 +83800,7 @@ static void ui_add_notes(Call *call, Buffer *out, Ui *ui, const Waiting *waiting
     for (size_t i = 0; i < waiting->decided_count; i++)
         if (!names_contain(ids, waiting->decided[i].text))
             names_add(&call->arena, &ids, waiting->decided[i].text);
-    json_add_key(out, "notes");
-    buffer_add_char(out, '[');
+    json_open_array(out, "notes");
     for (size_t i = 0; i < ids.count; i++) {
         const Json *fate = outcome_read(&call->arena, state_folder, ids.items[i]);
         if (fate || (fate = fate_of(call, state_folder, ids.items[i]))) {
@@ -83421,8 +83819,7 @@ static void ui_add_notes(Call *call, Buffer *out, Ui *ui, const Waiting *waiting
 /* ---- Watching */
 
 static void ui_add_ids(Buffer *out, const char *key, const RequestId *ids, size_t count) {
-    json_add_key(out, key);
-    buffer_add_char(out, '[');
+    json_open_array(out, key);
     for (size_t i = 0; i < count; i++) {
         json_add_comma(out);
         json_add_string(out, str_of(ids[i].text));
@@ -83475,7 +83872,7 @@ static bool ui_watch_a_while(UiExchange *exchange, Call *round, Str seen, bool i
 /* A long poll, since a browser slows the timers of a tab in the background but not its requests. */
 bool ui_watch(UiExchange *exchange) {
     Call *call = exchange->call;
-    Str seen = str_of(json_string(json_get(exchange->body, "version")));
+    Str seen = json_get_string(exchange->body, "version");
     bool is_answered = false;
     for (int surveys = 0; !is_answered && call_ok(call); surveys++) {
         Call round = { .cancel = call->cancel };
@@ -83587,8 +83984,7 @@ bool ui_is_set(const UiExchange *exchange, const char *key) {
 }
 
 static void ui_add_failure(Buffer *out, const Error *error) {
-    json_add_key(out, "error");
-    buffer_add_char(out, '{');
+    json_open_object(out, "error");
     json_add_string_member(out, "kind", error_kind_name(error->kind));
     json_add_string_member(out, "message", error->message);
     buffer_add_char(out, '}');
@@ -83651,10 +84047,9 @@ static bool ui_read_filter(Call *call, const Json *given, SliceFilter *filter) {
         [SLICE_IS_NOT_NULL] = "is not null",
     };
     *filter = (SliceFilter){ json_string(json_get(given, "column")), 0, NULL };
-    while (filter->test < SLICE_TEST_COUNT &&
-           !str_is(str_of(json_string(json_get(given, "test"))), tests[filter->test]))
+    while (filter->test < SLICE_TEST_COUNT && !str_is(json_get_string(given, "test"), tests[filter->test]))
         filter->test++;
-    filter->value = json_parse(&call->arena, str_of(json_string(json_get(given, "json"))), NULL);
+    filter->value = json_parse(&call->arena, json_get_string(given, "json"), NULL);
     return (filter->column && filter->test < SLICE_TEST_COUNT && (filter->value || filter->test >= SLICE_IS_NULL)) ||
            call_fail(call, ERROR_VALIDATION, NULL, "a filter needs a column, a test and its value's JSON");
 }
@@ -83758,10 +84153,8 @@ bool ui_run_tool(UiExchange *exchange, const Tool *tool) {
     answer_add_json(&exchange->out, &job);
     if (job.call.error.kind == ERROR_CONNECTION)
         json_add_string_member(&exchange->out, "obstacle", ui_obstacle(&job.call.error));
-    if (gives_rows && job.answer.text.len) {
-        json_add_key(&exchange->out, "csv");
-        json_add_string(&exchange->out, job.answer.text);
-    }
+    if (gives_rows && job.answer.text.len)
+        json_add_text_member(&exchange->out, "csv", job.answer.text);
     job_end(&job);
     return call_ok(exchange->call);
 }

@@ -38,7 +38,8 @@ describe('the layout', () => {
 
 describeBuild('the modules', {}, () => {
     test('each module and header compiles alone', async () => {
-        const files = sources.map((file) => path.join(SOURCE, file));
+        program('agentdb', 'debug'); // which is built from one object for each module
+        const files = sources.filter((file) => file.endsWith('.h')).map((file) => path.join(SOURCE, file));
         await output('cc', [...await makeValue('MODULE_CFLAGS'), '-Werror', '-fsyntax-only', ...files], { cwd: ROOT });
     });
 });

@@ -44,5 +44,5 @@ test('a program has a controlling terminal only when asked', async () => {
 });
 
 test('a sanitizer report fails the test, whatever it expected', () => {
-    return assert.rejects(run(['-c', 'exit "${ASAN_OPTIONS#exitcode=}"'], { binary: 'sh' }), /a sanitizer reported/);
+    return assert.rejects(run(['-c', 'exit "${ASAN_OPTIONS##*exitcode=}"'], { binary: 'sh' }), /a sanitizer reported/);
 });

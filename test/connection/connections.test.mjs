@@ -313,7 +313,7 @@ describe('the saved file', () => {
     });
 
     test('is whole after a full disk, which is reported', needs('strace'), async () => {
-        const box = sandbox({ env: { ASAN_OPTIONS: 'detect_leaks=0' } }); // the leak checker cannot run under a tracer
+        const box = sandbox({ env: { LSAN_OPTIONS: 'detect_leaks=0' } }); // the leak checker cannot run under a tracer
         await succeed(box, ['add', 'shop', SHOP, 'writes=deny']);
         const before = fs.readFileSync(savedFile(box), 'utf8');
         for (const step of ['write', 'fsync']) {

@@ -93,7 +93,6 @@ test("Supabase's own authority gets a hint with the one command that mends it", 
     const resolver = `${scratchFolder()}/name-server.so`; // it answers 127.0.0.1 to every name
     await output('cc', ['-shared', '-fPIC', '-o', resolver, `${ROOT}/test/support/name-server.c`]);
     const box = sandbox({ files: { '.env': `DATABASE_URL=${server.uri.replace(server.host, 'db.test.supabase.co')}` }, env: { LD_PRELOAD: resolver } });
-    box.env.ASAN_OPTIONS += ':verify_asan_link_order=0';
     assert.match((await box.call('db_health')).hint, /Download prod-ca-2021.crt .* agentdb set postgres sslrootcert=FILE$/);
 });
 

@@ -62,8 +62,8 @@ export function sandbox({ files = {}, env: extraEnv } = {}) {
         AGENTDB_HOME: state,
         LANG: 'C.UTF-8',
         MONGOC_DISABLE_SHM: '1', // or each process that a test kills leaves a file, of which the next with its id warns
-        ASAN_OPTIONS: `exitcode=${SANITIZER_STATUS}`,
-        UBSAN_OPTIONS: `exitcode=${SANITIZER_STATUS}:print_stacktrace=1`,
+        // Undefined behaviour traps, and some tests preload a library.
+        ASAN_OPTIONS: `handle_sigill=1:handle_sigtrap=1:verify_asan_link_order=0:exitcode=${SANITIZER_STATUS}`,
         TSAN_OPTIONS: `exitcode=${SANITIZER_STATUS}`,
         ...extraEnv,
     };

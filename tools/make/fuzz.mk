@@ -5,20 +5,20 @@
 
 FUZZERS := $(patsubst test/fuzz/%.c,build/fuzz/%,$(wildcard test/fuzz/*.c))
 # With ARENA_LARGE at 1 every allocation is the sanitizer's own, so that it sees each one's bounds.
-FUZZ_CC = clang $(MODULE_CFLAGS) -DARENA_LARGE=1 -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -MMD -MP
+FUZZ_CC = clang $(MODULE_CFLAGS) -DARENA_LARGE=1 -Werror -O1 $(SANITIZE) -MMD -MP
 
-build/fuzz/objects/%.o: tools/src/%.c build/flags
+build/fuzz/objects/%.o: $$(call sources_of,$$*) build/flags
 	@mkdir -p $(@D)
-	@$(FUZZ_CC) -fsanitize=fuzzer-no-link -c $< -o $@
+	@$(FUZZ_CC) -fsanitize=fuzzer-no-link -c $(UNIT_SOURCES) -o $@
 
-build/fuzz/modules.a: $(MODULES:%=build/fuzz/objects/%.o)
+build/fuzz/modules.a: $(LARGE_UNITS:%=build/fuzz/objects/%.o)
 	@rm -f $@ && $(AR) qcs $@ $^
 
 $(FUZZERS): build/fuzz/%: test/fuzz/%.c build/fuzz/modules.a
 	@echo "CC $@"
 	@$(FUZZ_CC) -fsanitize=fuzzer $< build/fuzz/modules.a -o $@ $(LDFLAGS) $(LIBRARY_LIBS)
 
--include $(MODULES:%=build/fuzz/objects/%.d) $(FUZZERS:=.d)
+-include $(LARGE_UNITS:%=build/fuzz/objects/%.d) $(FUZZERS:=.d)
 
 fuzzers: $(FUZZERS)
 

@@ -48,7 +48,6 @@ eachEngine(['mongodb'], 'connecting and stopping', (db) => {
         const resolver = `${scratchFolder()}/name-server.so`;
         await output('cc', ['-shared', '-fPIC', '-o', resolver, `${ROOT}/test/support/name-server.c`]);
         const box = sandbox({ env: { LD_PRELOAD: resolver, SRV_PORT: String(db.port) } });
-        box.env.ASAN_OPTIONS += ':verify_asan_link_order=0';
         const count = (scheme, host, timeout) => box.call('db_query', {
             uri: `${scheme}://${db.user}:${db.password}@${host}/${db.database}?authSource=admin&tls=false`, query: '{}', timeout, ...COUNT,
         });

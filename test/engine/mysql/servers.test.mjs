@@ -70,9 +70,9 @@ eachEngine(['mysql', 'mariadb'], 'logging in', (db) => {
 });
 
 test('a name look-up that hangs ends by the deadline', { skip: process.platform !== 'linux' && 'needs LD_PRELOAD' }, async (t) => {
-    const { cwd, env } = sandbox({ files: { 'hang.c': '#include <unistd.h>\nint getaddrinfo(void) { for (;;) pause(); }' } });
+    const { cwd } = sandbox({ files: { 'hang.c': '#include <unistd.h>\nint getaddrinfo(void) { for (;;) pause(); }' } });
     await output('cc', ['-shared', '-fPIC', 'hang.c', '-o', 'hang.so'], { cwd });
-    const preload = { LD_PRELOAD: path.join(cwd, 'hang.so'), ASAN_OPTIONS: `${env.ASAN_OPTIONS}:verify_asan_link_order=0` };
+    const preload = { LD_PRELOAD: path.join(cwd, 'hang.so') };
     const { error } = await tryUri(t, 'mysql://app@localhost:1/shop', { timeout: 200 }, { env: preload });
     assert.equal(error.kind, 'timeout');
 });

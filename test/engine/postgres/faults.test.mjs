@@ -78,7 +78,7 @@ eachEngine(['postgres'], 'connecting', (db) => {
                 return EAI_NONAME;
             }` });
         await output('cc', ['-shared', '-fPIC', 'hang.c', '-o', 'hang.so'], { cwd: folder });
-        const env = { LD_PRELOAD: path.join(folder, 'hang.so'), ASAN_OPTIONS: 'verify_asan_link_order=0' };
+        const env = { LD_PRELOAD: path.join(folder, 'hang.so') };
         const { error } = await ask(uriOf({ ...db, host: 'localhost' }), undefined, { timeout: 200 }, { env });
         assert.equal(error.kind, 'timeout');
         assert.match(error.message, /could not look up "localhost"/);

@@ -133,7 +133,7 @@ eachEngine(['redis'], 'faults', (db) => {
     test('a name look-up that hangs ends at the deadline', async () => {
         const folder = scratchFolder({ 'hang.c': '#include <unistd.h>\nint getaddrinfo(void) { for (;;) pause(); }' });
         await output('cc', ['-shared', '-fPIC', 'hang.c', '-o', 'hang.so'], { cwd: folder });
-        const env = { LD_PRELOAD: path.join(folder, 'hang.so'), ASAN_OPTIONS: 'verify_asan_link_order=0' };
+        const env = { LD_PRELOAD: path.join(folder, 'hang.so') };
         assertFails(await ask('redis://cache.invalid', 'PING', { timeout: 200 }, { env }), 'timeout', /cache\.invalid/);
     });
 

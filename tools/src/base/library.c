@@ -4,6 +4,12 @@
 
 #include <dlfcn.h>
 
+/* Tells GnuTLS not to start as it loads. libpq brings it along only for LDAP, which starts it when needed. */
+int _gnutls_global_init_skip(void);
+int _gnutls_global_init_skip(void) {
+    return 1;
+}
+
 bool library_load(Call *call, const char *part) {
     static const struct { const char *part, *file; } libraries[] = { AGENTDB_LATE_LIBRARIES };
     static atomic_bool is_loaded[COUNT_OF(libraries)];
@@ -12,7 +18,7 @@ bool library_load(Call *call, const char *part) {
             continue;
         if (!dlopen(libraries[i].file, RTLD_LAZY | RTLD_GLOBAL))
             return call_fail(call, ERROR_CONNECTION, "Ask the user to install that library, or the static build.",
-                             "could not load the client library for %s: %s", part, dlerror());
+                             "could not load the library for %s: %s", part, dlerror());
         is_loaded[i] = true;
     }
     return true;

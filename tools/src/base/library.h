@@ -7,7 +7,8 @@
 
 #include "base/call.h"
 
-/* Must come before any call into the libraries of that part: an engine's name, or "openssl". Safe from any thread. */
+/* Must come before any call into the libraries of that part: an engine's name, "openssl" or "yaml".
+ * Safe from any thread. */
 INTERNAL bool library_load(Call *, const char *part);
 
 #endif

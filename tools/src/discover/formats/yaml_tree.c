@@ -1,4 +1,5 @@
 #include "discover/formats/yaml_tree.h"
+#include "base/library.h"
 
 #ifndef AGENTDB_OMIT_YAML
 #include <yaml.h>
@@ -159,6 +160,8 @@ static bool yaml_tree_documents(YamlReader *reader, YamlNode *documents) {
 }
 
 const YamlNode *yaml_tree_read(Scan *scan, const char *path, Str text) {
+    if (!library_load(scan->call, "yaml"))
+        return NULL;
     YamlReader reader = { .scan = scan, .path = path, .text = text };
     reader.allowance = YAML_TREE_ALIAS_ALLOWANCE + text.len / 8;
     YamlNode *documents = ARENA_NEW(scan->arena, YamlNode);
