@@ -7,7 +7,7 @@ const LOOK_MS = 50;
 
 /** What the card scrolls in. @param {Element} card */
 function frameOf(card) {
-    return card.closest('dialog') ?? part('main');
+    return card.closest('dialog, .query') ?? part('main');
 }
 
 /** Where a card is on the screen and in its frame, which differ by what the person has scrolled. @param {Element} card */
