@@ -5,7 +5,9 @@ import { after } from 'node:test';
 import { inspect, isDeepStrictEqual } from 'node:util';
 import { needsRecentNode, waitUntil, which } from './system.mjs';
 
-export const NEEDS_BROWSER = needsRecentNode('chromium', 'script');
+/** Without the windows around its pages, Chromium takes half the time. */
+const BROWSER = which('chromium-headless-shell') ? 'chromium-headless-shell' : 'chromium';
+export const NEEDS_BROWSER = needsRecentNode(BROWSER, 'script');
 
 /** Taken for markup, it would show less than itself and leave an element behind. */
 export const MARKUP = '</pre><img src=x onerror=alert(1)><b>&amp;';
@@ -105,7 +107,7 @@ after(async () => (await launching)?.close());
  * anything outside `url`. press() clicks a button, and shows() waits until what a selector finds reads as expected.
  */
 export async function openTab(t, url, options = {}) {
-    launching ??= import('playwright-core').then(({ chromium }) => chromium.launch({ executablePath: which('chromium') }));
+    launching ??= import('playwright-core').then(({ chromium }) => chromium.launch({ executablePath: which(BROWSER) }));
     const context = await (await launching).newContext({ viewport: { width: 1100, height: 800 }, ...options });
     context.setDefaultTimeout(PATIENCE_MS);
     const tab = await context.newPage();

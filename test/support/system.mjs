@@ -50,7 +50,7 @@ export function which(name, places = [...process.env.PATH.split(':'), '/usr/sbin
 /** "make check" leaves out whatever needs a server, a browser or a compiler. */
 export const IS_QUICK = Boolean(process.env.QUICK);
 export const LEFT_TO_FULL_RUN = { skip: 'left to "make test"' };
-const SLOW_PROGRAMS = ['chromium', 'clang', 'gcc', 'gnome-keyring-daemon', 'pgbouncer', 'sshd'];
+const SLOW_PROGRAMS = ['chromium', 'chromium-headless-shell', 'clang', 'gcc', 'gnome-keyring-daemon', 'pgbouncer', 'sshd'];
 
 /** Options for test() or describe() that skip, by name, when one of these programs is missing. */
 export function needs(...programs) {
