@@ -80,7 +80,7 @@ eachEngine(SQL_ENGINES, 'side doors', (db) => {
         await db.exec(`CREATE TABLE staff (id int PRIMARY KEY, ssn varchar(20) UNIQUE, bio text, FULLTEXT (bio));
             INSERT INTO staff VALUES (1, 'real-9', 'plays chess'), (2, 'real-1', 'sings')`);
         const idsOf = async (query) => (await db.agent.query(query)).rows.map(({ id }) => id);
-        assert.deepEqual(await idsOf('SELECT id, 1 AS json_table FROM staff'), [1, 2]);
+        assert.deepEqual(await idsOf("SELECT id FROM staff, JSON_TABLE('[1]', '$[*]' COLUMNS (n int PATH '$')) j"), [1, 2]);
         assert.deepEqual(await idsOf("SELECT s.id FROM staff s WHERE MATCH (bio) AGAINST ('chess' IN BOOLEAN MODE)"), [1]);
     });
 

@@ -122,7 +122,8 @@ export function maskedSqlGenerator(engine, { pick, chance }, schema) {
             ...only(chance(0.3), () => pick(isPostgres
                 ? ['TABLE people', "SELECT histogram_bounds::text FROM pg_stats WHERE attname = 'email'", 'SELECT leak(1)', 'SELECT t.leak_by FROM teams t',
                     'SELECT * FROM stored', 'SELECT current_query() FROM people', 'SELECT query FROM pg_stat_activity, people', 'SELECT 1 ### 1', 'TABLE people_more']
-                : isMysql ? ['SELECT leak(1)', 'SELECT info FROM information_schema.processlist, people', 'SELECT id, 1 AS json_table FROM people', 'TABLE people', 'CHECKSUM TABLE people',
+                : isMysql ? ['SELECT leak(1)', 'SELECT info FROM information_schema.processlist, people',
+                    "SELECT id FROM people, JSON_TABLE('[1]', '$[*]' COLUMNS (n int PATH '$')) j", 'TABLE people', 'CHECKSUM TABLE people',
                     "SHOW TABLES WHERE (SELECT email FROM people WHERE id = 1) LIKE 'a%'", 'SELECT * FROM mysql.column_stats', 'HANDLER people OPEN']
                     : ["SELECT * FROM search WHERE search MATCH 'ada'", 'SELECT * FROM search_data', 'SELECT * FROM sqlite_stat4', 'SELECT * FROM dbstat'])),
         ])();

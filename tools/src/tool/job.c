@@ -73,7 +73,7 @@ static bool job_find_profile(Job *job, Profile *profile) {
 }
 
 bool job_resolve_again(Job *job) {
-    Profile now;
+    Profile now = { 0 };
     session_end(&job->session);
     if (!job_find_profile(job, &now))
         return false;
