@@ -68607,7 +68607,7 @@ static bool job_find_profile(Job *job, Profile *profile) {
 }
 
 bool job_resolve_again(Job *job) {
-    Profile now;
+    Profile now = { 0 };
     session_end(&job->session);
     if (!job_find_profile(job, &now))
         return false;
@@ -82178,7 +82178,7 @@ static const char *const ui_files[] = {
     "\n",
     "/** What the card scrolls in. @param {Element} card */\n",
     "function frameOf(card) {\n",
-    "    return card.closest('dialog') ?\? part('main');\n",
+    "    return card.closest('dialog, .query') ?\? part('main');\n",
     "}\n",
     "\n",
     "/** Where a card is on the screen and in its frame, which differ by what the person has scrolled. @param {Element} card */\n",
