@@ -117,7 +117,7 @@ PROGRAMS := $(patsubst test/programs/%.c,%,$(wildcard test/programs/*.c))
 MODULE_CFLAGS := $(BASE_CFLAGS) -Itools/src -I.
 
 # Modules that embed other files are compiled from a copy that holds them.
-EMBEDDING := $(patsubst tools/src/%.c,%,$(shell grep -rl --include='*.c' '/\* embed: ' tools/src))
+EMBEDDING := $(patsubst tools/src/%.c,%,$(shell grep -rl --include='*.c' '/\* embed' tools/src))
 build/embedded/%.c: tools/src/%.c FORCE
 	@$(call refresh,tools/amalgamate $<)
 

@@ -13,7 +13,7 @@
 
 /* "REGION BASE64" for each root, sorted; tools/refresh-rds-roots writes them. */
 static const char *const roots_of_rds[] = {
-    /* embed: connection/rds_roots.txt */
+    /* embed lines: connection/rds_roots.txt */
     NULL,
 };
 

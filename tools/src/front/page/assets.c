@@ -1,9 +1,9 @@
-/* The page's files, which the amalgamation puts here line by line. A new one needs a row. */
+/* The page's files, which the amalgamation puts here. A new one needs a row. */
 #include "front/page/ui.h"
 
 #ifndef AGENTDB_OMIT_MAIN
 
-/* Each file's name, then its lines, then NULL. A second NULL ends them all. */
+/* Each file's name, then its text in pieces, then NULL. A second NULL ends them all. */
 // clang-format off
 static const char *const ui_files[] = {
     "api.js",

@@ -39,8 +39,8 @@ static bool completion_print_script(Cli *cli, const char *shell) {
         if (strcmp(shell, completion_shells[i].shell) != 0)
             continue;
         Buffer script = { .arena = &cli->call.arena };
-        for (const char *const *line = completion_shells[i].script; *line; line++)
-            buffer_add_string(&script, *line);
+        for (const char *const *piece = completion_shells[i].script; *piece; piece++)
+            buffer_add_string(&script, *piece);
         return cli_print(cli, buffer_text(&script));
     }
     return call_fail(&cli->call, ERROR_VALIDATION, "Name bash, zsh or fish.", "cannot complete for the shell \"%s\"",

@@ -7,7 +7,7 @@
 #include "front/cli/flags.h"
 
 static const char *const manual_template[] = {
-    /* embed: front/cli/manual.roff */
+    /* embed lines: front/cli/manual.roff */
     NULL,
 };
 
