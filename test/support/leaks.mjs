@@ -11,7 +11,8 @@ import { maskedSession } from './masks.mjs';
 const AT_ONCE = 8;
 const SECOND_OPINIONS = 8;
 const CHECKED_SHARE = 10; // one in this many is put to the copy even if the twins agree, to show that its meaning was kept
-const REAL = /secret-[ab]|7000[1-9]|8000[1-9]|agentdb_key_/i;
+// A salary's digits can also turn up by chance, within a pseudonym.
+const REAL = /secret-[ab]|(?<![\da-f])[78]000[1-9](?![\da-f])|agentdb_key_/i;
 
 // Equal and NULL in the same places, and as long in all: a plan shows a column's average width.
 const TWINS = [
