@@ -67,6 +67,26 @@ test('Quarkus: a traced URL, and a dev service on a fixed port', () => finds({
     'b/src/main/resources/application.properties': lines('quarkus.datasource.db-kind=postgresql', 'quarkus.datasource.devservices.port=5441'),
 }, ['postgres://a:pw@db.invalid:5432/a [production]', 'postgres://quarkus:quarkus@localhost:5441/quarkus']));
 
+test('Spring: a traced URL counts as any other, so the database for development is not marked for production', () => finds({
+    'src/main/resources/application-dev.yml': 'spring.datasource: {url: "jdbc:log4jdbc:mysql://localhost/shop", username: u, password: p}',
+    'src/main/resources/application-prod.yml': 'spring.datasource: {url: "jdbc:mysql://localhost/shop", username: u, password: p}',
+}, ['mysql://u:p@localhost:3306/shop']));
+
+test('Django: a file for each environment, in a folder that is not called settings', () => finds({
+    'config/django/base.py': 'DATABASES = {"default": env.db("DATABASE_URL", default="postgres://u:p@localhost/shop")}',
+    'config/django/production.py': 'DATABASES = {"default": env.db("DATABASE_URL", default="postgres://u:p@far/shop")}',
+}, ['postgres://u:p@localhost:5432/shop', 'postgres://u:p@far:5432/shop [production]']));
+
+test('Python: a path that starts at the file itself', () => finds({
+    'a/config.py': 'DATABASE_URL = f"sqlite:///{os.path.dirname(os.path.abspath(__file__))}/one.db"',
+    'b/app/config.py': lines('TOP = Path(__file__).resolve().parent.parent', 'DATABASE_URL = "sqlite:///" + str(TOP / "two.db")'),
+}, ['sqlite:a/one.db', 'sqlite:b/two.db']));
+
+test('an address that is built piece by piece is not taken at its first piece', () => finds({
+    'config.py': lines('CACHE_URL = "redis://"', 'CACHE_URL += read_host()',
+        'DATABASE_URL = "postgres://u:p@h/shop"', 'if SECURE:', '    DATABASE_URL += "?sslmode=require"'),
+}, ['postgres://u:p@h:5432/shop', 'redis://:6379 lacks host']));
+
 test('Spring: several profiles in one file, groups, and relaxed binding', () => finds({
     '.env': 'SPRING_DATASOURCE_PASSWORD=pw\nAPP_DB_NAME=shop',
     'src/main/resources/application.yml': lines(

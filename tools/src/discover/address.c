@@ -268,7 +268,6 @@ bool address_is_connection(Str value) {
 const char *address_parse(Scan *scan, Mention *mention, const char *base, Str value) {
     value = arena_copy(scan->arena, str_trim(value));
     Str wrapped = address_without_wrapper(scan->arena, value);
-    mention->is_junior |= wrapped.len > 0;
     value = wrapped.len ? wrapped : value;
     const char *network = address_go_network(value);
     if (str_take(&value, "ecto:")) {

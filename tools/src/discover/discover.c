@@ -29,6 +29,7 @@ static void (*const discover_sources[FILE_KIND_COUNT])(Scan *, const Folder *, c
     [FILE_WRANGLER] = source_wrangler,
     [FILE_DBT] = source_dbt,
     [FILE_DEPLOYMENT] = source_deployment,
+    [FILE_DJANGO_LAYER] = source_django,
 };
 
 /* It is taken as it stands: nothing in it is expanded, and its host is no service's name. */

@@ -31,6 +31,7 @@ typedef enum {
     FILE_WRANGLER,
     FILE_DBT,
     FILE_DEPLOYMENT,
+    FILE_DJANGO_LAYER,
     FILE_KIND_COUNT
 } FileKind;
 

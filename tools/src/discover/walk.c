@@ -71,6 +71,8 @@ static const struct {
     { "toml json jsonc", "wrangler", NULL, FILE_WRANGLER },
     { "yml yaml", "profiles", NULL, FILE_DBT },
     { "yml yaml", NULL, WALK_DEPLOYMENT, FILE_DEPLOYMENT },
+    { "py", "base common local dev development test testing staging prod production", "django environments",
+      FILE_DJANGO_LAYER },
 };
 
 typedef struct {

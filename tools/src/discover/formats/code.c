@@ -122,9 +122,10 @@ static Str code_name_value(Code *code, Str name, Str path) {
     Arena *arena = code->scan->arena;
     if (word_is_in(name, "BASE_DIR basedir ROOT_DIR PROJECT_ROOT Rails.root"))
         return STR(".");
-    if (word_is_in(name, "__dirname __DIR__ import.meta.dirname")) {
+    if (word_is_in(name, "__dirname __DIR__ import.meta.dirname __file__")) {
+        const char *file = scan_absolute(code->scan, code->file->path);
         Buffer template = { .arena = arena };
-        template_add_literal(&template, str_of(path_parent(arena, scan_absolute(code->scan, code->file->path))));
+        template_add_literal(&template, str_of(str_is_nocase(name, "__file__") ? file : path_parent(arena, file)));
         return buffer_text(&template);
     }
     const Variable *variable = variables_find(&code->settings, name);
@@ -175,13 +176,15 @@ static Str code_call(Code *code, Str name, Str path) {
         return code_lookup(code, STR("DATABASE_URL"), fallback);
     } else if (word_is_in(name, "*path.join *path.resolve join resolve Rails.root.join")) {
         return code_join_path(code, &arguments);
-
+    } else if (str_is(function, "dirname") && arguments.count == 1) {
+        return CODE_JOIN(code, first, STR("/.."));
     } else if (str_is(name, "Path.expand") && arguments.count == 2) {
         return CODE_JOIN(code, arguments.values[1], STR("/"), first);
     } else if (word_is_in(name, "database_path storage_path base_path")) {
         Str folder = str_is(name, "base_path") ? STR(".") : (Str){ name.ptr, name.len - strlen("_path") };
         return CODE_JOIN(code, folder, STR("/"), first);
-    } else if (word_is_in(function, "Number parseInt int intval str String to_integer Path parse Sequelize") &&
+    } else if (word_is_in(function,
+                          "Number parseInt int intval str String to_integer Path parse Sequelize abspath realpath") &&
                arguments.count) {
         return first;
     }
@@ -220,11 +223,14 @@ static Str code_operand(Code *code, Str path) {
 static Str code_term(Code *code, Str path) {
     Str value = code_operand(code, path);
     for (;;) {
-        if (code_take_conversion(code) || (!str_starts_with(code->rest, "!=") && str_take(&code->rest, "!")))
+        if (code_take_conversion(code) || str_take(&code->rest, ".resolve()") ||
+            (!str_starts_with(code->rest, "!=") && str_take(&code->rest, "!")))
             continue;
         if (code->language == LANGUAGE_JAVASCRIPT && code_take_word(code, "as")) {
             code_peek(code);
             code_take_name(code);
+        } else if (value.ptr && code_take_word(code, ".parent")) {
+            value = CODE_JOIN(code, value, STR("/.."));
         } else if (code->language != LANGUAGE_PHP && !str_starts_with(code->rest, "..") && str_take(&code->rest, ".")) {
             code_operand(code, path);
             value = value.ptr ? CODE_UNKNOWN : value;
@@ -288,6 +294,14 @@ static Str code_expression(Code *code, Str path) {
 
 /* ---- Statements */
 
+/* Whether an addition is made depends on code that is not run. A whole value stands without it; an address that
+ * stops at a separator does not. */
+static void code_note_addition(Code *code, Str key) {
+    const Variable *variable = variables_find(&code->settings, key);
+    if (variable && word_is_in(variable->template, "*/ *: *@") && str_contains(variable->template, "://"))
+        code_set(code, key, CODE_JOIN(code, variable->template, CODE_UNKNOWN));
+}
+
 /* Takes "key:", "key =>" or "key =", and tells whether that assigns to a name of the file's. */
 static Str code_take_key(Code *code, char closer, bool *is_assignment) {
     Str saved = code->rest, key = code_take_plain_string(code);
@@ -300,6 +314,8 @@ static Str code_take_key(Code *code, char closer, bool *is_assignment) {
         *is_assignment = closer != ')';
         return key;
     }
+    if (key.len && (code_take(code, "+=") || code_take(code, ".=")))
+        code_note_addition(code, key);
     code->rest = saved;
     return STR("");
 }

@@ -26,8 +26,9 @@ void source_django(Scan *scan, const Folder *folder, const File *file) {
                                        .is_client = true });
     Str text;
     if (scan_read(scan, file->path, &text) && str_contains(text, "BaseSettings")) {
+        bool added_juniors = scan->adds_juniors;
         scan->adds_juniors = true;
         source_flask(scan, folder, file);
-        scan->adds_juniors = false;
+        scan->adds_juniors = added_juniors;
     }
 }
