@@ -4,7 +4,7 @@ import { X509Certificate } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
-import { call, program, sandbox } from '../support/agentdb.mjs';
+import { call, sandbox } from '../support/agentdb.mjs';
 import { certificates } from '../support/certificates.mjs';
 import { confirm } from '../support/connections.mjs';
 import { needsServer, startServer } from '../support/servers.mjs';
@@ -97,7 +97,7 @@ test("Supabase's own authority gets a hint with the one command that mends it", 
 });
 
 test('an Amazon RDS host gets the roots of its region, and any other the system\'s', async () => {
-    program(); // generates the one file that holds the roots
+    await output('flock', ['Makefile', 'make', '-s', 'build/agentdb.c'], { cwd: ROOT });
     const folder = scratchFolder({
         'roots.c': `#include "${ROOT}/build/agentdb.c"
             int main(int count, char **names) {
@@ -105,6 +105,8 @@ test('an Amazon RDS host gets the roots of its region, and any other the system\
                 Target target = { .hosts = &(Host){ names[count - 1], 5432 }, .host_count = 1 };
                 Tls tls;
                 Str text;
+                if (count > 2)
+                    return !file_write_all(1, str_of(tls_hint(&call, &target, TLS_FAULT_UNKNOWN_CA)));
                 return !(tls_decide(&call, &target, &tls) && file_read(&call.arena, tls.roots_file, 1 << 24, &text) &&
                          file_write_all(1, text));
             }`,
@@ -121,4 +123,5 @@ test('an Amazon RDS host gets the roots of its region, and any other the system\
     for (const host of ['a.proxy-b.eu-west-1.rds.amazonaws.com', 'a.eu-west-1.rds.amazonaws.com.invalid', 'a.eu-west.rds.amazonaws.com']) {
         assert.deepEqual(await subjects(host), ['agentdb test-ca']);
     }
+    assert.match(await output(binary, ['hint', 'a.b.xx-new-1.rds.amazonaws.com']), /^Amazon RDS .* lack the newest regions.* sslrootcert=FILE/);
 });

@@ -76,6 +76,8 @@ static const struct {
       "Download prod-ca-2021.crt from the dashboard (Database Settings, SSL Configuration)" },
     { ".supabase.com", "Supabase",
       "Download prod-ca-2021.crt from the dashboard (Database Settings, SSL Configuration)" },
+    { ".rds.amazonaws.com", "Amazon RDS",
+      "The roots built into agentdb lack the newest regions: download this region's certificate bundle from Amazon" },
     { ".db.ondigitalocean.com", "DigitalOcean", "Download the CA certificate from the cluster's Overview page" },
     { ".aivencloud.com", "Aiven", "Download ca.pem from the service's Overview page" },
 };
