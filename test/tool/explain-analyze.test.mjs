@@ -30,7 +30,8 @@ eachEngine(SQL_ENGINES, 'a plan in depth', (db) => {
     });
 
     test('no index is proposed that could not serve', async () => {
-        for (const condition of ['a = 7 OR b = 8', 'abs(a) = 7', 'a <> 7', 'NOT (a = 7)', 'a = b', "name LIKE '%a'", 'a + 1 = 7']) {
+        for (const condition of ['a = 7 OR b = 8', 'abs(a) = 7', 'a <> 7', 'NOT (a = 7)', 'a = b', "name LIKE '%a'", 'a + 1 = 7',
+            'a = 1 + b', 'a = abs(big.b)', `CAST(a AS ${db.engine.startsWith('m') ? 'char' : 'text'}) = '7'`]) {
             const { fullScans } = await explain(db, `SELECT * FROM big WHERE ${condition}`);
             assert.deepEqual(fullScans.map(({ table, fix }) => [table, fix]), [['big', undefined]], condition);
         }

@@ -62,6 +62,21 @@ eachEngine(SQL_ENGINES, 'indexes', (db) => {
     CREATE INDEX by_a ON child (a); CREATE INDEX by_ab ON child (a, b); CREATE INDEX by_ba ON child (b, a);
     CREATE INDEX code_again ON child (code); CREATE INDEX code_first ON child (id, code); CREATE UNIQUE INDEX one_b ON child (b);`));
 
+eachEngine(['postgres'], 'unique indexes', (db) => {
+    test('those that enforce different things are no duplicates', async () => {
+        const [[version]] = await db.rows('SHOW server_version_num');
+        await db.exec(`CREATE TABLE codes (a int UNIQUE, b int UNIQUE DEFERRABLE); CREATE UNIQUE INDEX at_once ON codes (b);
+            ${version >= 150000 ? 'CREATE UNIQUE INDEX one_null ON codes (a) NULLS NOT DISTINCT' : ''}`);
+        assert.deepEqual((await check(db, 'indexes')).rows, []);
+    });
+
+    test('one that a foreign key rests on is not taken for a constraint', async () => {
+        await db.exec(`CREATE TABLE up (id int); CREATE UNIQUE INDEX early ON up (id);
+            CREATE TABLE down (id int PRIMARY KEY REFERENCES up (id)); ALTER TABLE up ADD PRIMARY KEY (id)`);
+        assert.deepEqual((await check(db, 'indexes')).rows.map(({ fix }) => fix), ['DROP INDEX CONCURRENTLY public.early;']);
+    });
+});
+
 eachEngine(SERVERS, 'a server', (db) => {
     const sessionOf = db.engine === 'postgres' ? 'pg_backend_pid()' : 'CONNECTION_ID()';
 

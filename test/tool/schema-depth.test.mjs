@@ -176,6 +176,14 @@ eachEngine(['postgres'], 'PostgreSQL', (db) => {
         assert.match(tables.map(({ valuesFrom }) => valuesFrom).join('|'), /^nothing, since .*cannot prove.*\|all 0 rows$/);
     });
 
+    test('a range follows the order of the values, or is left out', async () => {
+        await db.exec(`CREATE TABLE spans AS SELECT n::numeric::money AS price, n * interval '1 day' AS wait,
+            CASE n WHEN 1 THEN '-Infinity' ELSE n::float8 END AS score FROM generate_series(1, 120) n`);
+        const { price, wait, score } = await valuesOf(db, 'spans');
+        assert.deepEqual([price.distinct, price.max, wait.max, score.min, score.max], [120, undefined, undefined, '-Infinity', 120]);
+        assert.match(await textOf(db, 'spans', '--detail', 'values'), /price money\n +null 0%; 120 different\n/);
+    });
+
     test('a table without an integer key is sampled by pages', async () => {
         const { valuesFrom, tags } = await valuesOf(db, 'heap');
         assert.match(valuesFrom, /from random pages/);
@@ -194,6 +202,15 @@ eachEngine(['mongodb'], 'in depth', (db) => {
         const values = await valuesOf(db, 'orders');
         assert.deepEqual([values.valuesFrom, values['ship.city'].nullShare, commonOf(values['ship.city']), commonOf(values.at)],
             ['all 2 documents', 0.5, ['Oslo'], [{ $date: '1970-01-01T00:00:00Z' }]]);
+    });
+
+    test('decimals, large integers and early dates are ranged by their value', async () => {
+        const documents = Array.from({ length: 40 }, (_, i) => ({ price: { $numberDecimal: `${80 + i}.5` },
+            count: { $numberLong: `${80 + i}0000000000000000` }, born: { $date: `${1950 + i}-01-01T00:00:00Z` } }));
+        await call('db_query', { uri: db.uri, collection: 'spans', action: 'insert', query: documents, readOnly: false });
+        const { price, count, born } = await valuesOf(db, 'spans');
+        assert.deepEqual([price.min, price.max, count.min, count.max, born.min, born.max], [documents[0].price, documents[39].price,
+            documents[0].count, documents[39].count, { $date: { $numberLong: `${Date.UTC(1950)}` } }, documents[39].born]);
     });
 
     test('a masked field gives no values', async () => {

@@ -2,7 +2,9 @@
 
 #include "base/number.h"
 #include "engine/catalog/source.h"
+#include "guard/words.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -92,6 +94,23 @@ static const char *tally_spell(Arena *arena, Str text, bool is_quoted) {
 
 typedef enum { SCALAR_TEXT, SCALAR_NUMBER, SCALAR_DIGITS /* a number that JSON must quote */, SCALAR_JSON } ScalarKind;
 
+/* The digits inside a document's {"$numberLong":…} and the like, and inside a date before 1970; or else empty. */
+static Str tally_wrapped_digits(Arena *arena, Str text) {
+    const Json *wrapper = str_starts_with(text, "{") ? json_parse(arena, text, NULL) : NULL;
+    const Json *date = json_get(wrapper, "$date");
+    JSON_EACH (member, date ? date : wrapper)
+        if (str_starts_with(member->key, "$number") && (!date || str_starts_with(member->text, "-")))
+            return member->text;
+    return STR("");
+}
+
+static bool tally_read_number(Str digits, double *number) {
+    if (!str_is(digits, "Infinity") && !str_is(digits, "-Infinity"))
+        return digits.len && number_to_double(digits, number);
+    *number = *digits.ptr == '-' ? -HUGE_VAL : HUGE_VAL;
+    return true;
+}
+
 static void tally_note_scalar(Tally *tally, ColumnTally *column, Str text, ScalarKind kind) {
     column->held.is_masked |= kind == SCALAR_TEXT && str_starts_with(text, "masked:");
     Str key = str_of(arena_printf(&tally->scratch, "%d%x%.*s", kind, (unsigned)str_hash(text),
@@ -103,8 +122,11 @@ static void tally_note_scalar(Tally *tally, ColumnTally *column, Str text, Scala
         return;
     if (!known) {
         name_map_put(&column->places, arena_copy(tally->arena, key), column->value_count - 1);
-        value->is_number = (kind == SCALAR_NUMBER || kind == SCALAR_DIGITS) && number_to_double(text, &value->number);
-        bool is_bare = kind == SCALAR_JSON || (kind == SCALAR_NUMBER && value->is_number && number_is_safe(text));
+        value->is_number =
+            kind != SCALAR_TEXT &&
+            tally_read_number(kind == SCALAR_JSON ? tally_wrapped_digits(&tally->scratch, text) : text, &value->number);
+        bool is_bare = kind == SCALAR_JSON ||
+                       (kind == SCALAR_NUMBER && value->is_number && isfinite(value->number) && number_is_safe(text));
         value->json = arena_string(tally->arena, str_of(tally_spell(&tally->scratch, text, !is_bare)));
     }
     value->rows += value->last_row != tally->rows;
@@ -213,7 +235,14 @@ static int tally_compare_counts(const void *left, const void *right) {
     return a->rows == b->rows ? tally_compare_values(a, b) : a->rows < b->rows ? 1 : -1;
 }
 
-static const ColumnValues *tally_sum_up(const Tally *tally, ColumnTally *column) {
+/* These types come as text that sorts otherwise than their values do: "$98.00" is after "$105.00". */
+static bool tally_can_order(const char *type) {
+    Str name = str_of(type);
+    bool is_array_of_digits = str_ends_with(name, "[]") && words_contain("numeric*", name);
+    return !is_array_of_digits && !words_contain("money* interval* inet* cidr* int4* int8* numrange* nummulti*", name);
+}
+
+static const ColumnValues *tally_sum_up(const Tally *tally, ColumnTally *column, const char *type) {
     ColumnValues *held = &column->held;
     size_t count = held->is_masked ? 0 : column->value_count;
     if (held->is_masked)
@@ -222,7 +251,7 @@ static const ColumnValues *tally_sum_up(const Tally *tally, ColumnTally *column)
     held->distinct = count;
     if (!count)
         return held;
-    if (count > VALUES_FEW) {
+    if (count > VALUES_FEW && (column->values->is_number || tally_can_order(type))) {
         qsort(column->values, count, sizeof *column->values, tally_compare_values);
         held->min = column->values[0].json;
         held->max = column->values[count - 1].json;
@@ -270,7 +299,7 @@ bool catalog_read_values(Catalog *catalog, CatalogTable *table) {
                 : arena_printf(catalog->arena, "nothing, since no sample could be read: %s", call->error.message);
     call_end_aside(call, aside);
     for (size_t i = 0; is_read && tally.rows && i < table->column_count; i++)
-        table->columns[i].held = tally_sum_up(&tally, tally.tallies[i]);
+        table->columns[i].held = tally_sum_up(&tally, tally.tallies[i], table->columns[i].type);
     catalog->arena->exhausted |= tally.scratch.exhausted;
     arena_free(&tally.scratch);
     return call_ok(call) && call_continues(call);

@@ -6,7 +6,7 @@
 #define FILTER_STARTERS "where on and"
 #define FILTER_ENDERS "select from join group having order limit set union returning case"
 
-enum { FILTER_MOST_DEPTH = 32 };
+enum { FILTER_MOST_DEPTH = 32, FILTER_MOST_VALUE_TOKENS = 64 };
 
 /* One level of parentheses. */
 typedef struct {
@@ -14,11 +14,12 @@ typedef struct {
     bool is_open;      /* a comparison here must hold for every row */
 } FilterLevel;
 
-/* After a column, what PostgreSQL wraps around one of type varchar: (name)::text. */
-static Token filter_next_operator(Tokenizer *ahead) {
+/* PostgreSQL writes a column of type varchar as (name)::text. For any other, that cast keeps it from an index. */
+static Token filter_next_operator(Tokenizer *ahead, const CatalogColumn *column) {
     Token token;
     tokenizer_next(ahead, &token);
-    if (token.kind == TOKEN_CLOSE && strncmp(ahead->at, "::text", strlen("::text")) == 0) {
+    if (token.kind == TOKEN_CLOSE && str_starts_with(str_of(column->type), "varchar") &&
+        strncmp(ahead->at, "::text", strlen("::text")) == 0) {
         ahead->at += strlen("::text");
         tokenizer_next(ahead, &token);
     }
@@ -34,19 +35,44 @@ static bool filter_value_follows(Tokenizer ahead) {
            (token.kind == TOKEN_WORD && (*ahead.at == '(' || token_in(&token, "any null date timestamp current_*")));
 }
 
+/* The table's column that starts at name, or NULL. The tokenizer stands after name, and moves past what follows a dot.
+ */
+static const CatalogColumn *filter_read_column(Arena *arena, Tokenizer *ahead, Token name, const CatalogTable *table,
+                                               Str alias) {
+    Str qualifier = alias;
+    while (*ahead->at == '.') {
+        qualifier = str_of(sql_name_of_token(arena, ahead->engine, &name));
+        tokenizer_next(ahead, &name);
+        tokenizer_next(ahead, &name);
+    }
+    bool is_column = token_is_name(&name) && *ahead->at != '(' && str_equal_nocase(qualifier, alias);
+    return is_column ? catalog_column(table, sql_name_of_token(arena, ahead->engine, &name)) : NULL;
+}
+
+/* Whether the rest of a comparison reads the row itself, as in a = b + 1. No index can look that up. */
+static bool filter_value_varies(Arena *arena, Tokenizer ahead, const CatalogTable *table, Str alias) {
+    Token token, before = { .kind = TOKEN_SYMBOL };
+    for (int depth = 0, seen = 0; depth >= 0 && seen < FILTER_MOST_VALUE_TOKENS; before = token, seen++) {
+        tokenizer_next(&ahead, &token);
+        if (token.kind == TOKEN_END || token_in(&token, FILTER_STARTERS " or xor " FILTER_ENDERS))
+            break;
+        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        bool starts_operand = before.kind == TOKEN_SYMBOL || before.kind == TOKEN_OPEN || before.kind == TOKEN_COMMA;
+        if (starts_operand && token_is_name(&token) && !token_in(&token, "date timestamp interval") &&
+            filter_read_column(arena, &ahead, token, table, alias))
+            return true;
+    }
+    return false;
+}
+
 /* The tokenizer stands after a name that starts a comparison. */
 static void filter_read_comparison(Arena *arena, Tokenizer ahead, Token name, const CatalogTable *table, Str alias,
                                    PlanFilter *filter) {
-    Str qualifier = alias;
-    while (*ahead.at == '.') {
-        qualifier = str_of(sql_name_of_token(arena, ahead.engine, &name));
-        tokenizer_next(&ahead, &name);
-        tokenizer_next(&ahead, &name);
-    }
-    const CatalogColumn *column =
-        token_is_name(&name) ? catalog_column(table, sql_name_of_token(arena, ahead.engine, &name)) : NULL;
-    Token comparison = filter_next_operator(&ahead);
-    if (!column || !str_equal_nocase(qualifier, alias) || !filter_value_follows(ahead))
+    const CatalogColumn *column = filter_read_column(arena, &ahead, name, table, alias);
+    if (!column)
+        return;
+    Token comparison = filter_next_operator(&ahead, column);
+    if (!filter_value_follows(ahead) || filter_value_varies(arena, ahead, table, alias))
         return;
     if (token_is_symbol(&comparison, '=') || token_in(&comparison, "in is"))
         names_add(arena, &filter->equal, column->name);

@@ -98,8 +98,10 @@ static const CatalogQueries
             "concat_ws(' ', 'USING ' || NULLIF(m.amname, 'btree'), "
             "CASE WHEN i.indnatts > i.indnkeyatts THEN substring(pg_get_indexdef(x.oid) FROM 'INCLUDE [(][^)]*[)]') "
             "END, "
+            "CASE WHEN i.indisunique THEN substring(pg_get_indexdef(x.oid) FROM 'NULLS NOT DISTINCT') END, "
+            "CASE WHEN NOT i.indimmediate THEN 'DEFERRABLE' END, "
             "'WHERE ' || pg_get_expr(i.indpred, c.oid, true), CASE WHEN NOT i.indisvalid THEN 'INVALID' END), "
-            "x.oid IN (SELECT conindid FROM pg_constraint)" CATALOG_PG_TABLES
+            "x.oid IN (SELECT conindid FROM pg_constraint WHERE contype <> 'f')" CATALOG_PG_TABLES
             "JOIN (SELECT *, generate_series(1, indnkeyatts) AS part FROM pg_index) i ON i.indrelid = c.oid "
             "JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am m ON m.oid = x.relam "
             "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = i.indkey[i.part - 1]" CATALOG_PG_WANTED

@@ -158,15 +158,17 @@ static bool health_redis_judge_expiry(Checkup *checkup, const KeyPattern *patter
         expiring += seconds >= 0;
     }
     if (lasting)
-        checkup_add(checkup,
-                    (Finding){ .severity = expiring ? SEVERITY_MEDIUM : SEVERITY_INFO,
-                               .kind = "noExpiry",
-                               .subject = pattern->glob,
-                               .evidence = arena_printf(
-                                   checkup->arena,
-                                   "%zu of the %zu keys that were asked never expire%s. The scan saw %zu such names.",
-                                   lasting, asked, expiring ? ", though the others do" : "", pattern->key_count),
-                               .weight = (double)pattern->key_count });
+        checkup_add(
+            checkup,
+            (Finding){
+                .severity = expiring ? SEVERITY_MEDIUM : SEVERITY_INFO,
+                .kind = "noExpiry",
+                .subject = pattern->glob,
+                .evidence = arena_printf(
+                    checkup->arena,
+                    "No expiry is set on %zu of the %zu that were looked at%s. The scan saw %zu of this pattern.",
+                    lasting, asked, expiring ? ", though it is on the others" : "", pattern->key_count),
+                .weight = (double)pattern->key_count });
     return true;
 }
 

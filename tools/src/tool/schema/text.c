@@ -118,7 +118,7 @@ static void schema_say_held(const SchemaText *form, const ColumnValues *held) {
     buffer_add_string(form->out, SCHEMA_NEW_LINE "  null");
     schema_say_share(form, held->null_share);
     buffer_add_string(form->out, held->is_masked ? "; masked" : "");
-    if (held->min) {
+    if (held->distinct > held->common_count) {
         buffer_printf(form->out, "; %zu different", held->distinct);
         schema_say(form, ", from ", held->min);
         schema_say(form, " to ", held->max);
