@@ -85,6 +85,7 @@ test('what models send for nothing is absent, and a value sent as its JSON text 
         uri: SQLITE.uri, query: 'SELECT ? AS n UNION ALL SELECT 2', params: '[9007199254740993]', maxRows: '1', readOnly: 'true',
     });
     assert.deepEqual([answer.rows, answer.truncated], [[{ n: '9007199254740993' }], true]);
+    assert.equal((await call('db_schema', { uri: SQLITE.uri, table: '[]' })).tableCount, 0);
 });
 
 test('a limit of 0 on a write stays one, and an empty flag is still an error', async () => {

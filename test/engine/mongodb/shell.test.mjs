@@ -50,6 +50,10 @@ eachEngine(['mongodb'], 'shell syntax', (db) => {
         assert.deepEqual([{ ...stored.pattern }, stored.text, stored.größe, stored.stamp.t], [{ pattern: '[/]a\\/b', options: 'im' }, 'it\'s "é😀😀\nd', null, 7]);
     });
 
+    test('SQL is told what to write instead', async () => {
+        assert.match((await call('db_query', { uri: db.uri, query: 'SELECT * FROM users' })).hint, /takes no SQL.*db\.users\.find/);
+    });
+
     test('an ObjectId that is sent as plain text, and matches nothing, gets a hint', async () => {
         assert.match((await answerOf(db, { collection: 'things', query: { _id: ID } })).notices[0], new RegExp(`write \\{"\\$oid":"${ID}"\\}`));
     });

@@ -18,6 +18,7 @@ static const Json *argument_unquoted(Arena *arena, const Argument *argument, con
     case ARGUMENT_INTEGER: wanted = JSON_NUMBER; break;
     case ARGUMENT_BOOLEAN: wanted = str_contains(value->text, "true") ? JSON_TRUE : JSON_FALSE; break;
     case ARGUMENT_PARAMS: wanted = JSON_ARRAY; break;
+    case ARGUMENT_NAMES:
     case ARGUMENT_JSON:
         return str_is(value->text, "{}") || str_is(value->text, "[]") ? json_parse(arena, value->text, NULL) : value;
     default: return value;

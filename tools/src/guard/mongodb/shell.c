@@ -1,6 +1,7 @@
 #include "guard/mongodb/shell.h"
 
 #include "guard/mongodb/shell_values.h"
+#include "guard/words.h"
 
 /* The parameters are db_query's names for a method's arguments, in order. One that ends in ? may be left out. */
 typedef struct {
@@ -112,7 +113,7 @@ static bool shell_refuse_arguments(ShellReader *reader, const ShellMethod *metho
     Arena *arena = &reader->call->arena;
     const char *hint = str_is(str_of(method->name), "explain")
                            ? "For real rows and times, give the query to db_explain with analyze."
-                           : arena_printf(arena, "Here it takes (%s).", method->parameters);
+                           : arena_printf(arena, "Here it takes (%s), and nothing after that.", method->parameters);
     return shell_fail(reader, hint, arena_printf(arena, "the wrong number of arguments for %s", method->name));
 }
 
@@ -197,6 +198,11 @@ static bool shell_read_statement(ShellCall *shell) {
                           "an unknown thing to show");
     }
     reader->at = word.ptr;
+    if (words_contain("select with insert update delete describe", word))
+        return shell_fail(
+            reader,
+            "MongoDB takes no SQL. Write it as in db.users.find({age: {$gt: 30}}); db_schema lists the collections.",
+            "an SQL statement");
     const Json *value = shell_read_value(reader);
     return value && shell_take_argument(shell, STR("query"), value);
 }
