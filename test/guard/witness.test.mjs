@@ -60,7 +60,7 @@ eachEngine(['postgres'], 'the catalog vouches', (db) => {
         for (const [name, why] of Object.entries({
             'bump(1)': /plpgsql/, 'indirect()': /bump/, 'locking()': /pg_advisory_lock/, 'inserting()': /in the function inserting\(\)/,
             'second_statement()': /nextval/, 'by_default()': /bump/, 'with_setting()': /changes a setting/, 'elsewhere()': /aside\.twin/,
-            'parsed_bump()': /bump/, 'tally(1)': /aggregate/,
+            'elsewhere_later(), calls_twin()': /aside\.twin/, 'parsed_bump()': /bump/, 'tally(1)': /aggregate/,
         })) await refused(`SELECT twice(1), ${name}`, why);
         await refused('SELECT twice(n) FROM t FOR UPDATE', /^Nothing ran/);
         assert.deepEqual(await db.rows('SELECT is_called FROM s'), [['f']]);
@@ -81,6 +81,7 @@ eachEngine(['postgres'], 'the catalog vouches', (db) => {
     ${sql('inserting()', 'INSERT INTO t VALUES (1) RETURNING n')} ${sql('second_statement()', "SELECT 1; SELECT nextval('s')::int")}
     ${sql('by_default(n int DEFAULT bump(1))', 'SELECT n')} ${sql('with_setting()', 'SELECT 1', "SET work_mem = '9MB'")}
     ${sql('twin()', 'SELECT 1')} CREATE FUNCTION aside.twin() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+    ${sql('calls_twin()', 'SELECT twin()')} ${sql('elsewhere_later()', 'SELECT public.calls_twin()', 'SET search_path = aside')}
     ${sql('elsewhere()', 'SELECT twin()', 'SET search_path = aside')} CREATE AGGREGATE tally(int) (sfunc = int4pl, stype = int)`));
 
 eachEngine(['postgres'], 'guard=strict', (db) => {

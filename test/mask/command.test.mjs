@@ -86,6 +86,15 @@ test('so does one that has lost its rules, or cannot be read', async () => {
     await assertFails(/damaged/);
 });
 
+test('so does one that is gone, until the user gives its rules up', async () => {
+    const { box, db, read } = await boxWithUsers(['mask=users.email']);
+    fs.rmSync(savedFile(box));
+    assert.match(assertNothingReal(await read({ uri: db.uri })).error.message, /is gone.*removing masks-in-use/);
+    assert.notEqual((await box.run(['add', 'again', db.path])).status, 0);
+    fs.rmSync(path.join(box.state, 'masks-in-use'));
+    assert.deepEqual((await read({ uri: db.uri })).rows, [{ email: 'zoe@real.test' }]);
+});
+
 test('pseudonyms stay while the key does, which is owner-only', async () => {
     const { box, read } = await boxWithUsers(['mask=users.email']);
     const email = async () => (await read()).rows[0].email, file = path.join(box.state, 'mask-key');

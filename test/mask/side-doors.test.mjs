@@ -78,9 +78,10 @@ eachEngine(SQL_ENGINES, 'side doors', (db) => {
 
     if (!isPostgres && !isSqlite) test('a statement that keeps its tables does not follow a masked index', async () => {
         await db.exec(`CREATE TABLE staff (id int PRIMARY KEY, ssn varchar(20) UNIQUE, bio text, FULLTEXT (bio));
-            INSERT INTO staff VALUES (1, 'real-9', 'plays chess'), (2, 'real-1', 'sings')`);
+            INSERT INTO staff VALUES (1, 'real-9', 'plays chess'), (2, 'real-1', 'sings'), (3, 'real-5', 'runs')`);
         const idsOf = async (query) => (await db.agent.query(query)).rows.map(({ id }) => id);
-        assert.deepEqual(await idsOf("SELECT id FROM staff, JSON_TABLE('[1]', '$[*]' COLUMNS (n int PATH '$')) j"), [1, 2]);
+        const joined = await idsOf("SELECT id FROM staff, JSON_TABLE('[1]', '$[*]' COLUMNS (n int PATH '$')) j");
+        assert.match(joined.join(''), /^(123|321)$/); // MySQL's hash join turns them round
         assert.deepEqual(await idsOf("SELECT s.id FROM staff s WHERE MATCH (bio) AGAINST ('chess' IN BOOLEAN MODE)"), [1]);
     });
 

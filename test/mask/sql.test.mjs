@@ -58,6 +58,7 @@ eachEngine(SQL_ENGINES, 'masks', (db) => {
     test('an error points into the statement as it was written', async () => {
         const query = `SELECT id, nope FROM ${isPostgres ? 'public.' : ''}users`;
         const { error } = assertNothingReal(await db.agent.query(query));
+        assert.deepEqual((await db.agent.query('SELECT email, nope FROM users')).masked, ['users.email']);
         assert.match(error.message, /nope/);
         if (isPostgres || isSqlite) assert.equal(error.position, query.indexOf('nope') + 1);
     });
@@ -169,6 +170,15 @@ eachEngine(SQL_ENGINES, 'masks', (db) => {
             ? `CREATE FUNCTION spill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ${copy}; RETURN NEW; END $$; CREATE TRIGGER spill AFTER INSERT ON pings FOR EACH ROW EXECUTE FUNCTION spill()`
             : `CREATE TRIGGER spill AFTER INSERT ON pings FOR EACH ROW ${isSqlite ? `BEGIN ${copy}; END` : copy}`}`);
         assertRefused(await db.agent.write('INSERT INTO pings VALUES (1)'), /fires "spill", which names table "users"/);
+    });
+
+    if (isPostgres) test('a plain sample takes the same rows as without masks', async () => {
+        const query = 'SELECT u.id, email FROM users u TABLESAMPLE BERNOULLI (60) REPEATABLE (3) ORDER BY 1';
+        const real = await db.rows(query);
+        assert.ok(real.length > 0 && real.length < 4);
+        assert.deepEqual((await rowsOf(query)).map(({ id }) => String(id)), real.map(([id]) => id));
+        assert.deepEqual(await rowsOf('SELECT count(*) AS n FROM users TABLESAMPLE SYSTEM (0), users AS whole'), [{ n: 0 }]);
+        assertRefused(await db.agent.query('SELECT id FROM users TABLESAMPLE SYSTEM ((SELECT max(length(email)) FROM users))'), /takes a sample/);
     });
 
     if (isPostgres) test('partitions are masked with their parent, and a stored function only runs if it names no masked table', async (t) => {

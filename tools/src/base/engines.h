@@ -30,8 +30,10 @@ enum {
     ON_DOCUMENTS = ON_MONGODB, /* a statement is an action on a collection, with JSON */
     ON_KEYS = ON_REDIS,        /* a statement is a command */
     ON_ALL = ON_SQL | ON_DOCUMENTS | ON_KEYS,
-    ON_FILES = ON_SQLITE,                                  /* a database is a path, without host, user or TLS */
-    ON_DDL_COMMITS = ON_MYSQL | ON_ORACLE,                 /* a change of the schema commits itself and all before it */
+    ON_FILES = ON_SQLITE,                  /* a database is a path, without host, user or TLS */
+    ON_DDL_COMMITS = ON_MYSQL | ON_ORACLE, /* a change of the schema commits itself and all before it */
+    ON_HOMES = ON_POSTGRES,                /* a connection without a database goes to the one of its user's name */
+    ON_NEIGHBOURS = ON_MYSQL,              /* a statement can name the tables of any database on the server */
     ON_LOCK_TIMEOUTS = ON_POSTGRES | ON_MYSQL | ON_SQLITE, /* a wait for a lock can be bounded */
 };
 

@@ -55,6 +55,7 @@ typedef struct {
     Findings findings;
     Settings settings;
     Secret secret;      /* where its owner keeps the password, which then replaces the target's */
+    bool borrows_rules; /* some mask or hide rules are those of another database on its server */
     const char *caveat; /* a sentence that every answer from it should carry, or NULL */
 } Profile;
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define SAVED_FILE "db-connections.json"
+#define SAVED_SIGN_FILE "masks-in-use" /* beside it, for as long as it masks or hides anything */
 
 enum { SAVED_VERSION = 2, SAVED_MAX_BYTES = 4 << 20, SAVED_LOCK_TRIES = 2000, SAVED_LOCK_PAUSE_MS = 5 };
 
@@ -50,6 +51,14 @@ bool saved_property_at(size_t index, Property *property) {
 
 static const char *saved_path(Arena *arena, const char *state_folder) {
     return arena_printf(arena, "%s/" SAVED_FILE, state_folder);
+}
+
+static const char *saved_sign_path(Arena *arena, const char *state_folder) {
+    return arena_printf(arena, "%s/" SAVED_SIGN_FILE, state_folder);
+}
+
+static bool saved_has_sign(Arena *arena, const char *state_folder) {
+    return access(saved_sign_path(arena, state_folder), F_OK) == 0;
 }
 
 /* A key that ends in + or - adds to a list, or takes from it. */
@@ -152,18 +161,19 @@ static const char *saved_parse_all(Arena *arena, Str text, Saved *saved) {
     return NULL;
 }
 
-/* What is left of a file may no longer show its rules. Its version comes first, and masks in use have made a key. */
+/* What is left of a file may no longer show its rules. Its version comes first. */
 static bool saved_may_have_concealed(Arena *arena, const char *state_folder, Str text) {
     static const char *const signs[] = { "\"mask\"", "\"hide\"", "\"hidden\"", "\"version\":2" };
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (str_contains(text, signs[i]))
             return true;
-    return access(arena_printf(arena, "%s/" SAVED_MASK_KEY_FILE, state_folder), F_OK) == 0;
+    return saved_has_sign(arena, state_folder);
 }
 
 Saved saved_unread(Arena *arena, const char *state_folder, const char *damage) {
     return (Saved){ .damage = arena_string(arena, str_of(damage)),
-                    .may_conceal = access(saved_path(arena, state_folder), F_OK) == 0 };
+                    .may_conceal =
+                        access(saved_path(arena, state_folder), F_OK) == 0 || saved_has_sign(arena, state_folder) };
 }
 
 Saved saved_parse(Arena *arena, const char *state_folder, Str text) {
@@ -185,6 +195,11 @@ Str saved_read_text(Arena *arena, const char *state_folder, const char **damage)
         return text;
     if (errno != ENOENT && errno != ENOTDIR)
         *damage = arena_printf(arena, "%s could not be read: %s", path, error_system_text(arena, errno));
+    else if (saved_has_sign(arena, state_folder))
+        *damage = arena_printf(arena,
+                               "%s is gone, and it held mask or hide rules; the user can put it back, or give those up "
+                               "by removing " SAVED_SIGN_FILE " from that folder",
+                               path);
     return (Str){ 0 };
 }
 
@@ -238,6 +253,18 @@ static int saved_version(const Saved *saved) {
     return version;
 }
 
+/* It matters only once the file is lost, so it cannot fail a change that has been made. */
+static void saved_update_sign(Arena *arena, const char *state_folder, const Saved *saved) {
+    const char *path = saved_sign_path(arena, state_folder);
+    bool conceals = false;
+    for (const SavedEntry *entry = saved->entries; entry && entry < saved->entries + saved->count; entry++)
+        conceals |= entry->settings.mask || entry->settings.hide || entry->settings.hidden;
+    if (conceals)
+        file_replace(arena, path, STR("agentdb masks in use, version 1\n"));
+    else
+        unlink(path);
+}
+
 bool saved_write(Call *call, const char *state_folder, const Saved *saved) {
     Buffer out = { .arena = &call->arena };
     buffer_printf(&out, "{\"version\":%d,\"connections\":[", saved_version(saved));
@@ -255,6 +282,10 @@ bool saved_write(Call *call, const char *state_folder, const Saved *saved) {
         text.len > SAVED_MAX_BYTES ? "passes 4 MiB" : saved_parse_all(&call->arena, text, &(Saved){ 0 });
     if (problem)
         return call_fail(call, ERROR_VALIDATION, "Nothing was changed.", "cannot save a file that %s", problem);
-    return call_ok(call) && (file_replace(&call->arena, saved_path(&call->arena, state_folder), text) ||
-                             saved_fail_to_write(call, state_folder));
+    if (!call_ok(call))
+        return false;
+    if (!file_replace(&call->arena, saved_path(&call->arena, state_folder), text))
+        return saved_fail_to_write(call, state_folder);
+    saved_update_sign(&call->arena, state_folder, saved);
+    return true;
 }

@@ -5,8 +5,6 @@
 #include "connection/profile.h"
 #include "connection/property.h"
 
-#define SAVED_MASK_KEY_FILE "mask-key" /* beside it */
-
 /* Strings are NULL where unset. */
 typedef struct {
     const char *name;
@@ -30,7 +28,8 @@ typedef struct {
 /* The members of SavedEntry, those of its settings included. False past the last. */
 INTERNAL bool saved_property_at(size_t index, Property *);
 
-/* The file's bytes; ptr is NULL if there is none. A file that cannot be read is damage, not a failure. */
+/* The file's bytes; ptr is NULL if there is none. A file that cannot be read is damage, not a failure, and so is
+ * one that held masks and is gone. */
 INTERNAL Str saved_read_text(Arena *, const char *state_folder, const char **damage);
 
 /* Stands for a file that could not be read, which may hold anything. */

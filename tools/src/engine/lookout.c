@@ -26,6 +26,7 @@ struct Lookout {
     int64_t session_id, pause_ms, first_pause_ms;
     bool has_bound;    /* the run has a lock timeout */
     bool hides_values; /* another's statement may hold what the connection's masks keep back */
+    bool hides_names;  /* or name a hidden table, which only the server could tell */
     atomic_uint progress;
     bool is_running;
     pthread_t thread;
@@ -63,7 +64,7 @@ static void lookout_remember(Lookout *lookout, const Row *row) {
         buffer_printf(&out, " of user \"%s\"", user.ptr);
     if (state.len)
         buffer_printf(&out, " (%s)", state.ptr);
-    if (statement.len) {
+    if (statement.len && !lookout->hides_names) {
         buffer_add_string(&out, ", whose latest statement is: ");
         lookout_add_statement(&out, lookout, statement);
     }
@@ -147,7 +148,8 @@ Lookout *lookout_begin(Session *session, const Run *run) {
                                                           : pause_ms,
         .first_pause_ms = run->lock_timeout_ms || left < LOOKOUT_LEAD_MS ? 0 : left - LOOKOUT_LEAD_MS,
         .has_bound = run->lock_timeout_ms != 0,
-        .hides_values = settings && (settings->mask || settings->hide),
+        .hides_values = settings && settings->mask,
+        .hides_names = settings && settings->hide,
     };
     if (wait_ms > 0 && cancel_open(&lookout->stop)) {
         lookout->is_running = thread_start(&lookout->thread, lookout_keep, lookout) == 0;

@@ -11,6 +11,8 @@ static bool witness_hear(Session *session, const Statement *statement, const cha
     mask_lift(session);
     bool is_heard = session->engine->witness(session, statement, witness_is_strict(session), doubt);
     mask_lower(session);
+    if (is_heard && mask_hides_any_in(session, *doubt))
+        *doubt = "it reaches code that belongs to a hidden table";
     return is_heard;
 }
 

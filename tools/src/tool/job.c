@@ -114,18 +114,18 @@ static void job_mask_password(Job *job) {
         *texts[i] = target_mask_password(&job->call.arena, &job->profile.target, *texts[i]);
 }
 
-/* A uri has the rules of every database on its server, so only a named connection's are expected to match. */
+/* A uri has the rules of every database on its server, so only a named connection's own are expected to match. */
 static void job_report_masks(Job *job) {
     const Masks *masks = &job->session.masks;
     Arena *arena = &job->call.arena;
-    if (masks->touched.count && call_ok(&job->call)) {
+    if (job->call.error.kind != ERROR_POLICY)
         names_add_json(&job->answer.fields, "masked", masks->touched);
+    if (masks->touched.count && call_ok(&job->call))
         job_add_notice(job, arena_printf(arena,
                                          "Masked: %s. Their values are pseudonyms, equal where the values are, and "
                                          "filters and sorting saw only those.",
                                          names_join(arena, masks->touched, ", ")));
-    }
-    if (masks->unmatched.count && job->profile.name && !job_argument(job, "database"))
+    if (masks->unmatched.count && job->profile.name && !job->profile.borrows_rules && !job_argument(job, "database"))
         job_add_notice(
             job,
             arena_printf(arena, "These mask or hide rules match nothing, so they protect nothing: %s. Tell the user.",

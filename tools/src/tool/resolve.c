@@ -193,6 +193,7 @@ static void resolve_named(Call *call, const Context *context, const Known *known
     const char *database = wish.database ? wish.database : chosen.target.database ? NULL : chosen.findings.database;
     if (database && !known_change_database(call, known, &chosen, database))
         return;
+    known_borrow_rules(&call->arena, known, wish, &chosen);
     *profile = resolve_in_force(call, context, known, &chosen, WRITES_ASK);
     gaps_choose_socket(&call->arena, profile);
 }
@@ -219,7 +220,9 @@ Wish resolve_wish_of(const Json *arguments) {
     return (Wish){ .name = json_string(json_get(arguments, "profile")),
                    .uri = json_string(json_get(arguments, "uri")),
                    .database = json_string(json_get(arguments, "database")),
-                   .engines = is_for_documents ? ON_DOCUMENTS : ON_ALL };
+                   .engines = is_for_documents ? ON_DOCUMENTS : ON_ALL,
+                   .query = json_string(json_get(arguments, "query")),
+                   .names_tables = json_get(arguments, "table") || json_get(arguments, "id") };
 }
 
 bool resolve_profile(Call *call, const Context *context, Wish wish, Profile *profile) {

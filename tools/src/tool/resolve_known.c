@@ -149,11 +149,17 @@ bool known_settings_at(Arena *arena, const Known *known, const Target *target, c
     return is_known;
 }
 
+/* Without a name, Redis takes 0 and PostgreSQL the user's. */
+static Str known_database_of(const Target *target) {
+    return str_of(target->database                      ? target->database
+                  : engine_in(target->engine, ON_KEYS)  ? "0"
+                  : engine_in(target->engine, ON_HOMES) ? target->user
+                                                        : NULL);
+}
+
+/* MySQL may ignore case. */
 static bool known_is_same_database(const Target *a, const Target *b) {
-    /* A Redis without a number is 0, and MySQL may ignore case. */
-    const char *unnamed = engine_in(a->engine, ON_KEYS) ? "0" : "";
-    return hosts_overlap(a, b) &&
-           str_is_nocase(str_of(a->database ? a->database : unnamed), b->database ? b->database : unnamed);
+    return hosts_overlap(a, b) && str_equal_nocase(known_database_of(a), known_database_of(b));
 }
 
 bool known_change_database(Call *call, const Known *known, Profile *profile, const char *database) {
@@ -176,6 +182,37 @@ bool known_change_database(Call *call, const Known *known, Profile *profile, con
     }
     profile->settings.ssh = ssh;
     return true;
+}
+
+/* Each rule gets the parts that it leaves out, so that it holds in that database alone. */
+static const char *known_add_qualified(Arena *arena, const char *list, const char *database, const char *rules,
+                                       size_t whole_dots) {
+    for (Str rest = str_of(rules), rule; str_next_field(&rest, ',', &rule);) {
+        size_t dots = 0;
+        for (size_t i = 0; i < rule.len; i++)
+            dots += rule.ptr[i] == '.';
+        const char *start =
+            dots >= whole_dots ? "" : arena_printf(arena, "%s.%s", database, dots + 1 < whole_dots ? "*." : "");
+        list = property_list_union(arena, list, arena_printf(arena, "%s%.*s", start, STR_ARG(rule)));
+    }
+    return list;
+}
+
+/* Rules cost a connection some freedom, so a query that does not spell a database's name goes without them. */
+void known_borrow_rules(Arena *arena, const Known *known, Wish wish, Profile *profile) {
+    Settings *own = &profile->settings;
+    for (size_t i = 0; engine_in(profile->target.engine, ON_NEIGHBOURS) && i < known->saved.count; i++) {
+        const Target *other = &known->saved.entries[i].target;
+        const Settings *theirs = &known->saved.entries[i].settings;
+        const char *hide = theirs->hidden ? "*" : theirs->hide;
+        if (!(theirs->mask || hide) || !other->database || !hosts_overlap(&profile->target, other) ||
+            known_is_same_database(&profile->target, other) ||
+            !(wish.names_tables || str_contains_nocase(str_of(wish.query), str_of(other->database))))
+            continue;
+        own->mask = known_add_qualified(arena, own->mask, other->database, theirs->mask, 2);
+        own->hide = known_add_qualified(arena, own->hide, other->database, hide, 1);
+        profile->borrows_rules = true;
+    }
 }
 
 const char *known_names(Arena *arena, const Known *known) {

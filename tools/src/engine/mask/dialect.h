@@ -12,9 +12,9 @@ typedef struct {
     const char *params; /* a letter for each: s for the schema, n for the name */
 } MaskQuery;
 
-/* A system table that lists tables, and the column with their names. */
+/* A system table that lists tables, and the expressions for their schemas and their names. */
 typedef struct {
-    const char *schema, *name, *column;
+    const char *schema, *name, *schema_column, *name_column;
 } MaskListing;
 
 /* Lists of words are as words_contain takes them. */
@@ -38,6 +38,7 @@ typedef struct MaskDialect {
     const char *open_tables;     /* system tables that show only structure, and that no survey lists */
     const char *row_ids;         /* columns that every table has */
     const char *text_type;       /* as CAST takes it */
+    const char *lower;           /* that function, spelt so that no user's can stand in for it */
     const MaskListing *listings; /* ending in a row without a name */
     bool has_whole_rows;         /* a table's name is a value too */
     bool indexes_hold_keys;      /* any index gives the primary key too, in its own order */

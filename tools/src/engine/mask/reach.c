@@ -102,8 +102,8 @@ static void reach_through_name(Reach *reach, const char *qualifier, const char *
     const MaskColumn *column = own ? survey_column(own, name) : NULL;
     if (!survey || (own && !column && str_is_nocase(str_of(name), own->name)))
         return;
-    for (size_t i = 0; bits & NAME_IS_GUARDED && i < survey->hidden.count; i++)
-        if (str_is_nocase(str_of(name), survey->hidden.items[i]))
+    for (size_t i = 0; bits & NAME_IS_GUARDED && i < survey->hidden_count; i++)
+        if (str_is_nocase(str_of(name), survey->hidden[i].table))
             reach_found_hidden(reach, name);
     if (column && column->is_masked)
         reach_found(reach, "names the masked column", name);

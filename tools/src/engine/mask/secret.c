@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define SECRET_MARK "agentdb_key_"
+#define SECRET_FILE "mask-key"
 #define SECRET_FILE_START "agentdb mask key, version 1\n"
 
 enum { SECRET_KEY_BYTES = 32, SECRET_DIGITS = 32, SECRET_FILE_MAX_BYTES = 4096 };
@@ -39,7 +40,7 @@ static bool mask_make_key(Call *call, const char *folder, const char *path, Str 
 static bool mask_read_key(Call *call, const char *folder, Str *key) {
     if (!folder)
         return call_fail(call, ERROR_INTERNAL, NULL, "cannot make pseudonyms without a state folder");
-    const char *path = arena_printf(&call->arena, "%s/" SAVED_MASK_KEY_FILE, folder);
+    const char *path = arena_printf(&call->arena, "%s/" SECRET_FILE, folder);
     if (!file_read(&call->arena, path, SECRET_FILE_MAX_BYTES, key) && !mask_make_key(call, folder, path, key))
         return false;
     bool is_known = str_take(key, SECRET_FILE_START);

@@ -1,5 +1,6 @@
 /* A read's masked tables are shadowed by CTEs that select their columns, the masked ones as pseudonyms. The statement
  * then cannot name a real value at all. A view over masked columns becomes a CTE too, over those. */
+#include "engine/mask/listing.h"
 #include "engine/mask/secret.h"
 #include "engine/mask/source.h"
 #include "guard/sql/names.h"
@@ -120,20 +121,34 @@ static void shadow_add_view(Shadowing *shadowing, const MaskSource *source, cons
     buffer_printf(shadow_open_cte(shadowing, name, list), "%.*s)", STR_ARG(query));
 }
 
-static void shadow_add_listing(Shadowing *shadowing, const MaskListing *listing, const char *name) {
-    const MaskSurvey *survey = survey_of(shadowing->veil->session, NULL);
-    Buffer *out = shadow_open_cte(shadowing, name, "");
-    buffer_printf(out, "SELECT * FROM %s.%s WHERE %s NOT IN (''", listing->schema, listing->name, listing->column);
-    for (size_t i = 0; survey && i < survey->hidden.count; i++)
-        if (!strchr(survey->hidden.items[i], '\\'))
-            buffer_printf(out, ", %s", sql_quoted(shadowing->arena, '\'', survey->hidden.items[i]));
-    buffer_add(out, STR("))"));
+/* The table's TABLESAMPLE where it can move into the CTE, or else nothing. A plain one chooses rows by their places
+ * alone, which are no secret unless they follow a masked key. */
+static Str shadow_sample_of(const Statement *statement, const MaskSource *source) {
+    const OutlineRelation *relation = source->relation;
+    const MaskTable *table = source->table;
+    Str item = relation->item, sample = STR("");
+    if (!relation->is_narrowed || relation->column_aliases.count || !table || table->kind != MASK_TABLE_PLAIN)
+        return STR("");
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].is_masked && table->columns[i].is_key)
+            return STR("");
+    Tokenizer tokenizer = sql_tokenizer_at(statement, relation->text.ptr + relation->text.len);
+    Token token;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && outline_span_holds(item, token.text);
+         tokenizer_next(&tokenizer, &token))
+        if (!sample.len && token_in(&token, "tablesample"))
+            sample = str_skip(item, (size_t)(token.text.ptr - item.ptr));
+        else if (sample.len && token_is_name(&token) && !token_in(&token, "system bernoulli repeatable"))
+            return STR("");
+    return statement->engine == ENGINE_POSTGRES ? sample : STR("");
 }
 
 static void shadow_add_cte(Shadowing *shadowing, const Usage *usage, const MaskSource *source, const char *name) {
     const MaskTable *table = source->table;
     if (source->listing) {
-        shadow_add_listing(shadowing, source->listing, name);
+        Buffer *out = shadow_open_cte(shadowing, name, "");
+        listing_add_query(out, shadowing->veil, source->listing);
+        buffer_add_char(out, ')');
         return;
     }
     const char *from = !source->view      ? shadow_full_name(shadowing, table->schema, table->name)
@@ -147,6 +162,8 @@ static void shadow_add_cte(Shadowing *shadowing, const Usage *usage, const MaskS
     const char *alias = shadow_quote(shadowing, table->name);
     shadow_add_columns(shadowing, usage, source);
     BUFFER_JOIN(out, " FROM ", source->relation->is_only && !source->view ? "ONLY " : "", from, " ", alias);
+    if (source->relation->is_narrowed)
+        buffer_printf(out, " %.*s", STR_ARG(shadow_sample_of(usage->statement, source)));
     if (table->has_masked_index)
         shadowing->dialect->add_index_guard(out, table, alias);
     buffer_add_char(out, ')');
@@ -163,7 +180,7 @@ static bool shadow_may_keep_name(const Shadowing *shadowing, const MaskSources *
                                  const OutlineRelation *relation) {
     const Outline *outline = sources->statement->outline;
     if (sources->statement != shadowing->veil->statement || relation->schema || relation->is_only ||
-        relation->has_hints)
+        relation->has_hints || relation->is_narrowed)
         return false;
     for (size_t i = 0; i < outline->with.count; i++)
         if (str_is_nocase(str_of(relation->name), outline->with.ctes[i].name))
@@ -187,7 +204,7 @@ static VeilEdit shadow_renaming(const Shadowing *shadowing, const OutlineRelatio
     Str old = relation->item;
     if (relation->place != PLACE_FROM)
         return (VeilEdit){ old, name };
-    if (relation->alias_text.ptr && !relation->has_hints) {
+    if (relation->alias_text.ptr && !relation->has_hints && !relation->is_narrowed) {
         old.len = (size_t)(relation->alias_text.ptr - old.ptr);
         return (VeilEdit){ old, arena_printf(shadowing->arena, "%s AS ", name) };
     }
@@ -206,7 +223,7 @@ static void shadow_qualify(Shadowing *shadowing, const OutlineRelation *relation
 static void shadow_edit_source(Shadowing *shadowing, const MaskSources *sources, const MaskSource *source,
                                VeilEdit **edits, size_t *count) {
     const OutlineRelation *relation = source->relation;
-    if (relation->is_narrowed)
+    if (relation->is_narrowed && !shadow_sample_of(sources->statement, source).len)
         veil_object(shadowing->veil, "Leave that out, and choose the rows with WHERE.",
                     "it takes a sample, a partition or a past state of masked table \"%s\"", relation->name);
     if (name_map_get(&shadowing->made, str_of(relation->name)) && shadow_may_keep_name(shadowing, sources, relation))

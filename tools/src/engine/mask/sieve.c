@@ -17,7 +17,7 @@ static bool sieve_changes_rows(const Veil *veil) {
 
 static bool sieve_is_hidden(Sieve *sieve, const Column *columns, const Value *values, size_t count) {
     const Veil *veil = sieve->veil;
-    const char *database = veil->session->target->database;
+    const char *database = veil->name_schema ? veil->name_schema : veil->session->target->database;
     for (size_t i = 0; veil->name_column && i < count; i++)
         if (!*veil->name_column || str_is(columns[i].name, veil->name_column)) {
             MASK_RULES_EACH(rule, veil->hide)

@@ -1,5 +1,6 @@
 #include "engine/mask/source.h"
 
+#include "engine/mask/listing.h"
 #include "engine/mask/reach.h"
 #include "engine/mask/rules.h"
 #include "guard/classify.h"
@@ -108,15 +109,6 @@ static void source_follow(SourceWalk *walk, MaskSource *source) {
 
 /* ---- Tables */
 
-static const MaskListing *source_listing(const Veil *veil, const OutlineRelation *relation) {
-    for (const MaskListing *listing = mask_dialect(veil->session)->listings; veil->hide && listing->name; listing++)
-        if (str_is_nocase(str_of(relation->name), listing->name) &&
-            (relation->schema ? str_is_nocase(str_of(relation->schema), listing->schema)
-                              : strcmp(listing->schema, "information_schema") != 0))
-            return listing;
-    return NULL;
-}
-
 /* A table may have gained a masked column since the survey. A statement that names one shows that by itself, and so do
  * the columns of the result; only where neither would must the server be asked. */
 static bool source_may_have_changed(Veil *veil, const MaskSources *sources, const OutlineRelation *relation) {
@@ -150,7 +142,7 @@ static void source_examine(SourceWalk *walk, MaskSources *sources, MaskSource *s
                     "\"%s\" can show real values, or other sessions' statements", relation->name);
         return;
     }
-    source->listing = source_listing(veil, relation);
+    source->listing = listing_of(veil, relation);
     unsigned bits =
         source_is_system(session, relation) ? NAME_IS_TABLE : survey_name(session, relation->schema, relation->name);
     if (source->listing || ((bits & (NAME_IS_TABLE | NAME_IS_GUARDED | NAME_IS_DERIVED)) == NAME_IS_TABLE &&

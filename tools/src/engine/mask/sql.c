@@ -15,8 +15,8 @@
 /* Unless they hold one of these: stored code, other servers, files. */
 #define MASK_SQL_FAR_WORDS                                                                                      \
     "function procedure trigger event rule extension server subscription publication virtual foreign language " \
-    "operator "                                                                                                 \
-    "cast aggregate outfile dumpfile infile program rename system global persist federated connect mrg_myisam"
+    "operator cast aggregate outfile dumpfile infile program rename system global persist federated connect "   \
+    "mrg_myisam"
 
 #define MASK_SQL_TELLING_SHOWS                                                                                         \
     "processlist engine innodb binlog relaylog explain analyze profile profiles warnings errors user_variables slave " \
@@ -53,13 +53,29 @@ static const char *mask_sql_word_in(Veil *veil, const Statement *statement, cons
     return token.kind == TOKEN_END ? NULL : arena_string(veil->arena, token.text);
 }
 
-static bool mask_sql_is_process_list(const Statement *statement) {
+/* Whether one of these words is what a SHOW is about. */
+static bool mask_sql_shows(const Statement *statement, const char *words) {
     Tokenizer tokenizer = sql_tokenizer_at(statement, statement->text.ptr);
     Token token;
     do
         tokenizer_next(&tokenizer, &token);
-    while (token_in(&token, "show full"));
-    return token_in(&token, "processlist");
+    while (token_in(&token, "show extended full"));
+    return token_in(&token, words);
+}
+
+/* SHOW TABLES, SHOW TABLE STATUS and PRAGMA table_list have a row for each table. */
+static void mask_sql_sift_tables(Veil *veil, const Statement *statement) {
+    bool is_pragma = !statement_verb_in(statement, "show");
+    Token from = mask_sql_find(statement, "from in where"), schema;
+    veil->name_column = is_pragma ? "name" : "";
+    veil->name_schema = is_pragma ? "main" : NULL;
+    if (token_in(&from, "from in")) {
+        Tokenizer tokenizer = sql_tokenizer_at(statement, from.text.ptr + from.text.len);
+        tokenizer_next(&tokenizer, &schema);
+        veil->name_schema = sql_name_of_token(veil->arena, statement->engine, &schema);
+    }
+    if (mask_sql_shows(statement, "open") || !veil->is_read)
+        veil_object(veil, "db_schema lists the others.", "it would list hidden tables");
 }
 
 /* SHOW, DESCRIBE and PRAGMA tell of structure, which is no secret where a table is only masked. */
@@ -67,7 +83,7 @@ static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
     const char *word = statement_verb_in(statement, "show") ? mask_sql_word_in(veil, statement, MASK_SQL_TELLING_SHOWS)
                                                             : mask_sql_word_in(veil, statement, "connection");
     Reach whole = { .session = veil->session }, rest = whole;
-    if (veil->is_read && statement->engine == ENGINE_MYSQL && mask_sql_is_process_list(statement)) {
+    if (veil->is_read && statement->engine == ENGINE_MYSQL && mask_sql_shows(statement, "processlist")) {
         veil->all_but = "id user host db command time state progress";
         veil->withholds = true;
         veil_touch(veil, "processlist", "Info");
@@ -81,9 +97,9 @@ static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
     Token query = mask_sql_find(statement, "where select values with");
     if (query.kind != TOKEN_END && reach_through_text(&rest, sql_tokenizer_at(statement, query.text.ptr)))
         veil_object(veil, "Leave its condition out, or read information_schema.", "it %s", rest.way);
-    if (veil->hide && mask_sql_word_in(veil, statement, "tables status table_list") &&
-        !mask_sql_word_in(veil, statement, "global session"))
-        veil->name_column = statement_verb_in(statement, "show") ? "" : "name";
+    if (veil->hide && (statement_verb_in(statement, "pragma") ? str_contains_nocase(statement->text, STR("table_list"))
+                                                              : mask_sql_shows(statement, "tables table open")))
+        mask_sql_sift_tables(veil, statement);
 }
 
 static void mask_sql_judge_by_names(Veil *veil, const Statement *statement) {

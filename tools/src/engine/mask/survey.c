@@ -56,8 +56,11 @@ static bool survey_hold(Surveying *surveying, MaskName name) {
     survey_mark(surveying, name, NAME_IS_GUARDED);
     if (!survey_set(surveying, &surveying->survey->held, name, 1))
         return false;
-    if (!name.column)
-        names_add(surveying->memory, &surveying->survey->hidden, arena_string(surveying->memory, str_of(name.table)));
+    Arena *memory = surveying->memory;
+    MaskSurvey *survey = surveying->survey;
+    if (!name.column && ARENA_PUSH(memory, survey->hidden, survey->hidden_count))
+        survey->hidden[survey->hidden_count - 1] =
+            (MaskName){ arena_string(memory, str_of(name.schema)), arena_string(memory, str_of(name.table)), NULL };
     return true;
 }
 

@@ -33,8 +33,9 @@ typedef struct MaskSurvey {
     Names schemas;      /* that it covers, where the engine lists one at a time */
     NameMap names;      /* in lower case, alone and after their schema's */
     NameMap held;       /* the masked columns and hidden tables, those that keys and partitions lead to included */
-    Names hidden;       /* the names of those tables */
-    bool has_linked;    /* some table is NAME_IS_LINKED */
+    MaskName *hidden;   /* those tables */
+    size_t hidden_count;
+    bool has_linked; /* some table is NAME_IS_LINKED */
     Names operators;
     Names matched;  /* the rules that matched something */
     NameMap places; /* of the masked tables that have been described, in tables */

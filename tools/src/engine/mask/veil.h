@@ -35,6 +35,7 @@ struct Veil {
     const char *all_but;     /* or all of them do, but for these words */
     bool withholds;          /* those get the bare prefix, which no guess can be compared with */
     const char *name_column; /* a row is left out where this column, or for "" the first, names something hidden */
+    const char *name_schema; /* where those names are; NULL for the connection's database */
     Names trusted; /* tables with no masked column when last seen: a row that shows one now is not passed on */
 };
 

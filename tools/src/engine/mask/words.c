@@ -1,6 +1,7 @@
 #include "engine/mask/words.h"
 
 #include "engine/mask/secret.h"
+#include "engine/mask/survey.h"
 
 /* From a character of the rewritten text to the caller's; both count from 1. */
 static size_t mask_trace_position(const Veil *veil, size_t position) {
@@ -39,6 +40,31 @@ void mask_reword_read(const Veil *veil) {
                          str_of(error->hint).ptr, error->hint ? " " : "", names_join(veil->arena, *touched, ", "));
 }
 
+/* The length of the longest hidden table's name that starts the text and that the caller did not write; or 0. */
+static size_t mask_hidden_name_at(const Veil *veil, Str text) {
+    const MaskSurvey *survey = veil->session->masks.survey;
+    size_t longest = 0;
+    for (size_t i = 0; survey && i < survey->hidden_count; i++) {
+        Str name = str_of(survey->hidden[i].table), rest = text;
+        if (name.len > longest && str_take(&rest, name.ptr) && !char_is_letter(*rest.ptr) &&
+            !(veil->statement && str_contains_nocase(veil->statement->text, name)))
+            longest = name.len;
+    }
+    return longest;
+}
+
+/* Servers quote the table at a foreign key's other end, and the key's own name mostly starts with it. */
+static const char *mask_without_hidden(const Veil *veil, const char *message) {
+    Buffer kept = { .arena = veil->arena };
+    for (Str rest = str_of(message); rest.len;) {
+        size_t hidden = strchr("\"`'", *rest.ptr) ? mask_hidden_name_at(veil, str_skip(rest, 1)) : 0;
+        buffer_add_char(&kept, *rest.ptr);
+        buffer_add_string(&kept, hidden ? "(hidden)" : "");
+        rest = str_skip(rest, 1 + hidden);
+    }
+    return buffer_text(&kept).ptr;
+}
+
 /* Keys and triggers can carry any write into a masked table, so no detail is ever passed on. */
 void mask_reword_write(const Veil *veil) {
     Error *error = &veil->session->call->error;
@@ -46,6 +72,7 @@ void mask_reword_write(const Veil *veil) {
     if (!error->code || error->kind == ERROR_POLICY || error->kind == ERROR_INTERNAL)
         return;
     error->detail = NULL;
+    error->message = mask_without_hidden(veil, error->message);
     if (!veil->touches_masks && !veil->objection)
         return;
     const char *clean = methods->clean_message(veil->arena, error->code, error->message);

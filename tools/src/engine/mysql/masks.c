@@ -9,45 +9,27 @@
 
 /* The catalog's columns have collations that do not mix. */
 #define MASKS_MY_TEXT(column) "CAST(" column " AS BINARY)"
-#define MASKS_MY_NAMES(kind, schema, name, column) \
-    "SELECT " kind ", " MASKS_MY_TEXT(schema) ", " MASKS_MY_TEXT(name) ", " MASKS_MY_TEXT(column)
-#define MASKS_MY_NO_LINK ", NULL, NULL, NULL FROM information_schema."
+#define MASKS_MY_THREE(schema, name, column) MASKS_MY_TEXT(schema) ", " MASKS_MY_TEXT(name) ", " MASKS_MY_TEXT(column)
+#define MASKS_MY_NAMES(kind, schema, name, column, source) \
+    "SELECT '" kind "', " MASKS_MY_THREE(schema, name, column) ", NULL, NULL, NULL FROM information_schema." source
 
 /* Engines whose tables are windows on others. */
 #define MASKS_MY_IS_OPAQUE "UPPER(ENGINE) IN ('FEDERATED', 'MRG_MYISAM', 'CONNECT', 'SPIDER', 'OQGRAPH', 'SPHINX')"
 
-static const char masks_my_survey[] = MASKS_MY_NAMES("'table'", "TABLE_SCHEMA", "TABLE_NAME", "COLUMN_NAME")
-    MASKS_MY_NO_LINK "COLUMNS WHERE TABLE_SCHEMA = ?"
-                     " UNION ALL " MASKS_MY_NAMES("'view'", "TABLE_SCHEMA", "TABLE_NAME", "NULL") MASKS_MY_NO_LINK
-    "TABLES WHERE TABLE_SCHEMA = ? AND (TABLE_TYPE = 'VIEW' OR " MASKS_MY_IS_OPAQUE ")"
-    " UNION ALL " MASKS_MY_NAMES("'link'", "TABLE_SCHEMA", "TABLE_NAME", "COLUMN_NAME") ", " MASKS_MY_TEXT(
-        "REFERENCED_TABLE_SCHEMA") ", " MASKS_MY_TEXT("REFERENCED_TABLE_NAME") ", " MASKS_MY_TEXT("REFERENCED_COLUMN_"
-                                                                                                  "NAME") " FROM "
-                                                                                                          "information_"
-                                                                                                          "schema.KEY_"
-                                                                                                          "COLUMN_"
-                                                                                                          "USAGE WHERE "
-                                                                                                          "TABLE_"
-                                                                                                          "SCHEMA = ? "
-                                                                                                          "AND "
-                                                                                                          "REFERENCED_"
-                                                                                                          "TABLE_NAME "
-                                                                                                          "IS NOT NULL"
-                                                                                                          " UNION "
-                                                                                                          "ALL"
-                                                                                                          " " MASKS_MY_NAMES(
-                                                                                                              "'routine"
-                                                                                                              "'",
-                                                                                                              "ROUTINE_"
-                                                                                                              "SCHEMA",
-                                                                                                              "ROUTINE_"
-                                                                                                              "NAME",
-                                                                                                              "NULL")
-                                                                                                              MASKS_MY_NO_LINK
-    "ROUTINES WHERE ROUTINE_SCHEMA = ?"
-    " UNION ALL " MASKS_MY_NAMES("'trigger'", "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE", "NULL") MASKS_MY_NO_LINK
-    "TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ?"
-    " UNION ALL " MASKS_MY_NAMES("'schema'", "NULL", "SCHEMA_NAME", "NULL") MASKS_MY_NO_LINK "SCHEMATA";
+/* clang-format off */
+static const char masks_my_survey[] =
+    MASKS_MY_NAMES("table", "TABLE_SCHEMA", "TABLE_NAME", "COLUMN_NAME", "COLUMNS") " WHERE TABLE_SCHEMA = ?"
+    " UNION ALL " MASKS_MY_NAMES("view", "TABLE_SCHEMA", "TABLE_NAME", "NULL", "TABLES")
+    " WHERE TABLE_SCHEMA = ? AND (TABLE_TYPE = 'VIEW' OR " MASKS_MY_IS_OPAQUE ")"
+    " UNION ALL SELECT 'link', " MASKS_MY_THREE("TABLE_SCHEMA", "TABLE_NAME", "COLUMN_NAME") ", "
+    MASKS_MY_THREE("REFERENCED_TABLE_SCHEMA", "REFERENCED_TABLE_NAME", "REFERENCED_COLUMN_NAME")
+    " FROM information_schema.KEY_COLUMN_USAGE WHERE TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME IS NOT NULL"
+    " UNION ALL " MASKS_MY_NAMES("routine", "ROUTINE_SCHEMA", "ROUTINE_NAME", "NULL", "ROUTINES")
+    " WHERE ROUTINE_SCHEMA = ?"
+    " UNION ALL " MASKS_MY_NAMES("trigger", "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE", "NULL", "TRIGGERS")
+    " WHERE EVENT_OBJECT_SCHEMA = ?"
+    " UNION ALL " MASKS_MY_NAMES("schema", "NULL", "SCHEMA_NAME", "NULL", "SCHEMATA");
+/* clang-format on */
 
 #define MASKS_MY_OF_TABLE " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?"
 
@@ -103,8 +85,7 @@ static const char *masks_my_clean_message(Arena *arena, const char *code, const 
     if (key)
         return arena_printf(arena, "Duplicate entry '" MASK_PREFIX "%s", key);
     return words_contain("1044 1046 1048 1050 1051 1052 1054 1060 1061 1064 1091 1093 1109 1136 1142 1143 1146 1205 "
-                         "1213 1264 1265 1364 "
-                         "1365 1406 1451 1452 1792 3819 4025",
+                         "1213 1264 1265 1364 1365 1406 1451 1452 1792 3819 4025",
                          str_of(code))
                ? message
                : NULL;
@@ -112,8 +93,13 @@ static const char *masks_my_clean_message(Arena *arena, const char *code, const 
 
 const MaskMethods *masks_of_mysql(void) {
     static const MaskListing listings[] = {
-        { "information_schema", "tables", "table_name" },
-        { "information_schema", "columns", "table_name" },
+        { "information_schema", "tables", "table_schema", "table_name" },
+        { "information_schema", "columns", "table_schema", "table_name" },
+        { "information_schema", "views", "table_schema", "table_name" },
+        { "information_schema", "statistics", "table_schema", "table_name" },
+        { "information_schema", "partitions", "table_schema", "table_name" },
+        { "information_schema", "table_constraints", "table_schema", "table_name" },
+        { "information_schema", "key_column_usage", "table_schema", "table_name" },
         { 0 },
     };
     static const MaskDialect dialect = {
@@ -132,6 +118,7 @@ const MaskMethods *masks_of_mysql(void) {
             "innodb_table_stats innodb_index_stats user db global_priv tables_priv time_zone*",
         .row_ids = "_rowid",
         .text_type = "CHAR",
+        .lower = "LOWER",
         .listings = listings,
         .needs_outline = true,
         .echoes_spelling = true,

@@ -22,40 +22,39 @@
     " 'uuid-ossp', 'vector') OR (e.extname = 'postgis' AND p.proname LIKE 'st\\_%' AND p.proname NOT LIKE "          \
     "'%extent')))"
 
+/* clang-format off */
 static const char masks_pg_survey[] =
     "SELECT CASE WHEN c.relkind IN ('r', 'p', 'S') OR NOT " MASKS_PG_IS_OWN " THEN 'table' ELSE 'view' END,"
     " n.nspname, c.relname, a.attname, NULL::name, NULL::name, NULL::name"
     " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
-    " LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped "
-    "AND " MASKS_PG_IS_OWN " WHERE c.relkind IN ('r', 'p', 'S', 'v', 'm', 'f')"
+    " LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped"
+    " AND " MASKS_PG_IS_OWN " WHERE c.relkind IN ('r', 'p', 'S', 'v', 'm', 'f')"
+
     " UNION ALL SELECT 'link', n.nspname, c.relname, a.attname, m.nspname, r.relname, b.attname"
-    " FROM pg_catalog.pg_constraint k" MASKS_PG_CLASS("c", "n", "k.conrelid") MASKS_PG_CLASS(
-        "r", "m",
-        "k.confrelid") " JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY (k.conkey)"
-                       " JOIN pg_catalog.pg_attribute b ON b.attrelid = r.oid"
-                       " AND b.attnum = k.confkey[pg_catalog.array_position(k.conkey, a.attnum)] WHERE k.contype = 'f'"
-                       " UNION ALL SELECT 'link', n.nspname, c.relname, a.attname, m.nspname, r.relname, a.attname"
-                       " FROM pg_catalog.pg_inherits i" MASKS_PG_CLASS("c", "n", "i.inhrelid") MASKS_PG_CLASS(
-                           "r", "m",
-                           "i.inhparent") ", LATERAL (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = "
-                                          "r.oid AND attnum > 0 AND NOT attisdropped"
-                                          " UNION ALL SELECT NULL) a WHERE r.relkind IN ('r', 'p', 'f')"
-                                          " UNION ALL SELECT CASE WHEN " MASKS_PG_IS_PURE
-                                          " THEN 'pure' ELSE 'routine' END, n.nspname, p.proname, NULL, NULL, NULL, "
-                                          "NULL"
-                                          " FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = "
-                                          "p.pronamespace WHERE p.oid >= 16384"
-                                          " UNION ALL SELECT DISTINCT 'operator', NULL::name, o.oprname, NULL::name, "
-                                          "NULL::name, NULL::name, NULL::name"
-                                          " FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_proc p ON p.oid = "
-                                          "o.oprcode"
-                                          " WHERE o.oid >= 16384 AND p.oid >= 16384 AND NOT " MASKS_PG_IS_PURE
-                                          " UNION ALL SELECT 'trigger', n.nspname, c.relname, NULL, NULL, NULL, NULL"
-                                          " FROM (SELECT tgrelid FROM pg_catalog.pg_trigger WHERE NOT tgisinternal"
-                                          " UNION SELECT ev_class FROM pg_catalog.pg_rewrite WHERE ev_type <> '1') "
-                                          "t" MASKS_PG_CLASS(
-                                              "c", "n", "t.tgrelid") " UNION ALL SELECT 'schema', NULL, nspname, NULL, "
-                                                                     "NULL, NULL, NULL FROM pg_catalog.pg_namespace";
+    " FROM pg_catalog.pg_constraint k" MASKS_PG_CLASS("c", "n", "k.conrelid") MASKS_PG_CLASS("r", "m", "k.confrelid")
+    " JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY (k.conkey)"
+    " JOIN pg_catalog.pg_attribute b ON b.attrelid = r.oid"
+    " AND b.attnum = k.confkey[pg_catalog.array_position(k.conkey, a.attnum)] WHERE k.contype = 'f'"
+
+    " UNION ALL SELECT 'link', n.nspname, c.relname, a.attname, m.nspname, r.relname, a.attname"
+    " FROM pg_catalog.pg_inherits i" MASKS_PG_CLASS("c", "n", "i.inhrelid") MASKS_PG_CLASS("r", "m", "i.inhparent")
+    ", LATERAL (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped"
+    " UNION ALL SELECT NULL) a WHERE r.relkind IN ('r', 'p', 'f')"
+
+    " UNION ALL SELECT CASE WHEN " MASKS_PG_IS_PURE " THEN 'pure' ELSE 'routine' END,"
+    " n.nspname, p.proname, NULL, NULL, NULL, NULL"
+    " FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace WHERE p.oid >= 16384"
+
+    " UNION ALL SELECT DISTINCT 'operator', NULL::name, o.oprname, NULL::name, NULL::name, NULL::name, NULL::name"
+    " FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_proc p ON p.oid = o.oprcode"
+    " WHERE o.oid >= 16384 AND p.oid >= 16384 AND NOT " MASKS_PG_IS_PURE
+
+    " UNION ALL SELECT 'trigger', n.nspname, c.relname, NULL, NULL, NULL, NULL"
+    " FROM (SELECT tgrelid FROM pg_catalog.pg_trigger WHERE NOT tgisinternal"
+    " UNION SELECT ev_class FROM pg_catalog.pg_rewrite WHERE ev_type <> '1') t" MASKS_PG_CLASS("c", "n", "t.tgrelid")
+
+    " UNION ALL SELECT 'schema', NULL, nspname, NULL, NULL, NULL, NULL FROM pg_catalog.pg_namespace";
+/* clang-format on */
 
 #define MASKS_PG_NAMED                                                                    \
     "pg_catalog.to_regclass(pg_catalog.concat_ws('.', pg_catalog.quote_ident($1::text), " \
@@ -134,9 +133,19 @@ static const char *masks_pg_clean_message(Arena *arena, const char *code, const 
 
 const MaskMethods *masks_of_postgres(void) {
     static const MaskListing listings[] = {
-        { "pg_catalog", "pg_tables", "tablename" },         { "pg_catalog", "pg_indexes", "tablename" },
-        { "pg_catalog", "pg_stat_user_tables", "relname" }, { "information_schema", "tables", "table_name" },
-        { "information_schema", "columns", "table_name" },  { 0 },
+        { "pg_catalog", "pg_tables", "schemaname", "tablename" },
+        { "pg_catalog", "pg_indexes", "schemaname", "tablename" },
+        { "pg_catalog", "pg_views", "schemaname", "viewname" },
+        { "pg_catalog", "pg_stat_user_tables", "schemaname", "relname" },
+        { "pg_catalog", "pg_stat_all_tables", "schemaname", "relname" },
+        { "pg_catalog", "pg_statio_user_tables", "schemaname", "relname" },
+        { "pg_catalog", "pg_stat_user_indexes", "schemaname", "relname" },
+        { "information_schema", "tables", "table_schema", "table_name" },
+        { "information_schema", "columns", "table_schema", "table_name" },
+        { "information_schema", "views", "table_schema", "table_name" },
+        { "information_schema", "table_constraints", "table_schema", "table_name" },
+        { "information_schema", "key_column_usage", "table_schema", "table_name" },
+        { 0 },
     };
     static const MaskDialect dialect = {
         .survey = { masks_pg_survey, "" },
@@ -155,6 +164,7 @@ const MaskMethods *masks_of_postgres(void) {
         .open_tables = "",
         .row_ids = "ctid tableoid xmin xmax",
         .text_type = "pg_catalog.text",
+        .lower = "pg_catalog.lower",
         .listings = listings,
         .has_whole_rows = true,
         .loses_keys = true,

@@ -31,6 +31,7 @@ typedef struct {
     Session *session;
     const Statement *statement;
     bool is_strict;
+    bool has_path_moved; /* by some function, for all that it calls */
     NameMap asked;
     Buffer names;      /* for the next round, as JSON */
     Names calls;       /* those among them that the catalog must know */
@@ -261,6 +262,17 @@ static bool witness_trusts(const Witness *witness, Str name) {
            call.outline->functions[0].is_trusted && str_is(name, call.outline->functions[0].name);
 }
 
+/* A function that was judged under the session's path may be called again under the moved one, so all is asked anew. */
+static void witness_judge_body(Witness *witness, const Row *row, const char *title) {
+    if (!witness->has_path_moved && witness_flag(row, "moves_path")) {
+        witness->has_path_moved = true;
+        witness->asked = (NameMap){ .arena = witness_arena(witness) };
+    }
+    witness_judge_text(witness, row_text(row, "text"), title, witness->has_path_moved ? "*" : NULL);
+    if (row_text(row, "defaults").len)
+        witness_judge_text(witness, row_text(row, "defaults"), title, NULL);
+}
+
 static void witness_judge_function(Witness *witness, const Row *row) {
     Str what = row_text(row, "what"), name = row_text(row, "name"), extension = row_text(row, "extension");
     Str language = row_text(row, "language");
@@ -280,9 +292,7 @@ static void witness_judge_function(Witness *witness, const Row *row) {
     } else if (witness_flag(row, "has_settings")) {
         witness_doubt(witness, "%s changes a setting", title);
     } else {
-        witness_judge_text(witness, row_text(row, "text"), title, witness_flag(row, "moves_path") ? "*" : NULL);
-        if (row_text(row, "defaults").len)
-            witness_judge_text(witness, row_text(row, "defaults"), title, NULL);
+        witness_judge_body(witness, row, title);
     }
 }
 

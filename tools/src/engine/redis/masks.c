@@ -12,25 +12,21 @@
 
 #define MASKS_REDIS_WHOLE_VALUES                                                                                      \
     "get mget getex getdel getset hget hmget hgetall hvals hscan lrange lindex lpop rpop smembers sscan srandmember " \
-    "spop "                                                                                                           \
-    "zrange zrevrange zscan xrange xrevrange json.get"
+    "spop zrange zrevrange zscan xrange xrevrange json.get"
 
 #define MASKS_REDIS_NO_VALUES                                                                                      \
     "exists type ttl pttl expiretime pexpiretime touch hkeys hlen hexists hrandfield httl hpttl llen scard zcard " \
-    "xlen del "                                                                                                    \
-    "unlink expire pexpire expireat pexpireat persist set setnx setex psetex mset msetnx hset hsetnx hmset hdel "  \
-    "lpush "                                                                                                       \
-    "rpush lset ltrim xadd xdel xtrim"
+    "xlen del unlink expire pexpire expireat pexpireat persist set setnx setex psetex mset msetnx hset hsetnx "    \
+    "hmset hdel lpush rpush lset ltrim xadd xdel xtrim"
 
 /* With one of these, a command above compares values or picks some by their content. */
 #define MASKS_REDIS_PROBING_OPTIONS "match byscore bylex withvalues get ifeq ifne ifdeq ifdne"
 
 /* Commands whose only key is their first argument. In any other, each argument is taken for a key. */
-#define MASKS_REDIS_ONE_KEY                                                                                          \
-    "get getex getdel getset getrange set setnx setex psetex append incr* decr* expire* pexpire* h* lpush* rpush* "  \
-    "lrange "                                                                                                        \
-    "lindex lpos lrem lset linsert sadd srem sismember smismember sscan zadd zrem zscore zrank zscan xadd json.get " \
-    "json.set"
+#define MASKS_REDIS_ONE_KEY                                                                                         \
+    "get getex getdel getset getrange set setnx setex psetex append incr* decr* expire* pexpire* h* lpush* rpush* " \
+    "lrange lindex lpos lrem lset linsert sadd srem sismember smismember sscan zadd zrem zscore zrank zscan xadd "  \
+    "json.get json.set"
 
 #define MASKS_REDIS_NO_KEYS "keys scan ping echo info config command publish client pubsub"
 

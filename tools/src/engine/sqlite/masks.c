@@ -99,8 +99,9 @@ static const char *masks_lite_clean_message(Arena *arena, const char *code, cons
 
 const MaskMethods *masks_of_sqlite(void) {
     static const MaskListing listings[] = {
-        { "main", "sqlite_master", "tbl_name" },
-        { "main", "sqlite_schema", "tbl_name" },
+        { "main", "sqlite_master", "'main'", "tbl_name" },
+        { "main", "sqlite_schema", "'main'", "tbl_name" },
+        { "main", "pragma_table_list", "schema", "name" },
         { 0 },
     };
     static const MaskDialect dialect = {
@@ -114,6 +115,7 @@ const MaskMethods *masks_of_sqlite(void) {
         .open_tables = "sqlite_master sqlite_schema sqlite_temp_master sqlite_temp_schema",
         .row_ids = "rowid oid _rowid_",
         .text_type = "TEXT",
+        .lower = "lower",
         .listings = listings,
         .indexes_hold_keys = true,
         .add_pseudonym = masks_lite_add_pseudonym,
