@@ -171,6 +171,14 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
         assert.ok(changesOf(impact).includes('delete items about 4'));
     });
 
+    test('nor is a statement that asks what the session did before', async () => {
+        const last = { postgres: 'lastval()', sqlite: 'last_insert_rowid()' }[db.engine] ?? 'LAST_INSERT_ID()';
+        const impact = await dry(`INSERT INTO items VALUES (8, 9); INSERT INTO invoices VALUES (${last}, 1);
+            UPDATE notes SET body = 'x' WHERE id < ${last}`, { script: true });
+        assert.deepEqual(impact.changes.map(({ basis }) => basis), ['counted', 'counted', isPostgres ? 'unknown' : 'estimated']);
+        assert.deepEqual(impact.sample.map(({ table }) => table), ['items']);
+    });
+
     test('the command line prints it for a person, and needs no gate', async () => {
         const box = sandbox({ env: { AGENTDB_WRITES: 'deny' } });
         const { status, stdout, stderr } = await box.run(['query', '-c', db.uri, '--dry-run', '--format', 'table', "UPDATE customers SET name = 'a\x1b' WHERE id = 1"]);
@@ -251,6 +259,28 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
             assert.deepEqual(await changes('INSERT IGNORE INTO items VALUES (1, 1), (7, 9999), (7, 1), (8, NULL), (9, 9999)'), ['insert items 2']);
         });
 
+        test('IGNORE stores the nearest number, and depends on the parents that a file adds', async () => {
+            await db.exec(`CREATE TABLE small (id TINYINT PRIMARY KEY); INSERT INTO small VALUES (127), (-128);
+                CREATE TABLE large (id BIGINT UNSIGNED PRIMARY KEY); INSERT INTO large VALUES (0), (18446744073709551615)`);
+            assert.deepEqual(await changes('INSERT IGNORE INTO small VALUES (300), (-300), (126), (-127)'), ['insert small 2']);
+            assert.deepEqual(await changes('INSERT IGNORE INTO large VALUES (-1), (99999999999999999999), (18446744073709551614)'), ['insert large 1']);
+            const file = await dry('INSERT INTO orders VALUES (5000, 1, 1); INSERT IGNORE INTO items VALUES (7, 5000)', { script: true });
+            assert.deepEqual(changesOf(file), ['insert orders 1', 'insert items about 0']);
+        });
+
+        test("REPLACE's cascade is counted only where the server runs it", async () => {
+            const [impact, left] = [await dry('REPLACE INTO orders VALUES (1, 1, 0)'),
+                await db.exec('BEGIN; REPLACE INTO orders VALUES (1, 1, 0); SELECT count(*) FROM items; ROLLBACK')];
+            assert.equal(changesOf(impact).at(-1), `delete items ${left === '1' ? '' : 'about '}2 via`);
+        });
+
+        test('what a cascade changes matters only if the choice of rows can see it', async () => {
+            const [unseen, seen] = await Promise.all(['n.id', 'n.customer_id'].map((column) => (
+                dry(`DELETE FROM customers WHERE EXISTS (SELECT 1 FROM notes n WHERE ${column} <= customers.id)`))));
+            assert.deepEqual([unseen.changes[0].basis, seen.changes[0].basis], ['counted', 'estimated']);
+            assert.deepEqual((await changes('DELETE FROM customers WHERE id < (SELECT count(id) FROM big_orders)'))[0], 'delete customers about 2');
+        });
+
         test('a write to several tables, and one that reads what its cascade deletes', async () => {
             assert.deepEqual(await changes('UPDATE customers c JOIN orders o ON o.customer_id = c.id SET credit = 0, total = 0 WHERE c.id = 1'),
                 ['update customers 1', 'update orders 1500']);
@@ -261,6 +291,12 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
     }
 
     if (isSqlite) {
+        test('an update that reads the rows it has changed is not counted', async () => {
+            assert.deepEqual(await changes(`UPDATE customers SET credit = 99
+                WHERE NOT EXISTS (SELECT 1 FROM customers c WHERE c.credit = 99 AND c.id < customers.id)`), ['update customers about 2']);
+            assert.deepEqual(await changes('UPDATE customers SET credit = 99 WHERE credit = (SELECT min(credit) FROM customers)'), ['update customers 1']);
+        });
+
         test("a key compares by its parent's collation", async () => {
             await db.exec(`CREATE TABLE tags (name TEXT COLLATE NOCASE PRIMARY KEY); CREATE TABLE uses (tag TEXT REFERENCES TAGS ON DELETE CASCADE);
                 INSERT INTO tags VALUES ('a'); INSERT INTO uses VALUES ('a'), ('A');`);

@@ -209,6 +209,32 @@ describe('undo on PostgreSQL', needsServer('postgres'), () => {
         ]) await roundTrip(write);
     });
 
+    test('finds an order for rows that clash on a partial index or an exclusion, and for a partition', async () => {
+        const { roundTrip } = await user('postgres', `
+            CREATE TABLE cards (id int PRIMARY KEY, owner int, is_main bool); CREATE UNIQUE INDEX ON cards (owner) WHERE is_main;
+            INSERT INTO cards VALUES (1, 1, true), (2, 1, false);
+            CREATE TABLE stays (id int PRIMARY KEY, days int4range, EXCLUDE USING gist (days WITH &&));
+            INSERT INTO stays SELECT n, int4range(4 * n, 4 * n + 4) FROM generate_series(1, 5) n;
+            CREATE TABLE uses (id int PRIMARY KEY, card int REFERENCES cards) PARTITION BY RANGE (id);
+            CREATE TABLE all_uses PARTITION OF uses DEFAULT; INSERT INTO uses VALUES (1, 2)`);
+        for (const query of [
+            'UPDATE cards SET is_main = false WHERE id = 1; UPDATE cards SET is_main = true WHERE id = 2',
+            'UPDATE stays SET days = int4range(lower(days) - 1, upper(days) - 1)',
+            'DELETE FROM all_uses WHERE id = 1; DELETE FROM cards WHERE id = 2',
+        ]) await roundTrip({ query, script: true });
+    });
+
+    test('keeps no record of a swap of unique values, unless the key is deferrable', async () => {
+        const { roundTrip, attempt } = await user('postgres', `
+            CREATE TABLE firm (id int PRIMARY KEY, n int UNIQUE); CREATE TABLE lax (id int PRIMARY KEY, n int UNIQUE DEFERRABLE);
+            INSERT INTO firm VALUES (1, 1), (2, 2); INSERT INTO lax TABLE firm`);
+        const swap = (table) => ({ script: true, query: [[9, 1], [1, 2], [2, 1]].map(([n, id]) => `UPDATE ${table} SET n = ${n} WHERE id = ${id};`).join('') });
+        await roundTrip(swap('lax'));
+        const { error } = await attempt(swap('firm'));
+        assert.equal(error.kind, 'policy');
+        assert.match(error.message, /rows of firm swap the values of a unique key/);
+    });
+
     test('takes no list of columns for a call, and an upsert whose sequence lags', async () => {
         const { roundTrip } = await user('postgres', 'CREATE TABLE t (id serial PRIMARY KEY, a int, b int); INSERT INTO t VALUES (1, 1, 1), (2, 2, 2)');
         for (const write of [

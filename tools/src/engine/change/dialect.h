@@ -37,6 +37,7 @@ typedef struct ChangeDialect {
     bool skips_generated;           /* an INSERT that names no columns gives none to a generated one */
     bool prefers_not_exists;        /* it runs that as a join, and NOT IN row by row; the others do the opposite */
     bool acts_row_by_row;           /* a key's action runs before the next row is chosen */
+    bool sees_own_updates;          /* a correlated subquery of an UPDATE may see the rows that it has changed so far */
     bool counts_tables_fast;        /* it keeps no estimate of a table's rows, but needs none */
     bool cascades_fire_triggers;
     bool takes_bare_columns; /* a query with groups may name a column that it does not group by */

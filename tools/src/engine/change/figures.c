@@ -261,7 +261,12 @@ static void figures_tell(Figures *figures) {
 static void figures_heed_earlier(Assessment *assessment, const ChangeWalk *walk) {
     for (size_t i = 0; i < walk->step_count; i++) {
         const Root *root = walk_sole_root(walk, &walk->steps[i]);
-        assess_depends_on(assessment, walk->steps[i].table, !root || root->rows < 0 || root->settles);
+        const ChangeTable *table = walk->steps[i].table;
+        assess_depends_on(assessment, table, !root || root->rows < 0 || root->settles);
+        bool may_skip_orphans = walk->tables.dialect->ignores_orphans && assessment->earlier &&
+                                walk->roots[0]->write->conflict.action == CONFLICT_SKIPS;
+        for (size_t j = 0; may_skip_orphans && j < table->reference_count; j++)
+            assess_depends_on(assessment, table->references[j].parent, true);
     }
 }
 

@@ -9,6 +9,9 @@
 /* Past these, only destructive statements are listed, and then none; and a statement is told from its text alone. */
 enum { FILE_MOST_LISTED = 200, FILE_MOST_ASSESSED = 400, FILE_ASSESSING_MS = 5000 };
 
+/* The functions that tell what the session's earlier statements have done. */
+#define FILE_LOOKS_BACK "last_insert_id last_insert_rowid row_count found_rows changes total_changes currval lastval"
+
 enum { EARLIER_ROWS = 1, EARLIER_SHAPE = 2, EARLIER_ANEW = 4 /* made, dropped or renamed */ };
 
 /* What the statements so far have done. */
@@ -93,7 +96,7 @@ static void file_note_statement(FileImpact *file, const Statement *statement, co
         file->earlier.anything |= EARLIER_SHAPE;
 }
 
-/* Any but a limit on time may change what a later statement means or reaches: a zone, a role, whether keys hold. */
+/* Most settings may change what a later statement means or reaches: a zone, a role, whether keys hold. */
 static void file_note_setting(FileImpact *file, const ScriptStep *step) {
     Source source = { file->whole->session, &file->scratch, &step->statement };
     if (step->moves_names)
@@ -101,7 +104,8 @@ static void file_note_setting(FileImpact *file, const ScriptStep *step) {
     else if (strchr(step->statement.text.ptr, ',') ||
              !derive_has_word(&source, step->statement.text.ptr,
                               "lock_timeout statement_timeout idle_in_transaction_session_timeout lock_wait_timeout "
-                              "innodb_lock_wait_timeout busy_timeout client_min_messages application_name"))
+                              "innodb_lock_wait_timeout busy_timeout client_min_messages application_name "
+                              "sql_safe_updates"))
         file->earlier.anything |= EARLIER_ROWS;
     file->inserted_text = STR("");
 }
@@ -135,6 +139,12 @@ static bool file_assess(FileImpact *file, Impact *impact) {
                               .earlier = &file->earlier };
     int64_t start = clock_steady_ms();
     file->assessed++;
+    if (file->whole->statement_count > 1 &&
+        derive_calls(&assessment.source, impact->statement->text.ptr, FILE_LOOKS_BACK)) {
+        const OutlineWrite *write = outline->write;
+        impact->skips_sample = true;
+        assessment.is_provisional = !write || outline->write_count > 1 || !write->row_count || write->conflict.action;
+    }
     for (size_t i = 0; file->earlier.tables.count + file->earlier.anything && i < outline->relation_count; i++) {
         const OutlineRelation *relation = &outline->relations[i];
         if (relation->is_cte || relation->place >= PLACE_TARGET)

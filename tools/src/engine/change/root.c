@@ -235,6 +235,13 @@ static bool root_find_for_change(ChangeWalk *walk, Root root, const OutlineRelat
     root_assign(walk, &root, target, write->set, NULL);
     if (write->guesses_targets && !root.value_count)
         return true;
+    if (root_sees_own_updates(walk, &root, write->where))
+        doubt_raise(&root.doubt, DOUBT_OTHERS, "its condition may see the rows that it has updated so far");
+    for (RootValue *value = root.values; value && value < root.values + root.value_count; value++)
+        if (root_sees_own_updates(walk, &root, value->text)) {
+            value->varies = true;
+            value->is_exact = false;
+        }
     if (write->conflict.action == CONFLICT_SKIPS)
         doubt_raise(&root.doubt, DOUBT_FEWER, "IGNORE skips the rows that a constraint refuses");
     if (write->conflict.action == CONFLICT_REPLACES) {

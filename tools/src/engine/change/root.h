@@ -105,6 +105,9 @@ INTERNAL bool root_has_loose_group(const ChangeWalk *, const char *piece);
 INTERNAL const char *root_why_view_varies(ChangeWalk *, Str span);
 INTERNAL const char *root_why_choice_varies(ChangeWalk *, Str span);
 
+/* Whether a span of an UPDATE, once its values are assigned, may read what that has written to earlier rows. */
+INTERNAL bool root_sees_own_updates(const ChangeWalk *, const Root *, Str span);
+
 /* Whether a read tells in which of its rows the column changes. value may be NULL. */
 INTERNAL bool walk_knows_change(const Root *, const RootValue *value);
 

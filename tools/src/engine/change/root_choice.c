@@ -143,6 +143,33 @@ bool root_has_loose_order(ChangeWalk *walk, Str span, bool is_inside) {
     return span.ptr && !choice_ends_firm(walk, nests, nests, span.ptr + span.len, is_inside);
 }
 
+/* ---- Rows that the statement has changed already */
+
+static bool choice_is_qualifier(const Source *source, const char *piece, const char *name) {
+    Tokenizer tokenizer = derive_tokenizer(source, piece);
+    Token previous = { .kind = TOKEN_END }, token;
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END;
+         previous = token, tokenizer_next(&tokenizer, &token))
+        if (token.kind == TOKEN_DOT && derive_token_names(&previous, name))
+            return true;
+    return false;
+}
+
+/* A subquery on the same table has the same columns, so it reaches the outer row only by that one's name. */
+bool root_sees_own_updates(const ChangeWalk *walk, const Root *root, Str span) {
+    const Outline *outline = walk->statement->outline;
+    const OutlineRelation *target = root->write->targets;
+    if (!walk->tables.dialect->sees_own_updates || !span.ptr || root->write->from.ptr)
+        return false;
+    const char *piece = derive_piece(&walk->source, span);
+    bool reads_table = false, reads_value = false;
+    for (const OutlineRelation *at = outline->relations; at < outline->relations + outline->relation_count; at++)
+        reads_table |= outline_span_holds(span, at->text) && str_is_nocase(str_of(at->name), root->table->name);
+    for (size_t i = 0; reads_table && i < root->value_count; i++)
+        reads_value |= derive_mentions(&walk->source, piece, root->values[i].column->name);
+    return reads_value && choice_is_qualifier(&walk->source, piece, target->alias ? target->alias : target->name);
+}
+
 /* ---- Views */
 
 static bool choice_text_varies(const ChangeWalk *walk, const Statement *view) {
@@ -171,6 +198,7 @@ static bool choice_view_varies(ChangeWalk *walk, const OutlineRelation *relation
         return true;
     if (!rows.count)
         return false;
+    walk->reads_view = true;
     Statement view = { .engine = walk->statement->engine,
                        .text = row_text(rows.items, "definition"),
                        .server = walk->statement->server };

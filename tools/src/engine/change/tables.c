@@ -162,7 +162,7 @@ static bool tables_read_keys(ChangeTables *tables, ChangeTable *table) {
             if (!(key = ARENA_PUSH(arena, table->keys, table->key_count)))
                 return false;
             *key = (ChangeKey){ row_text(row, "name").ptr, .is_primary = tables_flag(row, "is_primary"),
-                                .is_plain = true };
+                                .is_deferrable = tables_flag(row, "is_deferrable"), .is_plain = true };
         }
         names_add(arena, &key->columns, row_text(row, "column_name").ptr);
         names_add(arena, &key->collations, row_text(row, "collating").ptr);
@@ -307,6 +307,7 @@ static ChangeTable *tables_look_up(ChangeTables *tables, ChangeTable *wanted) {
     }
     tables->home = change_text(rows.items, "home");
     tables->folds_names = tables_flag(rows.items, "folds_names");
+    tables->replaces_in_place = tables_flag(rows.items, "replaces_in_place");
     tables->assigns_in_turn = tables_flag(rows.items, "assigns_in_turn");
     ChangeTable *table = change_table_of_row(tables, rows.items, "table");
     return table && (table->is_described || tables_fill(tables, table, rows.items)) ? table : NULL;

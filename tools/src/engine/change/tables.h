@@ -27,6 +27,7 @@ typedef struct {
     Names columns;    /* empty text for an expression */
     Names collations; /* for each, quoted, the one that it must be told to compare by; or empty text */
     bool is_primary;
+    bool is_deferrable;
     bool is_plain; /* two rows clash exactly when these whole columns are equal and not NULL */
 } ChangeKey;
 
@@ -103,9 +104,10 @@ typedef struct {
     void *privileges; /* the dialect's own */
 
     /* What the first table tells of the session. */
-    const char *home;     /* the schema that a label leaves out, or NULL */
-    bool folds_names;     /* those of tables are the same in any case */
-    bool assigns_in_turn; /* each assignment of a SET sees those before it */
+    const char *home;       /* the schema that a label leaves out, or NULL */
+    bool folds_names;       /* those of tables are the same in any case */
+    bool replaces_in_place; /* REPLACE may update a row instead, and so spare those that refer to it */
+    bool assigns_in_turn;   /* each assignment of a SET sees those before it */
 } ChangeTables;
 
 /* Connects, and finds the dialect. */

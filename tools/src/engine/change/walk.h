@@ -41,6 +41,7 @@ typedef struct ChangeWalk {
     struct Root **roots;
     size_t root_count;
     struct WalkGraph *graph;
+    bool reads_view; /* and so perhaps any table */
 } ChangeWalk;
 
 /* False only if the call has failed. */

@@ -83,6 +83,9 @@ static void doubts_of_set(ChangeWalk *walk, size_t at) {
         if (i != at && doubts_depends_on_order(walk, set, &graph->sets[i]))
             doubt_raise(&set->doubt, DOUBT_OTHERS,
                         arena_printf(arena, "it changes %s in two ways, and their order decides", table->label));
+    if (doubts_has_links(set) && walk->tables.replaces_in_place &&
+        walk->roots[0]->write->conflict.action == CONFLICT_REPLACES)
+        doubt_raise(&set->doubt, DOUBT_FEWER, "this server's REPLACE may spare the rows that refer to a key it keeps");
     /* A row that the statement inserts may refer to one that it deletes. */
     if (doubts_has_links(set) && walk_find_set(graph, table, CHANGE_INSERT, NULL) < graph->count)
         doubt_raise(&set->doubt, DOUBT_OTHERS, "a key's action may reach the rows that it inserts");
@@ -118,22 +121,39 @@ static bool doubts_reads_own_children(const ChangeWalk *walk, const WalkSet *set
     return true;
 }
 
+/* Whether a span may read a column that the set's links update: by name, unnamed, or through one computed from it. */
+static bool doubts_reads_linked_column(const ChangeWalk *walk, const WalkSet *set, Str span) {
+    const char *piece = derive_piece(&walk->source, span);
+    if (!piece)
+        return false;
+    if (strchr(piece, '*') || derive_has_word(&walk->source, piece, "natural table"))
+        return true;
+    for (size_t i = 0; i < set->table->column_count; i++) {
+        const ChangeColumn *column = &set->table->columns[i];
+        bool changes = column->is_generated;
+        for (const WalkArm *arm = set->arms; arm < set->arms + set->arm_count; arm++)
+            changes |= arm->link && change_names_hold(&walk->tables, arm->link->child_columns, column->name);
+        if (changes && derive_mentions(&walk->source, piece, column->name))
+            return true;
+    }
+    return false;
+}
+
 static bool doubts_choice_sees(const ChangeWalk *walk, const WalkSet *set) {
     const Outline *outline = walk->statement->outline;
     const OutlineWrite *write = walk->roots[0]->write;
+    const Str choosing[] = { outline->with.text, write->tables,   write->from,
+                             write->where,       write->order_by, write->source };
+    bool is_visible = set->action != CHANGE_UPDATE;
+    for (size_t i = 0; i < COUNT_OF(choosing); i++)
+        is_visible |= doubts_reads_linked_column(walk, set, choosing[i]);
+    if (walk->reads_view || !is_visible)
+        return walk->reads_view;
     for (const OutlineRelation *at = outline->relations; at < outline->relations + outline->relation_count; at++)
         if (at->place != PLACE_TARGET && !at->is_cte && str_is_nocase(str_of(at->name), set->table->name) &&
             !doubts_reads_own_children(walk, set, at))
             return true;
-    if (set->table != walk->roots[0]->table)
-        return false;
-    const char *where = derive_piece(&walk->source, write->where);
-    for (size_t i = 0; i < set->arm_count; i++)
-        for (size_t j = 0;
-             set->action == CHANGE_UPDATE && set->arms[i].link && j < set->arms[i].link->child_columns.count; j++)
-            if (derive_mentions(&walk->source, where, set->arms[i].link->child_columns.items[j]))
-                return true;
-    return write->limit.ptr;
+    return set->table == walk->roots[0]->table && (set->action == CHANGE_UPDATE || write->limit.ptr);
 }
 
 /* It matters only if the action has any rows. */

@@ -12,6 +12,13 @@
 #define CHANGES_MY_TEXT(value) \
     "CONCAT('(CONVERT(', " value ", ' USING ', CHARACTER_SET_NAME, ') COLLATE ', COLLATION_NAME, ')')"
 
+/* IGNORE, and a server that is not strict, store the nearest number that the type has. */
+#define CHANGES_MY_WHOLE(least, most, sign) \
+    "CONCAT('CAST(LEAST(GREATEST(CAST({} AS DECIMAL(65, 0)), ', " least ", '), ', " most ", ') AS " sign ")')"
+#define CHANGES_MY_SPARE_BITS \
+    "ELT(FIELD(DATA_TYPE, 'tinyint', 'smallint', 'mediumint', 'int', 'bigint'), 56, 48, 40, 32, 0)"
+#define CHANGES_MY_HIGHEST "~0 >> 1 >> " CHANGES_MY_SPARE_BITS
+
 /* information_schema leaves out what the user has no privilege on, without a word. */
 static bool changes_my_find_blind_spots(ChangeTables *tables, ChangeTable *table) {
     if (!tables->privileges) {
@@ -49,6 +56,8 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .table =
             "SELECT TABLE_SCHEMA AS table_schema, TABLE_NAME AS table_name, DATABASE() AS home, "
             "@@lower_case_table_names > 0 AS folds_names, @@sql_mode NOT LIKE '%SIMULTANEOUS%' AS assigns_in_turn, "
+            "@@version NOT LIKE '%MariaDB%' AND CAST(SUBSTRING_INDEX(@@version, '.', 2) AS DECIMAL(6, 2)) >= 9.6 "
+            "AS replaces_in_place, "
             "TABLE_TYPE NOT IN ('BASE TABLE', 'SYSTEM VERSIONED') AS is_view, ENGINE AS `storage`, "
             "ENGINE IN (SELECT e.ENGINE FROM information_schema.ENGINES e WHERE TRANSACTIONS = 'YES') AS can_roll_back, "
             "NULLIF(TABLE_ROWS, 0) AS row_estimate FROM information_schema.TABLES "
@@ -57,7 +66,8 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .columns =
             "SELECT COLUMN_NAME AS name, COLUMN_TYPE AS type, CASE "
             "WHEN DATA_TYPE IN ('tinyint', 'smallint', 'mediumint', 'int', 'bigint') THEN "
-            "CONCAT('CAST(CAST({} AS DECIMAL(65, 0)) AS ', IF(COLUMN_TYPE LIKE '%unsigned%', 'UNSIGNED)', 'SIGNED)')) "
+            "IF(COLUMN_TYPE LIKE '%unsigned%', " CHANGES_MY_WHOLE("0", "~0 >> " CHANGES_MY_SPARE_BITS, "UNSIGNED") ", "
+            CHANGES_MY_WHOLE("'-1 - ', " CHANGES_MY_HIGHEST, CHANGES_MY_HIGHEST, "SIGNED") ") "
             "WHEN DATA_TYPE = 'decimal' THEN CONCAT('CAST({} AS DECIMAL(', NUMERIC_PRECISION, ', ', NUMERIC_SCALE, '))') "
             "WHEN COLUMN_TYPE = 'double' THEN '({} + 0e0)' "
             "WHEN DATA_TYPE IN ('date', 'json', 'uuid', 'inet6') THEN CONCAT('CAST({} AS ', DATA_TYPE, ')') "

@@ -103,7 +103,7 @@ const ChangeDialect *changes_in_postgres(Session *session) {
 
         .keys =
             "SELECT (SELECT relname FROM pg_class WHERE oid = indexrelid) AS name, attname AS column_name, "
-            "indisprimary AS is_primary, indisunique AND indisvalid AND indpred IS NULL "
+            "indisprimary AS is_primary, NOT indimmediate AS is_deferrable, indisunique AND indisvalid AND indpred IS NULL "
             "AND attcollation = indcollation[part] AND (SELECT opcdefault FROM pg_opclass WHERE oid = indclass[part]) "
             "AND pg_get_indexdef(indexrelid) NOT LIKE '%NULLS NOT DISTINCT%' AS is_plain "
             "FROM pg_index CROSS JOIN generate_series(0, indnkeyatts - 1) part "

@@ -314,6 +314,7 @@ const UndoMethods *undo_in_postgres(void) {
         .before_running = pg_undo_start_tallies,
         .follow = pg_undo_follow,
         .account = pg_undo_account,
+        .find_record_flaw = pg_order_find_flaw,
         .lock = " FOR UPDATE",
         .insert = "INSERT INTO",
         .insert_option = "OVERRIDING SYSTEM VALUE",

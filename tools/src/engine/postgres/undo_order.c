@@ -102,7 +102,7 @@ static void pg_order_heed_link(Order *order, size_t parent, size_t child, const 
     }
 }
 
-static bool pg_order_plan(Order *order) {
+static bool pg_order_list_tasks(Order *order) {
     Logbook *logbook = order->logbook;
     order->firsts = ARENA_ARRAY(logbook->arena, size_t, logbook->layout_count + 1);
     for (size_t t = 0; order->firsts && t < logbook->layout_count; t++) {
@@ -111,19 +111,121 @@ static bool pg_order_plan(Order *order) {
             order->tasks[order->count - 1] = (OrderTask){ .layout = logbook->layouts[t], .row = images->rows[i] };
         order->firsts[t + 1] = order->count;
     }
-    for (size_t t = 0; t < logbook->layout_count && !logbook->arena->exhausted; t++) {
+    return call_ok(logbook->session->call);
+}
+
+/* A partition's copy of a key is listed only among its own references. */
+static void pg_order_heed_links(Order *order, size_t parent, size_t child) {
+    const ChangeTable *above = order->logbook->layouts[parent]->table, *below = order->logbook->layouts[child]->table;
+    bool is_listed = false;
+    for (size_t i = 0; i < above->referrer_count; i++)
+        if (above->referrers[i].child == below) {
+            pg_order_heed_link(order, parent, child, &above->referrers[i]);
+            is_listed = true;
+        }
+    for (size_t i = 0; !is_listed && i < below->reference_count; i++)
+        if (below->references[i].parent == above)
+            pg_order_heed_link(order, parent, child, &below->references[i]);
+}
+
+static bool pg_order_plan(Order *order) {
+    Logbook *logbook = order->logbook;
+    if (!pg_order_list_tasks(order))
+        return false;
+    for (size_t t = 0; t < logbook->layout_count; t++) {
         const ChangeTable *table = logbook->layouts[t]->table;
         for (size_t i = 0; i < table->key_count; i++)
             pg_order_heed_key(order, t, &table->keys[i]);
-        for (size_t i = 0; i < table->referrer_count; i++)
-            for (size_t child = 0; child < logbook->layout_count; child++)
-                if (logbook->layouts[child]->table == table->referrers[i].child)
-                    pg_order_heed_link(order, t, child, &table->referrers[i]);
+        for (size_t child = 0; child < logbook->layout_count; child++)
+            pg_order_heed_links(order, t, child);
     }
     return call_ok(logbook->session->call);
 }
 
+/* Fills the queue with the tasks that wait for none, and gives their number. */
+static size_t pg_order_queue_ready(const Order *order, size_t *queue) {
+    size_t ready = 0;
+    for (size_t i = 0; i < order->count; i++)
+        if (!order->tasks[i].awaited)
+            queue[ready++] = i;
+    return ready;
+}
+
+/* ---- Rows that have no order */
+
+bool pg_order_find_flaw(Logbook *logbook, const char **why_not) {
+    Order order = { .logbook = logbook };
+    for (size_t t = 0; t < logbook->layout_count; t++) {
+        const Layout *layout = logbook->layouts[t];
+        if (undo_table_counts(&layout->images).updated < 2)
+            continue;
+        if (!order.firsts && !pg_order_list_tasks(&order))
+            return false;
+        for (size_t i = 0; i < layout->table->key_count; i++)
+            if (layout->table->keys[i].is_plain && !layout->table->keys[i].is_deferrable)
+                pg_order_heed_key(&order, t, &layout->table->keys[i]);
+    }
+    size_t *queue = ARENA_ARRAY(logbook->arena, size_t, order.count + 1);
+    for (size_t done = 0, ready = queue ? pg_order_queue_ready(&order, queue) : 0; done < ready; done++)
+        for (const OrderWait *wait = order.tasks[queue[done]].waiters; wait; wait = wait->next)
+            if (!--order.tasks[wait->task].awaited)
+                queue[ready++] = wait->task;
+    for (size_t i = 0; i < order.count && !*why_not; i++)
+        if (order.tasks[i].awaited)
+            *why_not = arena_printf(logbook->arena, "rows of %s swap the values of a unique key that is not DEFERRABLE",
+                                    order.tasks[i].layout->table->label);
+    return call_ok(logbook->session->call);
+}
+
 /* ---- Running */
+
+/* Only the server knows which rows clash on a partial index, an expression or an exclusion constraint. */
+static bool pg_order_has_opaque_key(const ChangeTable *table) {
+    for (size_t i = 0; i < table->key_count; i++)
+        if (!table->keys[i].is_plain && !table->keys[i].is_deferrable)
+            return true;
+    return false;
+}
+
+/* False if the server refused, which is forgiven only if the rows clashed with others. */
+static bool pg_order_try_updates(const Rewriter *rewriter, const Layout *layout, const UndoRow *rows, size_t count) {
+    Logbook *logbook = rewriter->logbook;
+    Call *call = logbook->session->call;
+    logbook->is_optional = true;
+    bool is_done = rewrite_rows(rewriter, layout, CHANGE_UPDATE, rows, count);
+    logbook->is_optional = false;
+    if (!is_done && words_contain("23505 23p01", str_of(call->error.code)))
+        call_forgive_refusal(call);
+    return is_done;
+}
+
+/* Where rows clash, each is tried alone, and those that are refused are tried again in the opposite order. */
+static bool pg_order_update_by_trial(const Rewriter *rewriter, const Layout *layout, const UndoRow *rows,
+                                     size_t count) {
+    Call *call = rewriter->logbook->session->call;
+    if (pg_order_try_updates(rewriter, layout, rows, count))
+        return true;
+    UndoRow *left = ARENA_ARRAY(&call->arena, UndoRow, count), *refused = ARENA_ARRAY(&call->arena, UndoRow, count);
+    if (!call_ok(call))
+        return false;
+    memcpy(left, rows, count * sizeof *rows);
+    for (size_t before = count + 1; count && count < before;) {
+        before = count;
+        count = 0;
+        for (size_t i = before; i-- && call_ok(call);)
+            if (!pg_order_try_updates(rewriter, layout, &left[i], 1))
+                refused[count++] = left[i];
+        memcpy(left, refused, count * sizeof *rows);
+    }
+    return rewrite_rows(rewriter, layout, CHANGE_UPDATE, left, count);
+}
+
+static bool pg_order_rewrite(const Rewriter *rewriter, const Layout *layout, ChangeAction action, const UndoRow *rows,
+                             size_t count) {
+    return action == CHANGE_UPDATE && count > 1 && !rewriter->take && pg_order_has_opaque_key(layout->table)
+               ? pg_order_update_by_trial(rewriter, layout, rows, count)
+               : rewrite_rows(rewriter, layout, action, rows, count);
+}
 
 /* Where no value ties them, rows are deleted from the last table to the first, and inserted the other way round. */
 static bool pg_order_run(const Order *order, const Rewriter *rewriter, const size_t *numbers, size_t count) {
@@ -138,8 +240,8 @@ static bool pg_order_run(const Order *order, const Rewriter *rewriter, const siz
             while (done + length < count &&
                    order->tasks[numbers[is_backward ? count - 1 - done - length : done + length]].layout == layout)
                 length++;
-            if (!rewrite_rows(rewriter, layout, actions[a], rows + (is_backward ? count - done - length : done),
-                              length))
+            if (!pg_order_rewrite(rewriter, layout, actions[a], rows + (is_backward ? count - done - length : done),
+                                  length))
                 return false;
         }
     }
@@ -189,12 +291,9 @@ static bool pg_order_run_together(const Order *order, const size_t *numbers, siz
 bool pg_order_restore(Logbook *logbook) {
     Order order = { .logbook = logbook };
     size_t *queue = pg_order_plan(&order) ? ARENA_ARRAY(logbook->arena, size_t, order.count + 1) : NULL;
-    size_t done = 0, ready = 0;
     if (!queue)
         return false;
-    for (size_t i = 0; i < order.count; i++)
-        if (!order.tasks[i].awaited)
-            queue[ready++] = i;
+    size_t done = 0, ready = pg_order_queue_ready(&order, queue);
     for (size_t end; (end = ready) > done;) {
         qsort(queue + done, end - done, sizeof *queue, pg_order_compare);
         if (!pg_order_run(&order, &(Rewriter){ .logbook = logbook }, queue + done, end - done))

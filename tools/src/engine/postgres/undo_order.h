@@ -6,6 +6,9 @@
 
 #ifndef AGENTDB_OMIT_POSTGRES
 INTERNAL bool pg_order_restore(Logbook *);
+
+/* Sets why there is no such order: rows have swapped the values of a key that is checked row by row. */
+INTERNAL bool pg_order_find_flaw(Logbook *, const char **why_not);
 #endif
 
 #endif

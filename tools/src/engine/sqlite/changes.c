@@ -103,6 +103,7 @@ const ChangeDialect *changes_in_sqlite(Session *session) {
         .has_values_lists = true,
         .cascades_fire_triggers = true,
         .skips_generated = true,
+        .sees_own_updates = true,
         .counts_tables_fast = true,
         .schema_kinds = "",
         .drops_parents = true,

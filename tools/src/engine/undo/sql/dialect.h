@@ -48,6 +48,7 @@ typedef struct UndoDialect {
     bool (*after_running)(struct Vigil *);  /* optional: follows before_reading even once there will be no record */
     bool (*follow)(struct Vigil *, struct Watched *);       /* optional: finds the after-images by place, not by key */
     bool (*account)(struct Vigil *, int64_t affected_rows); /* proves that no row was missed */
+    bool (*find_record_flaw)(Logbook *, const char **why_not); /* optional: why the rows could not go back together */
 
     /* ---- Restoring */
 

@@ -145,8 +145,10 @@ bool logbook_close(Logbook *logbook, Capture *capture) {
     for (size_t i = 0; i < logbook->layout_count; i++)
         if (!logbook_add_to_record(logbook->layouts[i], capture))
             return call_ok(capture->call);
+    if (logbook->dialect->find_record_flaw && !logbook->dialect->find_record_flaw(logbook, &why_not))
+        return false;
     logbook->is_optional = true;
-    if (!obstacles_note_excuses(logbook, &capture->record.settings, &why_not))
+    if (!why_not && !obstacles_note_excuses(logbook, &capture->record.settings, &why_not))
         why_not = "the server refused to show the rows that these are linked with";
     if (!call_forgive_refusal(capture->call))
         return false;
@@ -177,6 +179,8 @@ const char *logbook_statement_flaw(Arena *arena, const Statement *statement, boo
         return "it changes the schema";
     if (statement_verb_in(statement, "truncate"))
         return "TRUNCATE does not tell which rows it takes, as DELETE would";
+    if (statement_verb_in(statement, "set reset pragma"))
+        return statement->verdict.reason;
     if (outline->explained.ptr || (!outline->write_count && !statement->verdict.is_query) || outline->ddl.object_count)
         return "only INSERT, UPDATE, DELETE and their like can be undone";
     if (outline->unplaced)
