@@ -124,13 +124,38 @@ eachEngine(SQL_ENGINES, 'a file', (db) => {
             assert.deepEqual([statusesOf(answer), answer.error.outcome], ['unknown unknown failed', 'partial']);
         });
 
+        test('does not claim to know what a procedure has committed or rolled back', async () => {
+            await db.exec(`DELIMITER //
+                CREATE PROCEDURE commits() BEGIN COMMIT; ${add(2)} END//
+                CREATE PROCEDURE gives_up() BEGIN ROLLBACK; SIGNAL SQLSTATE '45000'; END//`);
+            const answer = await runFile(db, [add(1), 'CALL commits();', add(3), add(1)]);
+            assert.deepEqual([statusesOf(answer), answer.error.outcome, await kept()], ['unknown unknown rolledBack failed', 'partial', '1']);
+            assert.deepEqual([statusesOf(await runFile(db, [add(4), 'CALL gives_up();'])), await kept()], ['unknown failed', '1']);
+        });
+
         test('stops when sql_mode changes unseen', async () => {
             const answer = await runFile(db, ["PREPARE s FROM 'SET sql_mode = NO_BACKSLASH_ESCAPES';", 'EXECUTE s;', "SELECT 'a\\', 1 -- '"]);
             assert.match(answer.error.message, /^line 3: an earlier statement has changed how the server reads text/);
         });
     }
 
+    if (db.engine === 'sqlite') {
+        test('says that OR FAIL has left some of its rows', async () => {
+            const halfway = await runFile(db, ['BEGIN;', add(1), 'COMMIT;', 'INSERT OR FAIL INTO t VALUES (2), (1);']);
+            assert.deepEqual([/may have left part of its work/.test(halfway.hint), await kept()], [true, '1 2']);
+            const whole = await runFile(db, ['BEGIN;', add(3), 'COMMIT;', 'INSERT INTO t VALUES (4), (1);']);
+            assert.deepEqual([whole.hint, await kept()], ['The write at line 2 stays applied.', '1 2 3']);
+        });
+    }
+
     if (db.engine === 'postgres') {
+        test('whose code commits says how to run it, and what a failure leaves', async () => {
+            const batches = `DO $$ BEGIN ${add(2)} COMMIT; ${add(1)} END $$;`;
+            assert.match((await runFile(db, [add(1), batches])).hint, /start the file with "BEGIN; COMMIT;"/);
+            const { hint } = await runFile(db, ['BEGIN; COMMIT;', add(1), batches]);
+            assert.deepEqual([hint, await kept()], ['The write at line 2 stays applied. The statement that failed may have left part of its work.', '1 2']);
+        });
+
         test('stops when standard_conforming_strings changes unseen', async () => {
             const answer = await runFile(db, ["DO $$ BEGIN SET standard_conforming_strings = off; END $$;", "SELECT 'a\\', 1 -- '"]);
             assert.match(answer.error.message, /^line 2: an earlier statement has changed how the server reads text/);

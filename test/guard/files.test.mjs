@@ -38,7 +38,7 @@ test('statements end where the client ends them, and know their lines', () => ch
 test("COPY's data is no SQL", () => check([
     ['postgres', "COPY t (a) FROM stdin;\n'; DROP TABLE t;\n\\.x\n\\.\nSELECT 1", [{ class: 'write', data: "'; DROP TABLE t;\n\\.x\n" }, { line: 5 }]],
     ['postgres', 'COPY t FROM STDIN WITH (FORMAT csv); -- rows\r\n1\r\n\\.\r\nCOPY t FROM stdin;\n\\.', [{ data: '1\r\n' }, { data: '', line: 4 }]],
-    ['postgres', "COPY t FROM stdin WHERE f(a);\n\\.\nCOPY t FROM '/stdin'; COPY (SELECT 1 FROM stdin) TO stdout", [
+    ['postgres', "COPY t FROM stdin WHERE f(a);\n\\.\nCOPY t FROM '/stdin'; COPY (SELECT 1 FROM stdin) TO '/stdout'", [
         { class: 'destructive', data: '' }, { class: 'destructive', data: undefined }, { class: 'destructive', data: undefined }]],
 ], (file) => file.steps));
 
@@ -51,6 +51,7 @@ test('what cannot be run is refused by its line', () => check([
     ['postgres', 'SELECT 1;\n\n\\c chinook;', /line 3: .*"\\c" opens another connection/],
     ['postgres', 'SELECT 1 \\gexec', /line 1: a backslash/],
     ['postgres', 'COPY t FROM stdin;\n1\n', /line 1: COPY's data never ends/],
+    ['postgres', 'COMMIT;\nCOPY (SELECT 1) TO STDOUT', /line 2: cannot COPY to or from the client/],
     ['postgres', 'COPY t FROM stdin; DROP TABLE t;\n\\.', /line 1: COPY's data must start/],
     ['postgres', "SELECT 1;\nSELECT 'a", /line 2: a quote is never closed/],
     ['postgres', 'BEGIN\nDELETE FROM t;', /line 1: "DELETE" has no place/],

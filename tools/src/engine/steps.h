@@ -26,10 +26,11 @@ typedef struct {
     /* It has committed what came before, and itself unless it failed. Where is_open shows that, the driver need not
      * say so. For a ROLLBACK: it could not take everything back. */
     bool commits;
-    bool stays_in_part;    /* it failed, and the server could not take back what it had done by then */
-    bool has_rows;         /* the sink was given its columns */
-    int64_t affected_rows; /* stays negative where the server gives no count */
-    const char *new_id;    /* in digits, or NULL */
+    bool stays_in_part;      /* it failed, and the server could not take back what it had done by then */
+    bool may_have_committed; /* unseen, as stored code can. The driver does not set this */
+    bool has_rows;           /* the sink was given its columns */
+    int64_t affected_rows;   /* stays negative where the server gives no count */
+    const char *new_id;      /* in digits, or NULL */
 } Execution;
 
 /* How many rows are worth asking the server for, or 0 for all: only a file's proven query may stop early. */

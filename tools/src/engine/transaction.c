@@ -149,10 +149,10 @@ static void transaction_account_for(Transaction *transaction, Execution *executi
     transaction->has_pending = !execution->commits && (transaction->has_pending || (was_open && writes));
     transaction->has_committed |= execution->stays_in_part;
     transaction->is_half_undone |= execution->stays_in_part;
-    if (!is_done && may_commit) {
-        transaction->has_committed |= transaction_may_stop_halfway(statement) && role == ROLE_STATEMENT;
+    execution->may_have_committed = may_commit && role == ROLE_STATEMENT && transaction_may_stop_halfway(statement);
+    transaction->has_committed |= execution->may_have_committed;
+    if (!is_done && may_commit)
         transaction->is_in_doubt = transaction->steps->got_no_answer(transaction);
-    }
 }
 
 bool transaction_perform(Transaction *transaction, Execution *execution) {

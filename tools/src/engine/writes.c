@@ -30,9 +30,7 @@ bool write_cannot_be_limited(Call *call, const char *reason) {
 }
 
 bool write_cannot_copy(Call *call) {
-    return call_fail(call, ERROR_VALIDATION,
-                     "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY.",
-                     "cannot COPY to or from the client");
+    return call_fail(call, ERROR_VALIDATION, COPY_REFUSAL_HINT, COPY_REFUSAL);
 }
 
 bool write_outcome_is_unknown(Call *call, const char *cause) {

@@ -9,6 +9,10 @@
 
 enum { STATEMENT_MAX_BYTES = 16 * 1024 * 1024 };
 
+/* Only a file has data for a COPY, and nothing takes its output. */
+#define COPY_REFUSAL "cannot COPY to or from the client"
+#define COPY_REFUSAL_HINT "Use SELECT to get rows. Add them with INSERT, or in a file with the data after the COPY."
+
 /* From lenient to strict, but for zero, which refuses: a forgotten field can never let a statement run. */
 typedef enum {
     CLASS_UNKNOWN,

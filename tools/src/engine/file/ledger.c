@@ -30,6 +30,14 @@ static void ledger_take_back(Ledger *ledger, size_t from, StatementStatus status
             at->status = (uint8_t)status;
 }
 
+static void ledger_take_back_pending(Ledger *ledger, bool is_unsure) {
+    size_t sure = is_unsure                           ? ledger->report->count
+                  : ledger->exposed > ledger->settled ? ledger->exposed
+                                                      : ledger->settled;
+    ledger_take_back(ledger, sure, STATUS_ROLLED_BACK);
+    ledger_take_back(ledger, ledger->settled, STATUS_UNKNOWN);
+}
+
 /* ---- Savepoints */
 
 static void ledger_set_savepoint(Ledger *ledger, Str name) {
@@ -70,8 +78,13 @@ void ledger_enter(Ledger *ledger, const Transaction *transaction, const Executio
     result->status = is_done ? STATUS_DONE : transaction->is_in_doubt ? STATUS_UNKNOWN : STATUS_FAILED;
     result->affected_rows = is_done ? execution->affected_rows : -1;
     bool takes_back = is_done && step->role == ROLE_ROLLBACK;
+    ledger->fails_halfway = !is_done && (execution->may_have_committed || execution->stays_in_part);
+    if (execution->may_have_committed)
+        ledger->exposed = ledger->report->count;
     if (takes_back)
-        ledger_take_back(ledger, ledger->settled, execution->commits ? STATUS_UNKNOWN : STATUS_ROLLED_BACK);
+        ledger_take_back_pending(ledger, execution->commits);
+    else if (!is_done && execution->may_have_committed && statement_verb_in(&step->statement, "call"))
+        ledger_take_back_pending(ledger, true); /* its handler may have rolled back as well as committed */
     if (takes_back || execution->commits) {
         ledger->settled = ledger->report->count;
         ledger->savepoint_count = 0;
@@ -96,6 +109,8 @@ typedef struct {
 static void ledger_add_tally(Buffer *out, LedgerTally tally, const char *of_one, const char *of_several) {
     if (tally.count == 1)
         buffer_printf(out, "The write at line %zu %s. ", tally.first_line, of_one);
+    else if (tally.count && tally.first_line == tally.last_line)
+        buffer_printf(out, "%zu writes at line %zu %s. ", tally.count, tally.first_line, of_several);
     else if (tally.count)
         buffer_printf(out, "%zu writes from line %zu to line %zu %s. ", tally.count, tally.first_line, tally.last_line,
                       of_several);
@@ -109,16 +124,16 @@ static void ledger_explain(Ledger *ledger, const LedgerTally *tallies, Ending en
     ledger_add_tally(&out, tallies[STATUS_ROLLED_BACK], "was rolled back", "were rolled back");
     if (ending == ENDING_ROLLED_BACK)
         buffer_add_string(&out, "Nothing was changed. ");
-    else if (ending != ENDING_COMMITTED && !tallies[STATUS_DONE].count && !tallies[STATUS_UNKNOWN].count)
+    else if (ledger->fails_halfway ||
+             (ending != ENDING_COMMITTED && !tallies[STATUS_DONE].count && !tallies[STATUS_UNKNOWN].count))
         buffer_add_string(&out, "The statement that failed may have left part of its work. ");
     ledger->report->aftermath = arena_string(&call->arena, str_trim(buffer_text(&out)));
 }
 
 void ledger_close(Ledger *ledger, Transaction *transaction, Ending ending) {
     const FileReport *report = ledger->report;
-    bool is_unsure = transaction->is_in_doubt || transaction->is_half_undone;
     if (ending != ENDING_COMMITTED)
-        ledger_take_back(ledger, ledger->settled, is_unsure ? STATUS_UNKNOWN : STATUS_ROLLED_BACK);
+        ledger_take_back_pending(ledger, transaction->is_in_doubt || transaction->is_half_undone);
     LedgerTally tallies[STATUS_UNKNOWN + 1] = { 0 };
     int64_t rows = -1;
     for (const FileResult *at = report->results; at < report->results + report->count; at++) {

@@ -17,6 +17,8 @@ typedef struct {
     size_t settled; /* the statements before this one are past any rollback */
     LedgerSavepoint *savepoints;
     size_t savepoint_count, savepoint_room;
+    size_t exposed;     /* stored code may have committed the results before this one */
+    bool fails_halfway; /* the statement that failed may have left part of its work */
 } Ledger;
 
 INTERNAL bool ledger_open(Ledger *, Call *, FileReport *, size_t statement_count);

@@ -3,6 +3,7 @@
 #include "engine/postgres/write.h"
 
 #include "base/text.h"
+#include "engine/file/plan.h"
 #include "engine/postgres/copy.h"
 #include "engine/postgres/leaving.h"
 #include "engine/postgres/params.h"
@@ -10,6 +11,8 @@
 #include "engine/postgres/rows.h"
 #include "engine/postgres/types.h"
 #include "engine/steps.h"
+#include "engine/writes.h"
+#include "guard/words.h"
 
 #ifndef AGENTDB_OMIT_POSTGRES
 typedef struct {
@@ -272,6 +275,17 @@ static void postgres_follow_setting(PostgresLink *link, const Statement *stateme
     }
 }
 
+/* These failures come of the transaction that a file is wrapped in, which psql would not have begun. */
+static void postgres_explain_wrapping(Transaction *transaction) {
+    const char *code = transaction->call->error.code;
+    bool comes_of_it = words_contain("2d000 25001", str_of(code)) ||
+                       (str_is(str_of(code), "55006") &&
+                        str_contains(str_of(transaction->call->error.message), "pending trigger events"));
+    if (comes_of_it && file_is_wrapped(transaction->run->statement))
+        write_add_hint(transaction->call, "A file without BEGIN and COMMIT is one transaction. To let each statement "
+                                          "commit by itself, start the file with \"BEGIN; COMMIT;\".");
+}
+
 static bool postgres_execute(Transaction *transaction, Execution *execution) {
     PostgresWrite *write = transaction->link;
     PostgresLink *link = &write->link;
@@ -295,6 +309,8 @@ static bool postgres_execute(Transaction *transaction, Execution *execution) {
         postgres_recover(transaction);
     if (step && step->role == ROLE_SETTING && call_ok(link->call))
         postgres_follow_setting(link, &step->statement);
+    if (step && link->call->error.kind == ERROR_DATABASE)
+        postgres_explain_wrapping(transaction);
     return call_ok(link->call);
 }
 

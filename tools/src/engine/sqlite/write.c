@@ -175,6 +175,7 @@ static bool lite_execute_step(Transaction *transaction, Execution *execution) {
     LiteWrite *write = transaction->link;
     sqlite3 *db = write->lite.db;
     int64_t last_id = sqlite3_last_insert_rowid(db);
+    bool was_open = transaction->is_open;
     bool is_done = transaction->is_read_only ? lite_run_read_only(transaction, execution)
                    : execution->is_own       ? lite_run(write, execution)
                                              : lite_run_callers(transaction, execution);
@@ -185,6 +186,9 @@ static bool lite_execute_step(Transaction *transaction, Execution *execution) {
         sqlite3_set_last_insert_rowid(db, last_id);
     transaction->is_open = !sqlite3_get_autocommit(db); /* some failures roll back */
     write->is_unchecked &= transaction->is_open;
+    /* OR FAIL keeps the rows before the one that it stops at. */
+    execution->stays_in_part = !is_done && !was_open && !write->keys_are_off && execution->was_sent &&
+                               statement_verb_in(execution->statement, LITE_COUNTED_VERBS) && sqlite3_changes(db) > 0;
     return is_done;
 }
 

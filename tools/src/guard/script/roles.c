@@ -153,7 +153,10 @@ static void script_follow_session(ScriptReader *reader) {
 /* With its data in the file, and no WHERE to call anything, it is an INSERT by another name. */
 static void script_follow_copy(ScriptReader *reader) {
     Verdict *verdict = &reader->step->statement.verdict;
-    if (!script_find(reader, "from") || !script_take(reader, "stdin") || verdict->class == CLASS_INVALID)
+    ScriptReader ahead = *reader;
+    if (script_find(&ahead, "to") && script_take(&ahead, "stdin stdout"))
+        SCRIPT_RAISE(reader, CLASS_INVALID, COPY_REFUSAL_HINT, COPY_REFUSAL);
+    if (!script_find(reader, "from") || !script_take(reader, "stdin stdout") || verdict->class == CLASS_INVALID)
         return;
     if (!script_find(reader, "where")) {
         verdict->class = CLASS_WRITE;
