@@ -92,7 +92,7 @@ async function open(db, rules) {
         const query = typeof args.query === 'string' ? args.query.replaceAll('the_database', db.name) : args.query;
         const { ok, rows, error, plan, masked, serverMessages, hint, notices, columns } = await session.call(tool, { ...uncut, query });
         const text = JSON.stringify({ ok, error, rows, plan, masked, serverMessages, hint, notices, columns });
-        return { outcome: ok ? 'ran' : error.kind, text: text.replaceAll(db.name, 'the_database') };
+        return { outcome: ok ? 'ran' : error.kind, text: text.replace(/test_[\da-f]+/g, 'the_database') }; // even where it is cut
     }
     return { ask, close: session.close };
 }
