@@ -101,6 +101,14 @@ for (const replicaSet of [false, true]) {
             assert.equal(impact.undoable, false);
         });
 
+        test('a document that its validator would not let back in is told beforehand', async () => {
+            await db.mongo.command({ collMod: 'items', validator: { n: { $gt: 0 } } });
+            const mend = { action: 'update', query: { n: 0 }, update: { $set: { n: 5 } } };
+            assert.match((await impactOf(mend)).whyNot, /validator/);
+            assert.deepEqual([(await write(mend)).error.kind, await numbers()], ['policy', [0, 1, 2]]);
+            assert.equal((await impactOf({ ...mend, query: { n: 1 } })).undoable, true);
+        });
+
         test('a capped collection and a record past its limit are told beforehand', async () => {
             await db.mongo.createCollection('ring', { capped: true, size: 4096 });
             assert.match((await impactOf({ collection: 'ring', action: 'insert', query: {} })).whyNot, /capped/);

@@ -42,6 +42,11 @@ eachEngine(['redis'], 'changes', (db) => {
         assert.equal(await db.exec('GET n'), '1');
     });
 
+    test('the undo of a write that changed nothing changes nothing', async () => {
+        const answer = await undo((await write('SET n 2 NX')).undo.id);
+        assert.deepEqual([answer.error, answer.affectedRows, await db.exec('GET n')], [undefined, 0, '1']);
+    });
+
     test('a key that has changed since, or only its expiry, stops the whole undo', async () => {
         for (const change of ['SET a 9', 'EXPIRE a 5000']) {
             const { undo: { id } } = await write('MSET a 1 n 2');

@@ -224,6 +224,15 @@ describe('undo on PostgreSQL', needsServer('postgres'), () => {
         ]) await roundTrip({ query, script: true });
     });
 
+    test('is not promised for rows that a NOT VALID constraint may not let back in', async () => {
+        const { roundTrip, refused } = await user('postgres', `
+            CREATE TABLE prices (id int PRIMARY KEY, cents int, note text); INSERT INTO prices VALUES (1, -1), (2, 2);
+            ALTER TABLE prices ADD CONSTRAINT positive CHECK (cents > 0) NOT VALID`);
+        for (const write of ['UPDATE prices SET cents = 1 WHERE cents < 0', 'DELETE FROM prices WHERE cents < 0'])
+            await refused(write, /positive of prices is NOT VALID/);
+        await roundTrip("UPDATE prices SET note = 'x' WHERE id = 2");
+    });
+
     test('keeps no record of a swap of unique values, unless the key is deferrable', async () => {
         const { roundTrip, attempt } = await user('postgres', `
             CREATE TABLE firm (id int PRIMARY KEY, n int UNIQUE); CREATE TABLE lax (id int PRIMARY KEY, n int UNIQUE DEFERRABLE);

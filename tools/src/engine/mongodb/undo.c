@@ -4,9 +4,11 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "engine/change/impact.h"
+#include "engine/mask/mask.h"
 #include "engine/mongodb/capture.h"
 #include "engine/mongodb/fetch.h"
 #include "engine/mongodb/images.h"
+#include "engine/mongodb/json.h"
 
 static bool mongodb_start_own_task(Session *session, MongodbTask *task, bool will_write) {
     Run *run = ARENA_NEW(&session->call->arena, Run);
@@ -25,14 +27,36 @@ static bool mongodb_end_own_task(MongodbTask *task) {
 
 /* ---- Beforehand */
 
+/* Whether the filter selects a document that the collection's validator would not let back in. */
+static bool mongodb_selects_invalid(MongodbTask *task, const MongoRequest *request, const bson_t *listing) {
+    const char *level = mongodb_string_at(listing, "cursor.firstBatch.0.options.validationLevel");
+    const char *action = mongodb_string_at(listing, "cursor.firstBatch.0.options.validationAction");
+    bson_iter_t validator;
+    if (str_is(str_of(level), "off") || str_is(str_of(action), "warn") ||
+        !mongodb_find(listing, "cursor.firstBatch.0.options.validator", &validator))
+        return false;
+    MongodbCommand command = mongodb_command(task, "count", request->collection);
+    Buffer *out = &command.bson;
+    size_t query = mongodb_begin(out, "query"), list = mongodb_begin_array(out, "$and");
+    mongodb_add_json(task->call, out, "0", request->body);
+    mongodb_end(out, list);
+    list = mongodb_begin_array(out, "$nor");
+    mongodb_add_value(out, "0", mongodb_copy_value(&task->call->arena, &validator));
+    mongodb_end(out, list);
+    mongodb_end(out, query);
+    mongodb_add_integer(out, "limit", 1);
+    const bson_t *reply = call_ok(task->call) ? mongodb_send(task, &command) : NULL;
+    return reply && mongodb_integer_at(reply, "n");
+}
+
 /* A user who may not list the options is taken to have an ordinary collection. */
-static const char *mongodb_why_collection_cannot(Session *session, const char *collection) {
+static const char *mongodb_why_collection_cannot(Session *session, const MongoRequest *request, bool may_filter) {
     MongodbTask task;
     const char *why_not = NULL;
     if (mongodb_start_own_task(session, &task, false)) {
         MongodbCommand command = mongodb_command(&task, "listCollections", NULL);
         size_t filter = mongodb_begin(&command.bson, "filter");
-        mongodb_add_string(&command.bson, "name", collection);
+        mongodb_add_string(&command.bson, "name", request->collection);
         mongodb_end(&command.bson, filter);
         const bson_t *reply = mongodb_send(&task, &command);
         const char *type = reply ? mongodb_string_at(reply, "cursor.firstBatch.0.type") : NULL;
@@ -40,6 +64,8 @@ static const char *mongodb_why_collection_cannot(Session *session, const char *c
             why_not = "a view or a time series has no documents of its own to put back";
         else if (type && mongodb_integer_at(reply, "cursor.firstBatch.0.options.capped"))
             why_not = "a capped collection drops documents by itself";
+        else if (type && may_filter && mongodb_selects_invalid(&task, request, reply))
+            why_not = "a document that it selects breaks the collection's validator, which would not let it back in";
         call_forgive_refusal(session->call);
     }
     mongodb_end_own_task(&task);
@@ -68,11 +94,14 @@ static bool mongodb_foresee(Session *session, const Statement *statement, const 
     enum { ROW_BYTES = 20 }; /* what an image adds to its document, with an ObjectId */
     const MongoRequest *request = &statement->mongo;
     const ImpactChange *change = impact && impact->change_count ? impact->changes : NULL;
+    /* Only the write itself may run a filter that is unproven, or show one the values behind a mask. */
+    bool may_filter = request->action != MONGO_INSERT &&
+                      (!impact || (change && change->basis == BASIS_COUNTED && !mask_has_rules(session)));
     if (request->action < MONGO_INSERT || request->action > MONGO_DELETE_ONE || request->plan_only)
         *why_not = statement->verdict.has_write_stage ? "what $out and $merge write is not recorded"
                                                       : "only inserts, updates and deletes are recorded";
     else
-        *why_not = mongodb_why_collection_cannot(session, request->collection);
+        *why_not = mongodb_why_collection_cannot(session, request, may_filter);
     if (*why_not || !change || change->basis != BASIS_COUNTED)
         return call_ok(session->call);
     if (request->upsert && change->action == CHANGE_INSERT)

@@ -102,6 +102,15 @@ static bool pg_undo_is_true(const Row *row, const char *column) {
     return str_is(row_text(row, column), "true");
 }
 
+/* A row that breaks such a constraint can be deleted or mended, but not written again. */
+static bool pg_undo_meets_unchecked(Arena *arena, const Row *facts, const WalkStep *changes) {
+    Names columns = change_list(arena, facts, "unchecked_columns");
+    bool meets = changes && changes->action == CHANGE_DELETE && columns.count;
+    for (size_t i = 0; changes && changes->action == CHANGE_UPDATE && i < columns.count; i++)
+        meets |= names_contain(changes->columns, columns.items[i]);
+    return meets;
+}
+
 /* Locking a row takes the privilege to update it. */
 static const char *pg_undo_flaw_in(const Layout *layout, const Row *facts, const WalkStep *changes) {
     Arena *arena = layout->logbook->arena;
@@ -117,6 +126,9 @@ static const char *pg_undo_flaw_in(const Layout *layout, const Row *facts, const
         if (names_contain(changes->columns, fixed.items[i]))
             return arena_printf(arena, "%s of %s is GENERATED ALWAYS, so no UPDATE can set it back", fixed.items[i],
                                 label);
+    if (pg_undo_meets_unchecked(arena, facts, changes))
+        return arena_printf(arena, "the constraint %s of %s is NOT VALID, and may refuse the rows as they were",
+                            change_text(facts, "unchecked"), label);
     return NULL;
 }
 
@@ -131,7 +143,11 @@ static bool pg_undo_find_flaw(Logbook *logbook, Layout *layout, const WalkStep *
             "pg_partition_tree(oid) WHERE NOT has_table_privilege(relid, 'SELECT')) AS may_change, "
             "has_table_privilege(oid, 'INSERT') AND has_table_privilege(oid, 'DELETE') AS may_move, "
             "(SELECT json_agg(attname)::text FROM pg_attribute WHERE attrelid = oid AND attidentity = 'a') "
-            "AS fixed_columns FROM pg_class WHERE oid = %s",
+            "AS fixed_columns, (SELECT min(conname::text) FROM pg_constraint WHERE conrelid = c.oid AND NOT "
+            "convalidated) "
+            "AS unchecked, (SELECT json_agg(attname)::text FROM pg_attribute, pg_constraint WHERE conrelid = c.oid "
+            "AND NOT convalidated AND attrelid = c.oid AND attnum = ANY (conkey)) AS unchecked_columns "
+            "FROM pg_class c WHERE oid = %s",
             layout->table->id);
         if (!logbook_ask_rows(logbook, sql, &rows) ||
             !(layout->notes = notes = ARENA_NEW(logbook->arena, PostgresUndoNotes)))

@@ -167,7 +167,7 @@ static bool redis_watch(RedisKeys *keys) {
     RedisCommand watch = { ARENA_ARRAY(&keys->call->arena, Str, keys->rows.count + 1), keys->rows.count + 1 };
     for (size_t i = 0; watch.words && i < watch.count; i++)
         watch.words[i] = i ? keys->rows.items[i - 1].key.text : STR("WATCH");
-    return call_ok(keys->call) && redis_order(keys, watch);
+    return call_ok(keys->call) && (!keys->rows.count || redis_order(keys, watch));
 }
 
 /* A key whose moment to expire has passed meanwhile is deleted by this, as it would have been by then. */
