@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { SQL_ENGINES, clientOf, eachEngine, freshDatabase } from '../support/database.mjs';
 import { assertRefused, maskedSession } from '../support/masks.mjs';
+import { uriOf } from '../support/servers.mjs';
 import { launch } from '../support/system.mjs';
 
 const TABLES = `
@@ -45,6 +46,18 @@ eachEngine(SQL_ENGINES, 'hidden names', (db) => {
         assert.match(error.message, /foreign key.*\(hidden\)/);
         assert.match(error.message, /users/);
         assert.doesNotMatch(error.message, /audit_log/);
+    });
+
+    if (!isSqlite) test("db_health does not name one among the role's privileges", async (t) => {
+        await db.exec(`CREATE USER ${db.name} ${isPostgres ? 'PASSWORD' : 'IDENTIFIED BY'} 'secret';
+            GRANT SELECT ON users TO ${db.name}; GRANT INSERT ON audit_log TO ${db.name}`);
+        const agent = await maskedSession(db, ['hide=audit_*'], { uri: uriOf({ ...db, user: db.name, password: 'secret' }) });
+        t.after(async () => {
+            await agent.close();
+            await db.exec(`${isPostgres ? `DROP OWNED BY ${db.name};` : ''} DROP USER ${db.name}`);
+        });
+        const { canWrite, reason } = await agent.call('db_health');
+        assert.deepEqual([canWrite, reason], [true, 'it has a privilege on a hidden table']);
     });
 
     if (isPostgres) test("the catalog's doubt names none", async () => {

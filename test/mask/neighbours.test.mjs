@@ -23,7 +23,14 @@ eachEngine(['postgres', 'mysql', 'mariadb'], 'a neighbour', (db) => {
         assert.deepEqual((await call({ query: 'SELECT email FROM users' })).rows, [{ email: 'own@test' }]);
     });
 
-    if (db.engine === 'postgres') return;
+    if (db.engine === 'postgres') {
+        test("knows that a connection without a database means its user's", async () => {
+            const box = sandbox({ files: { '.env': `DATABASE_URL=${db.uri}\n` } });
+            await succeed(box, ['add', 'legacy', `postgres://${db.neighbour.name}@${db.host}:${db.port}`, 'hidden=true']);
+            assertRefused(await box.call('db_query', { database: db.neighbour.name, query: 'SELECT email FROM users' }), /hidden/);
+        });
+        return;
+    }
 
     test('takes them for the tables that it names there, and not for its own', async () => {
         const call = await throughNeighbour(db, 'mask=users.email,ssn', 'hide=audit_*');

@@ -85,6 +85,19 @@ eachEngine(SQL_ENGINES, 'side doors', (db) => {
         assert.deepEqual(await idsOf("SELECT s.id FROM staff s WHERE MATCH (bio) AGAINST ('chess' IN BOOLEAN MODE)"), [1]);
     });
 
+    if (!isPostgres && !isSqlite) test('JSON_TABLE runs beside a masked column', async () => {
+        await db.exec(`CREATE TABLE crews (ssn varchar(20), ranks json); INSERT INTO crews VALUES ('real-1', '[4, 5]')`);
+        const { rows } = await db.agent.query("SELECT ssn, n FROM crews, JSON_TABLE(ranks, '$[*]' COLUMNS (n int PATH '$')) j ORDER BY n");
+        assert.deepEqual(rows.map(({ ssn, n }) => [PSEUDONYM.test(ssn), n]), [[true, 4], [true, 5]]);
+    });
+
+    if (!isPostgres && !isSqlite) test("InnoDB's monitor comes with its counters, and without its statements and rows", async () => {
+        await assert.rejects(db.exec("INSERT INTO invites (id, sent_to) VALUES (9, 'nobody@real.test')"), /foreign key/);
+        const { rows: [{ Status }] } = assertNothingReal(await db.agent.query('SHOW ENGINE INNODB STATUS', { maxCellChars: 0 }));
+        assert.match(Status, /^\(The sections .* withheld\.\)\n-+\nFILE I\/O\n[^]*Buffer pool size/);
+        assert.doesNotMatch(Status, /TRANSACTION|FOREIGN KEY/);
+    });
+
     if (!isPostgres && !isSqlite) test('the process list comes without its statements', async () => {
         const { rows } = await db.agent.query('SHOW FULL PROCESSLIST');
         assert.ok(rows.some(({ Info, db: home }) => Info === 'masked:' && home === db.name));

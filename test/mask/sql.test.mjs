@@ -149,10 +149,11 @@ eachEngine(SQL_ENGINES, 'masks', (db) => {
     test('a person can approve a write that reads them, is told so, and the asker gets no value', async () => {
         const box = askingSandbox(db);
         await succeed(box, ['set', db.agent.name, ...RULES]);
-        const returning = isPostgres || isSqlite ? ' RETURNING lower(email) AS e' : '';
+        const returning = isPostgres || isSqlite ? " RETURNING substr(email, 1, 1) AS e, 'z' AS guess" : '';
         const { shown, answer } = await box.approved({ query: `UPDATE users SET name = name WHERE email LIKE 'zoe%'${returning}` });
         assert.match(JSON.stringify(assertNothingReal(shown)), /real values behind the masks: it reads the masked column users\.email/);
         assert.equal(assertNothingReal(answer).ok, true);
+        if (returning) assert.deepEqual(answer.rows, [{ e: 'masked:', guess: 'masked:' }]);
     });
 
     test('a warm connection notices a new masked column, a new view and a changed one', async () => {

@@ -6,6 +6,7 @@
 
 struct MaskColumn;
 struct MaskTable;
+struct Usage;
 
 typedef struct {
     const char *sql;
@@ -55,6 +56,9 @@ typedef struct MaskDialect {
 
     /* What follows a CTE's AS so that it is planned as a part of the statement; NULL if the server has no CTEs. */
     const char *(*inlining)(const Session *);
+
+    /* What ends a masked table's query where the statement could not use it inlined. May be NULL. */
+    const char *(*fence)(const Session *, const struct Usage *);
 } MaskDialect;
 
 INLINE const MaskDialect *mask_dialect(const Session *session) {

@@ -137,8 +137,11 @@ bool mask_write(Session *session, Run *run, MaskRunner *runner) {
         return false;
     if (veil.objection && (veil.is_forbidden || !session->masks.is_consented))
         return mask_refuse(&veil, MASK_NEEDS_A_PERSON);
-    if (veil.objection && !veil.gives_only_counts)
+    /* Pseudonyms would not do: it could return a real value's letters, and the alphabet beside them. */
+    if (veil.objection && !veil.gives_only_counts) {
         veil.all_but = "";
+        veil.withholds = true;
+    }
     bool is_done = mask_run(run, runner, &veil, &is_stale);
     mask_reword_write(&veil);
     if (run->statement->verdict.class != CLASS_WRITE) {

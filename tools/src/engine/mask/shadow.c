@@ -166,6 +166,8 @@ static void shadow_add_cte(Shadowing *shadowing, const Usage *usage, const MaskS
         buffer_printf(out, " %.*s", STR_ARG(shadow_sample_of(usage->statement, source)));
     if (table->has_masked_index)
         shadowing->dialect->add_index_guard(out, table, alias);
+    if (shadowing->dialect->fence)
+        buffer_add_string(out, shadowing->dialect->fence(shadowing->veil->session, usage));
     buffer_add_char(out, ')');
 }
 

@@ -12,7 +12,7 @@ static bool sieve_veils(const Veil *veil, Str column) {
 }
 
 static bool sieve_changes_rows(const Veil *veil) {
-    return veil->veiled.count || veil->all_but || veil->name_column || veil->shows_plan;
+    return veil->veiled.count || veil->all_but || veil->name_column || veil->shows_plan || veil->shows_monitor;
 }
 
 static bool sieve_is_hidden(Sieve *sieve, const Column *columns, const Value *values, size_t count) {
@@ -28,6 +28,17 @@ static bool sieve_is_hidden(Sieve *sieve, const Column *columns, const Value *va
     return false;
 }
 
+/* From its last such heading on, the monitor has only counters. A long one may have lost that end to the server's
+ * limit, and the heading could then be a quoted one. */
+static Str sieve_monitor_counters(Arena *arena, Str monitor) {
+    enum { SURELY_WHOLE_BYTES = 60000 };
+    Str counters = STR("");
+    for (Str rest = monitor; rest.len && monitor.len < SURELY_WHOLE_BYTES; rest = str_skip(rest, 1))
+        counters = str_starts_with(rest, "\n--------\nFILE I/O\n") ? rest : counters;
+    return str_of(
+        arena_printf(arena, "(The sections that may quote masked values are withheld.)%.*s", STR_ARG(counters)));
+}
+
 /* The row with its pseudonyms, until the next one. NULL when memory runs out. */
 static const Value *sieve_sift(Sieve *sieve, const Column *columns, const Value *values, size_t count) {
     arena_reset(&sieve->scratch);
@@ -38,6 +49,8 @@ static const Value *sieve_sift(Sieve *sieve, const Column *columns, const Value 
         if (sieve->veil->shows_plan)
             sifted[i].text =
                 mask_without_secret(&sieve->scratch, values[i].text, sieve->veil->session->engine->masks()->secret_end);
+        if (sieve->veil->shows_monitor && i == count - 1)
+            sifted[i] = (Value){ .kind = VALUE_TEXT, .text = sieve_monitor_counters(&sieve->scratch, values[i].text) };
         if (values[i].kind != VALUE_NULL && sieve_veils(sieve->veil, columns[i].name))
             sifted[i] = (Value){ .kind = VALUE_TEXT,
                                  .text = sieve->secret ? mask_digest(&text, str_of(sieve->secret), values[i].text)

@@ -89,6 +89,11 @@ static void mask_sql_judge_showing(Veil *veil, const Statement *statement) {
         veil_touch(veil, "processlist", "Info");
         return;
     }
+    if (veil->is_read && mask_sql_shows(statement, "engine") && mask_sql_word_in(veil, statement, "innodb") &&
+        mask_sql_word_in(veil, statement, "status")) {
+        veil->shows_monitor = true;
+        return;
+    }
     if (word)
         veil_object(veil, "db_health shows what the server is doing.", "with %s it can show other sessions' statements",
                     word);

@@ -18,7 +18,7 @@ typedef struct {
     const char *qualifier, *name; /* the second is "*" for all */
 } UsedMember;
 
-typedef struct {
+typedef struct Usage {
     const Statement *statement;
     Arena *arena;
     bool has_whole_rows;

@@ -30,6 +30,7 @@ struct Veil {
 
     /* What becomes of its rows. */
     bool shows_plan;         /* which quotes the rewritten statement, secret and all */
+    bool shows_monitor;      /* InnoDB's, whose first sections quote statements and rows */
     bool gives_only_counts;  /* it returns none of its own */
     Names veiled;            /* the columns that get pseudonyms on their way out */
     const char *all_but;     /* or all of them do, but for these words */

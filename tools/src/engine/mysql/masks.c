@@ -4,7 +4,7 @@
 #ifndef AGENTDB_OMIT_MYSQL
 
 #include "engine/mask/secret.h"
-#include "engine/mask/survey.h"
+#include "engine/mask/usage.h"
 #include "guard/words.h"
 
 /* The catalog's columns have collations that do not mix. */
@@ -78,6 +78,12 @@ static const char *masks_my_inlining(const Session *session) {
     return server.release && server.release < (server.is_mariadb ? 100200U : 80000U) ? NULL : "";
 }
 
+/* MySQL's JSON_TABLE takes no column of a merged CTE, and one with a LIMIT is not merged. */
+static const char *masks_my_fence(const Session *session, const Usage *usage) {
+    return !session_reading(session).is_mariadb && usage_of_name(usage, "json_table") ? " LIMIT 18446744073709551615"
+                                                                                      : "";
+}
+
 static const char *masks_my_clean_message(Arena *arena, const char *code, const char *message) {
     const char *key = NULL;
     for (const char *at = message; str_is(str_of(code), "1062") && (at = strstr(at, "' for key '")); at++)
@@ -127,6 +133,7 @@ const MaskMethods *masks_of_mysql(void) {
         .add_pseudonym = masks_my_add_pseudonym,
         .add_index_guard = masks_my_add_index_guard,
         .inlining = masks_my_inlining,
+        .fence = masks_my_fence,
     };
     /* Where it has read a row while planning, it prints the real value in the column's place, inside our SHA2. */
     static const MaskMethods methods = { MASK_SQL_METHODS, .secret_end = ",256),16)",

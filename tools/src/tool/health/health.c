@@ -79,6 +79,8 @@ static bool health_give_facts(Job *job) {
     json_add_boolean_member(report.fields, "reachable", latency != NULL);
     if (!has_role || !mask_check_rules(&job->session))
         return false;
+    if (mask_hides_any_in(&job->session, role.reason))
+        role.reason = "it has a privilege on a hidden table";
     health_add_line(&report, "reachable", target_describe(arena, &job->profile.target));
     health_add_fact(&report, "version", role.version);
     json_add_key(report.fields, "latencyMs");
