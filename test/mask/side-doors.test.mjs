@@ -98,6 +98,16 @@ eachEngine(SQL_ENGINES, 'side doors', (db) => {
         assert.doesNotMatch(Status, /TRANSACTION|FOREIGN KEY/);
     });
 
+    if (!isPostgres && !isSqlite) test('no format of plan shows a row that the planner has read', async () => {
+        const explain = (format, from) => db.agent.query(`EXPLAIN ${format} SELECT a.id FROM ${from} WHERE a.id = 1`);
+        for (const format of ['', 'FORMAT=TRADITIONAL', 'FORMAT=JSON']) {
+            const answer = assertNothingReal(await explain(format, 'users a JOIN users b ON a.email = b.email'));
+            if (db.engine === 'mysql' && format === 'FORMAT=JSON') assertRefused(answer, /plan is withheld/);
+            else assert.ok(answer.ok, format);
+            assert.ok((await explain(format, 'notes a')).ok, format);
+        }
+    });
+
     if (!isPostgres && !isSqlite) test('the process list comes without its statements', async () => {
         const { rows } = await db.agent.query('SHOW FULL PROCESSLIST');
         assert.ok(rows.some(({ Info, db: home }) => Info === 'masked:' && home === db.name));

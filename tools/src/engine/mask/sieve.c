@@ -39,7 +39,18 @@ static Str sieve_monitor_counters(Arena *arena, Str monitor) {
         arena_printf(arena, "(The sections that may quote masked values are withheld.)%.*s", STR_ARG(counters)));
 }
 
-/* The row with its pseudonyms, until the next one. NULL when memory runs out. */
+/* The format is known only from the answer, since a server's settings can choose it. */
+static Str sieve_plan(Sieve *sieve, Str plan) {
+    const Veil *veil = sieve->veil;
+    const MaskMethods *methods = veil->session->engine->masks();
+    plan = mask_without_secret(&sieve->scratch, plan, methods->secret_end);
+    if (methods->telling_plan && veil->touches_masks && str_contains(plan, methods->telling_plan))
+        call_fail(veil->session->call, ERROR_POLICY, "Ask for EXPLAIN FORMAT=TREE, or use db_explain.",
+                  "the plan is withheld: in this format the server can show the real values of masked columns");
+    return plan;
+}
+
+/* The row with its pseudonyms, until the next one. NULL when the call has failed. */
 static const Value *sieve_sift(Sieve *sieve, const Column *columns, const Value *values, size_t count) {
     arena_reset(&sieve->scratch);
     Value *sifted = ARENA_ARRAY(&sieve->scratch, Value, count + 1);
@@ -47,8 +58,7 @@ static const Value *sieve_sift(Sieve *sieve, const Column *columns, const Value 
         Buffer text = { .arena = &sieve->scratch };
         sifted[i] = values[i];
         if (sieve->veil->shows_plan)
-            sifted[i].text =
-                mask_without_secret(&sieve->scratch, values[i].text, sieve->veil->session->engine->masks()->secret_end);
+            sifted[i].text = sieve_plan(sieve, values[i].text);
         if (sieve->veil->shows_monitor && i == count - 1)
             sifted[i] = (Value){ .kind = VALUE_TEXT, .text = sieve_monitor_counters(&sieve->scratch, values[i].text) };
         if (values[i].kind != VALUE_NULL && sieve_veils(sieve->veil, columns[i].name))
@@ -57,7 +67,7 @@ static const Value *sieve_sift(Sieve *sieve, const Column *columns, const Value 
                                                        : STR(MASK_PREFIX) };
     }
     sieve->veil->arena->exhausted |= sieve->scratch.exhausted;
-    return sieve->scratch.exhausted ? NULL : sifted;
+    return call_ok(sieve->veil->session->call) ? sifted : NULL;
 }
 
 static bool sieve_take_columns(RowSink *sink, const Column *columns, size_t count) {

@@ -135,9 +135,11 @@ const MaskMethods *masks_of_mysql(void) {
         .inlining = masks_my_inlining,
         .fence = masks_my_fence,
     };
-    /* Where it has read a row while planning, it prints the real value in the column's place, inside our SHA2. */
+    /* Where it has read a row while planning, it prints the real value in the column's place, inside our SHA2.
+     * The second version of MySQL's JSON plans also lists columns by themselves. */
     static const MaskMethods methods = { MASK_SQL_METHODS, .secret_end = ",256),16)",
-                                         .clean_message = masks_my_clean_message, .dialect = &dialect };
+                                         .telling_plan = "\"operation\":", .clean_message = masks_my_clean_message,
+                                         .dialect = &dialect };
     return &methods;
 }
 

@@ -65,7 +65,7 @@ static void plan_mariadb_add_steps(QueryPlan *plan, const Json *node, size_t dep
 static bool plan_my_time(QueryPlan *plan) {
     bool is_mariadb = session_reading(plan->session).is_mariadb;
     Rows rows;
-    if (!plan_ask(plan, is_mariadb ? "ANALYZE FORMAT=JSON " : "EXPLAIN ANALYZE ", &rows) || !rows.count)
+    if (!plan_ask(plan, is_mariadb ? "ANALYZE FORMAT=JSON " : "EXPLAIN ANALYZE FORMAT=TREE ", &rows) || !rows.count)
         return call_ok(plan->session->call);
     Str text = rows.items[0].values[0].text;
     const Json *top = is_mariadb ? json_parse(plan->arena, text, NULL) : NULL;
