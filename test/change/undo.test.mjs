@@ -233,6 +233,17 @@ describe('undo on PostgreSQL', needsServer('postgres'), () => {
         await roundTrip("UPDATE prices SET note = 'x' WHERE id = 2");
     });
 
+    test('takes back a file that locks and analyzes, but no row of an append-only table', async () => {
+        const { roundTrip, refused, foresee } = await user('postgres', `
+            CREATE TABLE fixed (id int PRIMARY KEY); INSERT INTO fixed VALUES (1); CREATE TABLE ledger (id int PRIMARY KEY);
+            CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'append only'; END $$;
+            CREATE TRIGGER guard BEFORE DELETE ON ledger EXECUTE FUNCTION refuse()`);
+        const fix = { script: true, query: 'BEGIN; LOCK TABLE fixed; DELETE FROM fixed WHERE id = 1; ANALYZE fixed; COMMIT' };
+        assert.equal((await foresee(fix)).summary, 'Deletes 1 row of fixed. Can be undone.');
+        await roundTrip(fix);
+        await refused('INSERT INTO ledger VALUES (1)', /guard on ledger would refuse the undo/);
+    });
+
     test('keeps no record of a swap of unique values, unless the key is deferrable', async () => {
         const { roundTrip, attempt } = await user('postgres', `
             CREATE TABLE firm (id int PRIMARY KEY, n int UNIQUE); CREATE TABLE lax (id int PRIMARY KEY, n int UNIQUE DEFERRABLE);

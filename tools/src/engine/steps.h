@@ -83,6 +83,11 @@ struct TransactionSteps {
 /* Whether its verb is among the words. */
 INTERNAL bool statement_verb_in(const Statement *, const char *verbs);
 
+/* Whether it is of those that go with a data fix and change no rows, although they are no reads. */
+INLINE bool statement_leaves_rows_alone(const Statement *statement) {
+    return statement->engine == ENGINE_POSTGRES && statement_verb_in(statement, "lock analyze analyse");
+}
+
 /* Zeroed memory for a driver's state, which becomes the transaction's link; or NULL, with the call failed. */
 INTERNAL void *transaction_new_link(Transaction *, size_t size);
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "engine/file/plan.h"
+#include "engine/steps.h"
 #include "guard/script/script.h"
 #include "guard/sql/names.h"
 
@@ -271,7 +272,8 @@ static bool file_take(FileImpact *file, const ScriptStep *step) {
     file->may_roll_back |= str_is(str_of(statement->verdict.verb), "rollback") || step->role == ROLE_ROLLBACK;
     if (step->role == ROLE_SETTING) {
         file_note_setting(file, step);
-    } else if (step->role == ROLE_STATEMENT && statement->verdict.class != CLASS_READ) {
+    } else if (step->role == ROLE_STATEMENT && statement->verdict.class != CLASS_READ &&
+               !statement_leaves_rows_alone(statement)) {
         if (step->copy_data.ptr)
             file_count_copied(&impact, is_listed ? file->arena : &file->scratch, step);
         else if (!file_work_out(file, &impact, is_listed))

@@ -18,6 +18,9 @@ RootValue root_value_of(const ChangeWalk *walk, const ChangeColumn *column, cons
         return value;
     value.varies = !is_plain && derive_calls(source, piece, walk->tables.dialect->volatile_functions);
     value.sql = arena_printf(source->arena, "(%s)", piece);
+    const OutlineWrite *write = walk->statement->outline->write;
+    if (column->nearest && (walk->tables.is_lenient || (write && write->conflict.action == CONFLICT_SKIPS)))
+        value.sql = derive_fill(source->arena, column->nearest, "{}", value.sql);
     value.sql = column->stored ? derive_fill(source->arena, column->stored, "{}", value.sql) : value.sql;
     value.is_exact = column->stored && !value.varies;
     return value;

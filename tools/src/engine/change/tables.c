@@ -129,6 +129,7 @@ static bool tables_read_columns(ChangeTables *tables, ChangeTable *table) {
             .sql = change_quoted(tables, row_text(row, "name").ptr),
             .type = row_text(row, "type").ptr,
             .stored = change_text(row, "as_stored"),
+            .nearest = change_text(row, "as_nearest"),
             .default_sql = change_text(row, "default_sql"),
             .is_nullable = tables_flag(row, "is_nullable"),
             .has_default = tables_flag(row, "has_default"),
@@ -307,6 +308,7 @@ static ChangeTable *tables_look_up(ChangeTables *tables, ChangeTable *wanted) {
     }
     tables->home = change_text(rows.items, "home");
     tables->folds_names = tables_flag(rows.items, "folds_names");
+    tables->is_lenient = tables_flag(rows.items, "is_lenient");
     tables->replaces_in_place = tables_flag(rows.items, "replaces_in_place");
     tables->assigns_in_turn = tables_flag(rows.items, "assigns_in_turn");
     ChangeTable *table = change_table_of_row(tables, rows.items, "table");

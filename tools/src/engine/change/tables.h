@@ -13,6 +13,7 @@ typedef struct {
     /* An expression in which {} is a value, and which gives that value as this column would store and compare it.
      * NULL where the engine has none. */
     const char *stored;
+    const char *nearest; /* likewise, for the number that MySQL takes for one out of range, if it takes any; or NULL */
     const char *default_sql; /* where the engine tells it as an expression; or NULL */
     bool is_nullable, has_default;
     bool is_generated; /* computed from the others, so never written */
@@ -106,6 +107,7 @@ typedef struct {
     /* What the first table tells of the session. */
     const char *home;       /* the schema that a label leaves out, or NULL */
     bool folds_names;       /* those of tables are the same in any case */
+    bool is_lenient;        /* every write takes the nearest number, as IGNORE does */
     bool replaces_in_place; /* REPLACE may update a row instead, and so spare those that refer to it */
     bool assigns_in_turn;   /* each assignment of a SET sees those before it */
 } ChangeTables;

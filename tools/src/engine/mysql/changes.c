@@ -12,12 +12,10 @@
 #define CHANGES_MY_TEXT(value) \
     "CONCAT('(CONVERT(', " value ", ' USING ', CHARACTER_SET_NAME, ') COLLATE ', COLLATION_NAME, ')')"
 
-/* IGNORE, and a server that is not strict, store the nearest number that the type has. */
-#define CHANGES_MY_WHOLE(least, most, sign) \
-    "CONCAT('CAST(LEAST(GREATEST(CAST({} AS DECIMAL(65, 0)), ', " least ", '), ', " most ", ') AS " sign ")')"
 #define CHANGES_MY_SPARE_BITS \
     "ELT(FIELD(DATA_TYPE, 'tinyint', 'smallint', 'mediumint', 'int', 'bigint'), 56, 48, 40, 32, 0)"
-#define CHANGES_MY_HIGHEST "~0 >> 1 >> " CHANGES_MY_SPARE_BITS
+#define CHANGES_MY_IS_UNSIGNED "COLUMN_TYPE LIKE '%unsigned%'"
+#define CHANGES_MY_HIGHEST "~0 >> IF(" CHANGES_MY_IS_UNSIGNED ", 0, 1) >> " CHANGES_MY_SPARE_BITS
 
 /* information_schema leaves out what the user has no privilege on, without a word. */
 static bool changes_my_find_blind_spots(ChangeTables *tables, ChangeTable *table) {
@@ -57,7 +55,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
             "SELECT TABLE_SCHEMA AS table_schema, TABLE_NAME AS table_name, DATABASE() AS home, "
             "@@lower_case_table_names > 0 AS folds_names, @@sql_mode NOT LIKE '%SIMULTANEOUS%' AS assigns_in_turn, "
             "@@version NOT LIKE '%MariaDB%' AND CAST(SUBSTRING_INDEX(@@version, '.', 2) AS DECIMAL(6, 2)) >= 9.6 "
-            "AS replaces_in_place, "
+            "AS replaces_in_place, @@sql_mode NOT LIKE '%STRICT%' AS is_lenient, "
             "TABLE_TYPE NOT IN ('BASE TABLE', 'SYSTEM VERSIONED') AS is_view, ENGINE AS `storage`, "
             "ENGINE IN (SELECT e.ENGINE FROM information_schema.ENGINES e WHERE TRANSACTIONS = 'YES') AS can_roll_back, "
             "NULLIF(TABLE_ROWS, 0) AS row_estimate FROM information_schema.TABLES "
@@ -66,8 +64,7 @@ const ChangeDialect *changes_in_mysql(Session *session) {
         .columns =
             "SELECT COLUMN_NAME AS name, COLUMN_TYPE AS type, CASE "
             "WHEN DATA_TYPE IN ('tinyint', 'smallint', 'mediumint', 'int', 'bigint') THEN "
-            "IF(COLUMN_TYPE LIKE '%unsigned%', " CHANGES_MY_WHOLE("0", "~0 >> " CHANGES_MY_SPARE_BITS, "UNSIGNED") ", "
-            CHANGES_MY_WHOLE("'-1 - ', " CHANGES_MY_HIGHEST, CHANGES_MY_HIGHEST, "SIGNED") ") "
+            "CONCAT('CAST(CAST({} AS DECIMAL(65, 0)) AS ', IF(" CHANGES_MY_IS_UNSIGNED ", 'UNSIGNED)', 'SIGNED)')) "
             "WHEN DATA_TYPE = 'decimal' THEN CONCAT('CAST({} AS DECIMAL(', NUMERIC_PRECISION, ', ', NUMERIC_SCALE, '))') "
             "WHEN COLUMN_TYPE = 'double' THEN '({} + 0e0)' "
             "WHEN DATA_TYPE IN ('date', 'json', 'uuid', 'inet6') THEN CONCAT('CAST({} AS ', DATA_TYPE, ')') "
@@ -78,6 +75,8 @@ const ChangeDialect *changes_in_mysql(Session *session) {
             "WHEN DATA_TYPE = 'char' THEN " CHANGES_MY_TEXT("'RTRIM(LEFT({}, ', CHARACTER_MAXIMUM_LENGTH, '))'") " "
             "WHEN DATA_TYPE = 'varchar' THEN " CHANGES_MY_TEXT("'LEFT({}, ', CHARACTER_MAXIMUM_LENGTH, ')'") " "
             "WHEN DATA_TYPE LIKE '%text' THEN " CHANGES_MY_TEXT("'{}'") " END AS as_stored, "
+            "CONCAT('LEAST(GREATEST(CAST({} AS DECIMAL(65, 0)), ', IF(" CHANGES_MY_IS_UNSIGNED ", '0', "
+            "CONCAT('-1 - ', " CHANGES_MY_HIGHEST ")), '), ', " CHANGES_MY_HIGHEST ", ')') AS as_nearest, "
             "IS_NULLABLE = 'YES' AS is_nullable, IF(LOWER(COLUMN_DEFAULT) = 'uuid()', 'uuid()', NULL) AS default_sql, "
             "COLUMN_DEFAULT <> 'NULL' OR EXTRA LIKE '%auto_increment%' AS has_default, "
             "LENGTH(GENERATION_EXPRESSION) > 0 AS is_generated, EXTRA LIKE '%auto_increment%' AS is_automatic, "

@@ -27,6 +27,17 @@ static bool pg_triggers_keeps_to_its_row(const Row *trigger) {
     return true;
 }
 
+/* As the guard of an append-only table does. */
+static bool pg_triggers_always_refuses(const Row *trigger) {
+    Tokenizer tokenizer = { .engine = ENGINE_POSTGRES, .at = row_text(trigger, "source").ptr };
+    Token token, previous = { .kind = TOKEN_END };
+    for (tokenizer_next(&tokenizer, &token); token.kind != TOKEN_END && !token_in(&token, "if case loop");
+         previous = token, tokenizer_next(&tokenizer, &token))
+        if (token_in(&previous, "raise") && !token_in(&token, "debug log info notice warning"))
+            return true;
+    return false;
+}
+
 static const Row *pg_triggers_named(const PostgresUndoNotes *notes, const char *name) {
     for (size_t i = 0; i < notes->triggers.count; i++)
         if (str_is(row_text(&notes->triggers.items[i], "name"), name))
@@ -42,6 +53,8 @@ static const char *pg_triggers_flaw(Layout *layout, const ChangeTrigger *trigger
     if (!own || trigger->may_skip || !pg_triggers_keeps_to_its_row(own))
         return arena_printf(arena, "what the %s %s on %s does is not watched", trigger->is_rule ? "rule" : "trigger",
                             trigger->name, table->label);
+    if (pg_triggers_always_refuses(own))
+        return arena_printf(arena, "the trigger %s on %s would refuse the undo", trigger->name, table->label);
     if (!trigger->is_before || trigger->actions == FIRES_ON_DELETE)
         return NULL;
     if (!notes->is_owner || table->is_partitioned)

@@ -173,7 +173,7 @@ const char *logbook_statement_flaw(Arena *arena, const Statement *statement, boo
     *is_idle = true;
     if (statement_verb_in(statement, "savepoint rollback abort"))
         return "it may roll a part of itself back";
-    if (statement->verdict.class == CLASS_READ)
+    if (statement->verdict.class == CLASS_READ || statement_leaves_rows_alone(statement))
         return NULL;
     if (statement_verb_in(statement, "create alter drop rename comment"))
         return "it changes the schema";
