@@ -218,6 +218,14 @@ eachEngine(SQL_ENGINES, 'impact', (db) => {
             assert.equal(await warnings('CREATE INDEX CONCURRENTLY ON orders (total)'), '');
         });
 
+        test('a type takes its columns with it', async () => {
+            await db.exec(`CREATE TYPE "Mood" AS ENUM ('a'); CREATE TABLE days (mood "Mood"); INSERT INTO days VALUES ('a'), ('a'), (NULL)`);
+            assert.deepEqual(await changes('DROP TYPE "Mood" CASCADE'), ['drop "Mood" 0', 'alter days 2']);
+            assert.match(await warnings('DROP TYPE "Mood" CASCADE'), /Dropping days.mood loses 2 values/);
+            assert.match(await warnings('DROP TYPE public."Mood"'), /days.mood has the type public."Mood", so the server will refuse/);
+            assert.equal(await warnings('DROP TYPE IF EXISTS nowhere.nothing'), '');
+        });
+
         test('an insert is not counted while its sequence lags behind the rows', async () => {
             await db.exec(`CREATE TABLE "it's" (id serial PRIMARY KEY, n int)`);
             const skipping = `INSERT INTO "it's" (n) VALUES (1), (2), (3) ON CONFLICT DO NOTHING`;

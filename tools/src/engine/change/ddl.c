@@ -385,6 +385,32 @@ static bool ddl_alter_table(Ddl *ddl) {
     return true;
 }
 
+/* ---- DROP TYPE */
+
+static bool ddl_drop_type(Ddl *ddl, OutlineObject object) {
+    const char *label = assess_label(ddl->arena, ddl->impact->statement->engine, object.schema, object.name);
+    Rows users;
+    ddl_add_rowless(ddl, (ImpactChange){ label, .action = CHANGE_DROP },
+                    arena_string(ddl->arena, str_of(ddl->outline->kind)), NULL);
+    ddl->impact->is_open_ended |= ddl->outline->cascades;
+    if (!change_table_ask(ddl->tables, &(ChangeTable){ .sql = label }, ddl->dialect->typed_columns, &users))
+        return false;
+    for (size_t i = 0; i < users.count && i < DDL_MOST_TABLES; i++) {
+        ChangeTable *table = change_table_of_row(ddl->tables, &users.items[i], "table");
+        if (!table || !change_table_describe(ddl->tables, table))
+            return false;
+        const ChangeColumn *column = change_column(ddl->tables, table, row_text(&users.items[i], "column_name").ptr);
+        assess_depends_on(ddl->assessment, table, true);
+        if (column && ddl->outline->cascades &&
+            !ddl_drop_column(ddl, table, &(OutlineAlter){ .cascades = true }, column))
+            return false;
+        if (column && !ddl->outline->cascades && !ddl->assessment->is_provisional)
+            impact_warn(ddl->impact, "The column %s.%s has the type %s, so the server will refuse this.", table->label,
+                        column->name, label);
+    }
+    return true;
+}
+
 /* What it leaves without changes gets those that its text names. */
 bool assess_ddl(Assessment *assessment) {
     const Statement *statement = assessment->impact->statement;
@@ -409,6 +435,10 @@ bool assess_ddl(Assessment *assessment) {
         return ddl_create_from_query(&ddl);
     if (str_is(verb, "drop") && (holds_rows || str_is(kind, "view") || str_is(kind, "foreign table")))
         return ddl_drop_tables(&ddl);
+    bool drops_types = str_is(verb, "drop") && words_contain("type domain", kind) && ddl.dialect->typed_columns;
+    for (size_t i = 0; drops_types && i < outline->object_count; i++)
+        if (!ddl_drop_type(&ddl, outline->objects[i]))
+            return false;
     for (size_t i = 0;
          str_is(verb, "drop") && words_contain(ddl.dialect->schema_kinds, kind) && i < outline->object_count; i++)
         if (!ddl_drop_schema(&ddl, arena_string(ddl.arena, str_of(outline->objects[i].name))))

@@ -17,6 +17,7 @@ typedef struct ChangeDialect {
     const char *dependents;    /* the views that use it: kind and label, and their columns of it or their definition */
     const char *view;          /* definition, if it is a view; empty where this user may not see that */
     const char *members;       /* the tables of the schema {schema}: name */
+    const char *typed_columns; /* the columns that have the type {quoted}: their table, and column_name */
     const char *set_functions; /* any row, if a function called {name} returns a set */
     const char *tallies;       /* updated and deleted: its rows, by the server's count for this session */
 

@@ -174,6 +174,11 @@ const ChangeDialect *changes_in_postgres(Session *session) {
         .members = "SELECT relname AS name FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition "
                    "AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {schema}) ORDER BY 1",
 
+        .typed_columns =
+            "SELECT " CHANGES_PG_NAMES("table", "c") ", attname AS column_name FROM pg_type t "
+            "JOIN pg_attribute ON atttypid IN (t.oid, t.typarray) JOIN pg_class c ON c.oid = attrelid "
+            "WHERE t.oid = to_regtype({quoted}) AND c.relkind IN ('r', 'p') AND attinhcount = 0 ORDER BY c.oid, attnum",
+
         .set_functions = "SELECT 1 FROM pg_proc WHERE proname = {name} AND proretset",
 
         .tallies = CHANGES_PG_TREE "SELECT sum(pg_stat_get_xact_tuples_updated(id))::bigint AS updated, "
