@@ -353,6 +353,13 @@ describe('undo on SQLite', () => {
         assert.equal(await db.exec('SELECT rowid, k FROM t ORDER BY 1'), '1\tc\n2\tb\n3\ta');
     });
 
+    test('is not promised past the limit, whatever lengths the columns declare', async () => {
+        const { foresee } = await user('sqlite', `CREATE TABLE big (id INTEGER PRIMARY KEY, text varchar(10));
+            INSERT INTO big SELECT value, hex(zeroblob(512 * 1024)) FROM generate_series(1, 65)`);
+        assert.match((await foresee('DELETE FROM big')).whyNot, /larger than 64 MiB/);
+        assert.equal((await foresee('DELETE FROM big WHERE id < 3')).undoable, true);
+    });
+
     test('brings back orphans that were deleted', async () => {
         const { roundTrip } = await user('sqlite', `CREATE TABLE parents (id INTEGER PRIMARY KEY);
             CREATE TABLE children (id INTEGER PRIMARY KEY, parent REFERENCES parents); INSERT INTO children VALUES (1, 7)`);

@@ -168,6 +168,8 @@ const UndoMethods *undo_in_sqlite(void) {
         .length = lite_undo_length,
         .find_flaw = lite_undo_find_flaw,
         .is_told_of_rows = true,
+        /* The file's size, with room for a byte that is written out as digits or as an escape. */
+        .most_bytes = "SELECT 8 * page_count * page_size FROM pragma_page_count, pragma_page_size",
         .insert = "INSERT OR ABORT INTO",
         .restore_rows = lite_undo_restore_rows,
     };

@@ -36,6 +36,7 @@ typedef struct UndoDialect {
     bool (*find_flaw)(Logbook *, Layout *, const WalkStep *changes, const char **why_not);
     bool is_told_of_rows;    /* the engine reports each row that changes, so nothing need be read ahead */
     int64_t most_rows_swept; /* in a table that must be read whole to find its new rows */
+    const char *most_bytes;  /* where types set no bounds: a read of the most that any table's images can take */
     const char *looks_back;  /* optional: calls, up to their parenthesis, that tell of the statement before */
 
     /* ---- Capturing; see vigil.h */

@@ -79,16 +79,26 @@ static bool foresee_sum_lengths(Foresight *foresight, ChangeWalk *walk, const Wa
     return call_ok(call) && call_continues(call);
 }
 
-/* Adds about the size of the step's images. They are measured only where their types let them pass the limit. */
+/* Whether so many rows surely take no more than that room. False also if the call has failed. */
+static bool foresee_must_fit(const Logbook *logbook, const Layout *layout, int64_t rows, int64_t room) {
+    int64_t most = 0;
+    Rows whole;
+    if (logbook->dialect->most_bytes)
+        return session_ask(logbook->session, (Statement){ .text = str_of(logbook->dialect->most_bytes) }, 1, &whole) &&
+               whole.count && number_to_integer(whole.items->values->text, &most) && most <= room;
+    for (size_t i = 0; i < layout->all.count && most >= 0; i++)
+        most = foresee_most_bytes(&layout->columns[i]) < 0 ? -1 : most + foresee_most_bytes(&layout->columns[i]);
+    return most >= 0 && most <= room / rows;
+}
+
+/* Adds about the size of the step's images. They are measured only where they could pass the limit. */
 static bool foresee_measure(Foresight *foresight, ChangeWalk *walk, const WalkStep *step, const Layout *layout) {
     enum { LEAST_VALUE_BYTES = 3 };
     int64_t rows = foresee_rows(foresight, step, BASIS_ESTIMATED), sides = step->action == CHANGE_UPDATE ? 2 : 1;
-    int64_t room = (UNDO_MAX_BYTES - foresight->bytes) / sides, most = 0;
+    int64_t room = (UNDO_MAX_BYTES - foresight->bytes) / sides;
     int64_t bytes = rows <= 0 ? 0 : (rows < room ? rows : room + 1) * LEAST_VALUE_BYTES * (int64_t)layout->all.count;
-    for (size_t i = 0; i < layout->all.count && most >= 0; i++)
-        most = foresee_most_bytes(&layout->columns[i]) < 0 ? -1 : most + foresee_most_bytes(&layout->columns[i]);
-    bool may_not_fit = rows < 0 || (rows && (most < 0 || most > room / rows));
-    if (may_not_fit && bytes <= room && step->action != CHANGE_INSERT && !step->is_unknown &&
+    if (rows && bytes <= room && step->action != CHANGE_INSERT && !step->is_unknown &&
+        (rows < 0 || !foresee_must_fit(foresight->logbook, layout, rows, room)) &&
         foresight->measure_count++ < FORESEE_MOST_MEASURES &&
         !foresee_sum_lengths(foresight, walk, step, layout, &bytes))
         return false;
