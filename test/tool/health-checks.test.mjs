@@ -117,13 +117,14 @@ eachEngine(SERVERS, 'a server', (db) => {
 
     test('an int key at 90% is found, by a role with only SELECT too, and the fix mends it', async (t) => {
         const isPostgres = db.engine === 'postgres';
-        await db.exec(`CREATE TABLE events (id ${isPostgres ? 'serial' : 'integer AUTO_INCREMENT'} PRIMARY KEY);
+        await db.exec(`CREATE TABLE events (id ${isPostgres ? 'serial' : "integer AUTO_INCREMENT COMMENT 'it''s \\\\'"} PRIMARY KEY);
             ${isPostgres ? "SELECT setval('events_id_seq', 1932735282); INSERT INTO events DEFAULT VALUES" : 'INSERT INTO events VALUES (1932735283)'}`);
         const [fault, ...others] = await faultsOf(db, 'storage');
         assert.deepEqual([fault.severity, fault.kind, fault.subject, others], ['high', 'keyNearEnd', 'events.id', []]);
         assert.match(fault.evidence, /1932735283, which is 90% of the 2147483647/);
         assert.deepEqual(headings(await faultsOf(await readerOf(t, db), 'storage')), ['keyNearEnd events.id']);
         await db.exec(`${fault.fix} INSERT INTO events VALUES (DEFAULT)`);
+        if (!isPostgres) assert.match(await db.exec('SHOW CREATE TABLE events'), /bigint.* COMMENT 'it''s \\+'/);
         assert.deepEqual(await faultsOf(db, 'storage'), []);
     });
 

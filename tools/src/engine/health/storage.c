@@ -108,6 +108,17 @@ static double storage_ceiling_of(const CatalogColumn *column) {
     return 0;
 }
 
+/* A fix may have to repeat more of the column than is read for all tables at once. */
+static const CatalogColumn *storage_describe_column(Checkup *checkup, StorageKey key) {
+    Catalog catalog;
+    CatalogTable *table = key.column && catalog_open(checkup->session, &catalog)
+                              ? catalog_look_up(&catalog, key.table->home, key.table->name)
+                              : NULL;
+    const CatalogColumn *column =
+        table && catalog_describe(&catalog, table) ? catalog_column(table, key.column->name) : NULL;
+    return column ? column : key.column;
+}
+
 static bool storage_judge_key(Checkup *checkup, StorageKey key, StorageWidener *widen) {
     Arena *arena = checkup->arena;
     double of_type = key.column ? storage_ceiling_of(key.column) : 0;
@@ -130,7 +141,7 @@ static bool storage_judge_key(Checkup *checkup, StorageKey key, StorageWidener *
                        "It has reached %.0f, which is %.0f%% of the %.0f that it can hold. Past that, inserts fail. "
                        "Columns that refer to it need as much room.",
                        key.value, percent, ceiling),
-                   .fix = widen(arena, key.table, key.column, key.sequence),
+                   .fix = widen(arena, key.table, storage_describe_column(checkup, key), key.sequence),
                    .weight = percent });
     return true;
 }

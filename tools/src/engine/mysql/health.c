@@ -1,6 +1,7 @@
 /* MySQL's and MariaDB's health checks. Both leave out in silence what a user may not see, and what a switched-off
  * performance_schema has not counted, so each is asked about first. */
 #include "engine/catalog/keys.h"
+#include "engine/change/derive.h"
 #include "engine/mysql/engine.h"
 
 #ifndef AGENTDB_OMIT_MYSQL
@@ -170,11 +171,16 @@ static const char *health_my_drop_index(Arena *arena, const CatalogTable *table,
 
 /* ---- Storage */
 
+/* MODIFY drops whatever it does not repeat. A doubled backslash keeps the comment a string in every mode. */
 static const char *health_my_widen(Arena *arena, const CatalogTable *table, const CatalogColumn *column,
                                    const char *sequence) {
-    return arena_printf(arena, "ALTER TABLE %s MODIFY %s bigint%s NOT NULL%s;", table->label,
+    Buffer rest = { .arena = arena };
+    if (column->comment && *column->comment)
+        BUFFER_JOIN(&rest, " COMMENT ", sql_quoted(arena, '\'', derive_fill(arena, column->comment, "\\", "\\\\")));
+    return arena_printf(arena, "ALTER TABLE %s MODIFY %s bigint%s NOT NULL%s%s;", table->label,
                         sql_name(arena, ENGINE_MYSQL, column->name),
-                        strstr(column->type, "unsigned") ? " unsigned" : "", sequence ? " AUTO_INCREMENT" : "");
+                        strstr(column->type, "unsigned") ? " unsigned" : "", sequence ? " AUTO_INCREMENT" : "",
+                        buffer_text(&rest).ptr);
 }
 
 /* A table in a shared tablespace reports the free room of all of that. MySQL's figures can be a day old, its counters
