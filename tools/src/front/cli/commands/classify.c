@@ -84,9 +84,9 @@ static int classify_run(Cli *cli) {
 
 const Command *classify_command(void) {
     static const Flag flags[] = {
-        { "engine", "ENGINE", "postgres, mysql, sqlite, mongodb, redis or oracle", 0 },
-        { "action", "ACTION", "MongoDB's action; find by default", 0 },
-        { "batch", NULL, "read JSON lines {engine, query, action} and answer each with a line", 0 },
+        { "engine", "ENGINE", "postgres, mysql, sqlite, mongodb, redis or oracle.", 0 },
+        { "action", "ACTION", "MongoDB's action; find by default.", 0 },
+        { "batch", NULL, "Read JSON lines {engine, query, action}, and answer each with a line.", 0 },
         { 0 },
     };
     static const Command command = {

@@ -27,8 +27,9 @@ static void help_add_entry(Buffer *out, Str label, size_t column, Str text) {
 }
 
 static void help_add_overview(Buffer *out) {
-    buffer_add_string(out, "agentdb runs proven reads on a project's databases at once, and nothing else unless it is "
-                           "enabled.\n\nUsage: agentdb COMMAND [FLAGS]\n\n");
+    buffer_add_string(
+        out, "agentdb finds a project's databases and runs proven reads on them at once.\n"
+             "A write needs --write, and by default waits for a person.\n\nUsage: agentdb COMMAND [FLAGS]\n\n");
     for (size_t i = 0; command_at(i); i++)
         help_add_entry(out, str_of(arena_printf(out->arena, "  %s", command_at(i)->name)), HELP_SUMMARY_COLUMN,
                        str_of(command_at(i)->summary));

@@ -230,9 +230,10 @@ const Command *log_command(void) {
         .name = "log",
         .words = "",
         .summary = "Show the audit log",
-        .details = "Lists every statement that agentdb was given, refused ones too, oldest first. Literals stand as "
-                   "?, and parameters, rows and passwords are never recorded. The outcome \"started\" marks a write "
-                   "that is still running, or whose process ended before it could record more.",
+        .details =
+            "Lists every statement that agentdb was given, refused ones too, oldest first. Literals stand as "
+            "?, and parameters, rows and passwords are never recorded. The outcome \"started\" marks a write "
+            "that is still running, or whose process ended before it could record more; --outcome running finds those.",
         .examples =
             "agentdb log\nagentdb log --writes --outcome done --since 2h\nagentdb log --failed --here --format jsonl",
         .flags = flags,

@@ -102,7 +102,7 @@ const Command *mongo_command(void) {
         .min_words = 1,
         .max_words = 3,
         .tool = query_tool,
-        .implied = "approval action collection params",
+        .implied = "approval action collection params script lockTimeout",
         .run = mongo_command_run,
     };
     return &command;

@@ -78,8 +78,9 @@ const Command *ui_command(void) {
         .name = "ui",
         .words = "",
         .summary = "Serve a page for approvals, tables and queries",
-        .details = "The page shows waiting requests with Execute and Decline, connections, tables, a query box and the "
-                   "audit log. It follows the project in which agentdb was last used. Its address holds a secret that "
+        .details = "The page shows waiting requests with Execute and Decline, tables, a query box, connections, the "
+                   "audit log and the health checks. It follows the project in which agentdb was last used. Its "
+                   "address holds a secret that "
                    "is new at each start, and is printed only on the controlling terminal.",
         .examples = "agentdb ui\nagentdb ui --port 7433",
         .flags = flags,
