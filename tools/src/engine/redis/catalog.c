@@ -22,10 +22,10 @@ static bool catalog_redis_ask(Catalog *catalog, const char *command, Rows *rows)
 }
 
 /* NULL for a key that is not there, or that this user may not touch. */
-static const char *catalog_redis_type(Catalog *catalog, Str key) {
+static const char *catalog_redis_type(Catalog *catalog, const char *word) {
     Error *error = &catalog->session->call->error;
     Rows rows;
-    if (catalog_redis_ask(catalog, arena_printf(catalog->arena, "TYPE %s", key_word(catalog->arena, key)), &rows))
+    if (catalog_redis_ask(catalog, arena_printf(catalog->arena, "TYPE %s", word), &rows))
         return rows.count && !str_is(rows.items[0].values[0].text, "none") ? rows.items[0].values[0].text.ptr : NULL;
     if (str_is(str_of(error->code), "NOPERM"))
         *error = (Error){ .kind = ERROR_NONE };
@@ -36,7 +36,8 @@ static void catalog_redis_add_pattern(Catalog *catalog, const KeyPattern *patter
     size_t asked = pattern->key_count < most_asked ? pattern->key_count : most_asked;
     Names types = { 0 };
     for (size_t i = 0; i < asked && call_ok(catalog->session->call); i++) {
-        const char *type = catalog_redis_type(catalog, pattern->keys[i * pattern->key_count / asked]);
+        const char *type =
+            catalog_redis_type(catalog, key_word(catalog->arena, pattern->keys[i * pattern->key_count / asked]));
         if (type)
             names_add_once(catalog->arena, &types, type);
     }
@@ -84,7 +85,7 @@ static bool catalog_redis_list(Catalog *catalog) {
 }
 
 static bool catalog_redis_look_up(Catalog *catalog, const char *home, const char *name) {
-    const char *type = catalog_redis_type(catalog, str_of(name));
+    const char *type = catalog_redis_type(catalog, key_word_of_shown(catalog->arena, name));
     CatalogTable *table = type ? catalog_add(catalog, home, name, type, false) : NULL;
     if (table)
         table->is_hidden = true;
@@ -100,7 +101,7 @@ static bool catalog_redis_describe(Catalog *catalog, CatalogTable *table) {
     Call *call = catalog->session->call;
     if (!table || strcmp(table->kind, "hash") != 0)
         return true;
-    const char *key = table->is_pattern ? table->definition : key_word(catalog->arena, str_of(table->name));
+    const char *key = table->is_pattern ? table->definition : key_word_of_shown(catalog->arena, table->name);
     Rows rows;
     if (!catalog_redis_ask(catalog, arena_printf(catalog->arena, "HRANDFIELD %s %d", key, CATALOG_REDIS_MOST_FIELDS),
                            &rows)) {
@@ -151,7 +152,7 @@ static bool catalog_redis_sample_key(Catalog *catalog, const char *type, const c
 static const char *catalog_redis_sample(Catalog *catalog, CatalogTable *table, RowSink *sink) {
     Names keys = table->examples;
     if (!table->is_pattern)
-        names_add(catalog->arena, &keys, key_word(catalog->arena, str_of(table->name)));
+        names_add(catalog->arena, &keys, key_word_of_shown(catalog->arena, table->name));
     for (size_t i = 0; i < keys.count && catalog_redis_sample_key(catalog, table->kind, keys.items[i], sink); i++)
         continue;
     return "from a scan, with the fields of a hash and one element of any other collection";

@@ -144,4 +144,10 @@ const char *key_word(Arena *arena, Str key) {
     return buffer_text(&word).ptr;
 }
 
+const char *key_word_of_shown(Arena *arena, const char *shown) {
+    Str digits = str_of(shown);
+    bool is_hex = str_take(&digits, "\\x") && strspn(digits.ptr, "0123456789abcdef") == digits.len;
+    return is_hex ? shown : key_word(arena, str_of(shown));
+}
+
 #endif

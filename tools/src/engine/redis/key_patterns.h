@@ -22,4 +22,8 @@ INTERNAL KeyPatterns key_patterns_of(Arena *, const Str *keys, size_t count);
 /* Any bytes as one word of a command, quoted as in redis-cli. */
 INTERNAL const char *key_word(Arena *, Str key);
 
+/* The same for a key as an answer shows it. One in hex stays unquoted, which is how a command takes it for its bytes.
+ */
+INTERNAL const char *key_word_of_shown(Arena *, const char *shown);
+
 #endif

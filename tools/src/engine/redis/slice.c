@@ -37,7 +37,7 @@ static void slice_add_range(Buffer *command, const Slice *slice) {
 
 void slice_add_redis(const Catalog *catalog, const CatalogTable *table, Slice *slice, Buffer *arguments) {
     Arena *arena = catalog->arena;
-    const char *word = key_word(arena, str_of(table->name));
+    const char *word = key_word_of_shown(arena, table->name);
     const struct SliceReader *reader = slice_readers;
     while (reader->type && strcmp(table->kind, reader->type) != 0)
         reader++;
