@@ -32,10 +32,11 @@ async function makeBox() {
         ...['postgres', 'mysql', 'sqlite'].map((engine) => dbs[engine].exec(SHOP)),
         sibling.exec('CREATE TABLE only_here (n int)'),
         dbs.mongodb.mongo.collection('items').insertMany(values(450, (_id) => ({ _id, title: _id % 150 ? 'plain' : '50%_Off' }))),
-        dbs.redis.exec(`HSET user:1 name Zoë\nHSET user:2 name Zoë\nHSET user:3 name Zoë\nRPUSH queue ${values(250, String).join(' ')}`),
+        dbs.redis.exec(`HSET user:1 name Zoë\nHSET user:2 name Zoë\nHSET user:3 name Zoë\nHSET "odd\\xff" kind binary\nRPUSH queue ${values(250, String).join(' ')}`),
         once(silent.listen(0, '127.0.0.1'), 'listening'),
     ]);
     await dbs.postgres.exec(`CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+        CREATE FUNCTION same(int) RETURNS int LANGUAGE sql AS 'SELECT $1';
         CREATE TRIGGER owners_touch BEFORE UPDATE ON owners FOR EACH ROW EXECUTE FUNCTION touch();
         ALTER TABLE owners ENABLE ROW LEVEL SECURITY; CREATE POLICY named ON owners USING (name IS NOT NULL)`);
     const box = askingSandbox(dbs.sqlite, { files: { '.env': ENGINES.map((engine) => `${engine.toUpperCase()}_DATABASE_URL=${dbs[engine].uri}\n`).join('') } });
@@ -93,6 +94,11 @@ eachManner('browsing', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         const [download] = await Promise.all([tab.waitForEvent('download'), tab.press('Download CSV')]);
         const saved = fs.readFileSync(await download.path(), 'utf8').split('\n');
         assert.deepEqual([saved.length, saved[1], saved[1500]], [1502, `1,${long}`, '1500,"a,""b"""']);
+
+        await tab.run('SELECT same(n) FROM generate_series(1, 201) n'); // a read only by the catalog's word
+        await tab.shows('thead th span', ['same']);
+        await tab.press('Download CSV');
+        await tab.shows('.said', ['Saved 201 rows.']);
         await tab.fitsItsWindow();
     });
 
@@ -132,6 +138,11 @@ eachManner('browsing', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await tab.shows('.summary strong', ['3 rows']);
         await tab.followLink('Open its value');
         await tab.shows('tbody td', ['name', 'Zoë']);
+        await tab.go('Query');
+        await tab.run('KEYS odd*');
+        await tab.shows('tbody td', ['\\x6f6464ff']);
+        await tab.followLink('Open its value');
+        await tab.shows('tbody td', ['kind', 'binary']);
     });
 
     test('an error marks its place, the server\'s messages show, and no hint names a flag', async (t) => {
@@ -164,6 +175,8 @@ eachManner('browsing', { skip: ENGINES.map((engine) => needsServer(engine).skip)
             await tab.press(turn);
             await tab.shows(firstKey, [key]);
         }
+        await tab.run('show collections');
+        await tab.shows(firstKey, ['items']);
     });
 
     test('Structure has triggers and policies, and Health draws who blocks whom', async (t) => {
@@ -188,14 +201,15 @@ eachManner('browsing', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await tab.fitsItsWindow();
     });
 
-    test('a refused login is told from a silent server, which holds up no other check', async (t) => {
+    test('a refused login is told from silent servers, which hold up no other check', async (t) => {
         const wrong = ['postgres', 'mysql', 'mongodb', 'redis'].map((engine) => `WRONG_${engine.toUpperCase()}_DATABASE_URL=${
             dbs[engine].uri.replace(/\/\/[^@]*@/, '//nobody:not-the-password@')}\n`);
-        page.box.write({ 'a/.env': `DATABASE_URL=postgres://u:p@127.0.0.1:${silent.address().port}/aaa\n${wrong.join('')}` });
+        const mute = [1, 2].map((n) => `MUTE${n}_DATABASE_URL=postgres://u:p@127.0.0.1:${silent.address().port}/aaa${n}\n`);
+        page.box.write({ 'a/.env': [...mute, ...wrong].join('') });
         t.after(() => fs.rmSync(`${page.box.cwd}/a`, { recursive: true }));
         const tab = await page.open(t, 'connections');
         await tab.shows('.connection:has-text("from a/.env"):not(:has-text("/aaa")) .lamp', Array(4).fill('Login refused'));
-        await tab.shows('.connection:has-text("/aaa") .lamp', ['Checking…']);
+        await tab.shows('.connection:has-text("/aaa") .lamp', ['Checking…', 'Checking…']);
         assert.doesNotMatch(await tab.locator('#main').textContent(), /--[a-z]|db_[a-z]|agentdb (set|password)/);
         await tab.fitsItsWindow();
     });

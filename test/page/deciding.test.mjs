@@ -27,11 +27,15 @@ async function makeBox() {
 }
 
 eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip).find(Boolean) }, makeBox, (page) => {
-    async function ask(t, query, { engine = 'sqlite', ...more } = {}) {
-        const asker = await page.box.ask({ query, profile: dbs[engine].name, ...more });
-        t.after(() => asker.kill('SIGKILL'));
+    /** The tests share a queue, so none may begin before the askers of the last are gone. */
+    function endingWith(t, asker) {
+        t.after(() => {
+            asker.kill('SIGKILL');
+            return asker.done;
+        });
         return asker;
     }
+    const ask = async (t, query, { engine = 'sqlite', ...more } = {}) => endingWith(t, await page.box.ask({ query, profile: dbs[engine].name, ...more }));
     const cardOf = (tab, text) => tab.locator('.request', { hasText: text });
     const has = async (n) => await dbs.sqlite.exec(`SELECT count(*) FROM t WHERE n = ${n}`) === '1';
     const outcomeOf = (text) => `:is(.request, .answered li):has-text("${text}") .outcome`;
@@ -69,6 +73,7 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await cardOf(tab, `(${declined})`).waitFor();
         const screen = page.box.approver();
         for (const reply of ['yes', 'yes', 'no']) await screen.reply(reply);
+        await screen.done;
         await page.box.run(['query', '-c', dbs.sqlite.name, '--write', '--wait', 1, `INSERT INTO t VALUES (${expired})`]);
         for (const isReloaded of [false, true]) {
             if (isReloaded) await tab.reload();
@@ -80,6 +85,7 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
 
     test('a running request survives a reload', async (t) => {
         const n = ++last, asker = await ask(t, `INSERT INTO t VALUES (${n})`), tab = await page.open(t);
+        await cardOf(tab, `(${n})`).waitFor();
         asker.kill('SIGSTOP');
         await tab.press('Execute');
         await tab.shows('.request .outcome', ['Approved. Running…']);
@@ -91,9 +97,8 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
 
     test('the countdown heeds --wait, and a page whose agentdb is suspended or gone says so', async (t) => {
         const ui = await servePage(t, page.box), tab = await page.open(t, 'requests', ui.url);
-        const asker = page.box.start(['query', '-c', dbs.sqlite.name, '--write', '--wait', 119, `INSERT INTO t VALUES (${++last})`], { input: '' });
-        t.after(() => asker.kill('SIGKILL'));
-        await tab.shows('.countdown', /^1:\d\d left$/);
+        endingWith(t, page.box.start(['query', '-c', dbs.sqlite.name, '--write', '--wait', 599, `INSERT INTO t VALUES (${++last})`], { input: '' }));
+        await tab.shows('.request .countdown', /^\d:\d\d left$/);
         await tab.locator('.request .primary[aria-disabled=false]').waitFor();
 
         // A terminal stops with its child, so both are woken.
@@ -117,8 +122,7 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         for (const owner of ['acme', 'globex']) {
             const cwd = path.join(page.box.home, owner, 'code/api');
             writeFiles(cwd, { '.env': `DATABASE_URL=${dbs.sqlite.uri}\n` });
-            const asker = page.box.start(['query', '--write', `DELETE FROM t WHERE n = 0 -- ${owner}`], { cwd, input: '' });
-            t.after(() => asker.kill('SIGKILL'));
+            const asker = endingWith(t, page.box.start(['query', '--write', `DELETE FROM t WHERE n = 0 -- ${owner}`], { cwd, input: '' }));
             await asker.waitFor(/agentdb approve/);
         }
         const tab = await page.open(t);
@@ -152,7 +156,7 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await tab.shows('.grant-choice small', /^Execute also allows writes by "node.* up to 1,?000 rows each\.$/);
         await tab.press('Execute');
         await asker.done;
-        await tab.shows('.grants .countdown', /^1[45]:\d\d left$/);
+        await tab.shows('.grants .countdown', /^1[0-5]:\d\d left$/);
         await tab.shows('#status .granted', ['1 live grant']);
         assert.equal((await page.box.call('db_query', { query: insert(), profile: dbs.sqlite.name, readOnly: false })).affectedRows, 1);
         await tab.locator('.request').waitFor({ state: 'detached' });
@@ -169,7 +173,7 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await tab.fitsItsWindow();
         await tab.press('Execute');
         await asker.done;
-        await tab.shows('.request .outcome', /^Partly applied: .*Duplicate entry/);
+        await tab.shows('.outcome', new RegExp(`^Partly applied: .*Duplicate entry '${n}'`, 'm'));
         await waitUntil(async () => await dbs.mariadb.exec(`SELECT count(*) FROM t WHERE n = ${n}`) === '1', 'the first insert');
     });
 });

@@ -22,10 +22,8 @@ async function setUp(t, engine = 'sqlite') {
     await db.exec('CREATE TABLE t (n bigint UNIQUE)');
     const box = askingSandbox(db), ui = await servePage(t, box), tab = await openTab(t, ui.url);
     await tab.shows('#status', ['Watching for requests']);
-    const answers = [];
-    tab.on('request', (request) => request.url().endsWith('/answer') && answers.push(request.postDataJSON().approves));
     return {
-        db, box, ui, tab, answers,
+        db, box, ui, tab,
         values: async () => (await db.rows('SELECT n FROM t ORDER BY n')).flat(),
         cardOf: (n) => tab.locator('.request', { hasText: `VALUES (${n})` }),
     };
@@ -118,6 +116,39 @@ describe('answering on the page', SUITE, () => {
         await allTitled('Stopped · agentdb');
     });
 
+    test('a request that could not be read at first gets its card all the same', async (t) => {
+        const { box, tab, values } = await setUp(t);
+        await tab.route('**/api/request', (route) => route.abort(), { times: 1 });
+        const asker = await box.ask(insert(1));
+        await tab.press('Execute');
+        await asker.done;
+        assert.deepEqual(await values(), ['1']);
+    });
+
+    test('a grant does not answer for the page\'s own write or undo, and History keeps the focus', async (t) => {
+        const { db, box, tab, values } = await setUp(t);
+        await db.exec('DROP TABLE t; CREATE TABLE t (n bigint PRIMARY KEY)'); // so that a write can be undone
+        const granting = box.terminal(['allow', db.name]);
+        await granting.waitFor(/Go ahead/);
+        granting.write('y\n');
+        await tab.shows('#status .granted', ['1 live grant']);
+        await tab.getByRole('link', { name: 'Query' }).click();
+        await tab.getByLabel('Statement', { exact: true }).fill(insert(1).query);
+        await tab.press('Run');
+        await tab.locator('.query .request').waitFor();
+        assert.deepEqual(await values(), []);
+        await tab.press('Execute');
+        await tab.shows('.summary strong', ['1 row affected']);
+
+        await tab.getByRole('link', { name: 'History' }).click();
+        await tab.getByRole('button', { name: 'Undo' }).focus();
+        await box.run(['query', 'SELECT 1 AS meanwhile']);
+        await tab.shows('.log li:first-child code', ['SELECT ? AS meanwhile']);
+        await tab.keyboard.press('Enter');
+        await tab.shows('dialog .request .headline', /^Deletes 1 row/);
+        assert.deepEqual(await values(), ['1']);
+    });
+
     test('twenty askers, the page and a terminal: each runs exactly once', async (t) => {
         const { db, box, tab } = await setUp(t);
         await db.exec('CREATE TABLE runs (n)');
@@ -128,7 +159,8 @@ describe('answering on the page', SUITE, () => {
         const screen = box.approver();
         await screen.question();
         screen.write('yes\n');
-        await tab.locator('.request .primary').evaluateAll((buttons) => buttons.forEach((button) => { button.click(); button.click(); }));
+        const clickAll = (buttons) => [...buttons, ...buttons].map((button) => button.click()).length;
+        await waitUntil(async () => await tab.locator('.request .primary').evaluateAll(clickAll) === 0, 'every card to be answered');
         assert.deepEqual((await Promise.all(askers.map((asker) => asker.done))).map(({ status }) => status), numbers.map(() => 0));
         assert.deepEqual((await db.rows('SELECT n FROM runs ORDER BY n')).flat(), numbers);
         screen.kill();
@@ -136,14 +168,26 @@ describe('answering on the page', SUITE, () => {
 });
 
 describe('a click goes only where it was meant', SUITE, () => {
+    /** Runs in the page, where an answer is noted in the very press that sends it. */
+    function noteAnswers() {
+        const { fetch } = globalThis;
+        globalThis.answers = [];
+        globalThis.fetch = (url, init) => {
+            if (url === 'api/answer') globalThis.answers.push(JSON.parse(init.body).approves);
+            return fetch(url, init);
+        };
+    }
+
     /** The page's clock stands still unless the test moves it, so nothing here depends on this machine's speed. */
     async function setUpPaused(t) {
         const page = await setUp(t), { tab, cardOf } = page;
         await tab.clock.install();
+        await tab.addInitScript(noteAnswers);
         await tab.reload();
-        await tab.clock.pauseAt(Date.now() + 60_000);
+        await tab.clock.pauseAt(Date.now() + 120_000);
         return {
             ...page,
+            answers: () => tab.evaluate('answers'),
             async placeOf(n) {
                 const { x, y, width, height } = await cardOf(n).getByRole('button', { name: 'Execute' }).boundingBox();
                 return [x + width / 2, y + height / 2];
@@ -164,7 +208,7 @@ describe('a click goes only where it was meant', SUITE, () => {
         await tab.mouse.click(place[0] - 120, place[1]);
         await tab.shows('.outcome', ['Declined. Nothing ran.']);
         await asker.done;
-        assert.deepEqual([answers, await values()], [[false], []]);
+        assert.deepEqual([await answers(), await values()], [[false], []]);
     });
 
     test('not to one that has slid into the place of another', async (t) => {
@@ -180,12 +224,11 @@ describe('a click goes only where it was meant', SUITE, () => {
         assert.deepEqual(await placeOf(2), place);
         await tab.mouse.click(...place);
         await tab.clock.runFor(STEADY_MS);
-        assert.deepEqual(answers, []);
+        assert.deepEqual(await answers(), []);
 
         await tab.mouse.dblclick(...place);
         await second.done;
-        await waitUntil(() => answers.length, 'the browser to report its request');
-        assert.deepEqual([answers, await values()], [[true], ['2']]);
+        assert.deepEqual([await answers(), await values()], [[true], ['2']]);
     });
 
     test('not to one that a dialog or another view was hiding', async (t) => {
@@ -203,7 +246,7 @@ describe('a click goes only where it was meant', SUITE, () => {
         await tab.clock.runFor(STEADY_MS);
         await tab.press('Decline');
         await asker.done;
-        assert.deepEqual(answers, [false]);
+        assert.deepEqual(await answers(), [false]);
     });
 
     test('the keyboard reaches Execute, and an Enter too many reaches nothing', async (t) => {
@@ -219,7 +262,7 @@ describe('a click goes only where it was meant', SUITE, () => {
         await tab.clock.runFor(STEADY_MS);
         for (const key of ['Enter', 'Tab', 'Enter']) await tab.keyboard.press(key);
         assert.match((await second.answer()).error.message, /declined/);
-        assert.deepEqual([answers, await values()], [[true, false], ['1']]);
+        assert.deepEqual([await answers(), await values()], [[true, false], ['1']]);
     });
 });
 

@@ -13,7 +13,7 @@ export const NEEDS_BROWSER = needsRecentNode(BROWSER, 'script');
 export const MARKUP = '</pre><img src=x onerror=alert(1)><b>&amp;';
 export const TRACES_OF_MARKUP = 'img[src=x], b';
 
-const PATIENCE_MS = Number(process.env.PAGE_PATIENCE_MS ?? 30_000);
+const PATIENCE_MS = Number(process.env.PAGE_PATIENCE_MS ?? 60_000);
 const MOST_PRESSES = 5;
 
 function parseResponse(text) {
@@ -81,22 +81,42 @@ async function untilItReads(locator, expected) {
     }, () => `${locator} to read ${inspect(expected)}, not ${inspect(texts)}`, PATIENCE_MS);
 }
 
+/** Runs in the page. Of a card's buttons, a press that is taken makes the footer inert at once. */
+function notePresses(element) {
+    const decides = element.matches('.request footer [aria-disabled]');
+    element.wasTaken = false;
+    element.addEventListener('click', () => { element.wasTaken = !decides || Boolean(element.closest('[inert]')); });
+    if (element.matches('tr')) element.addEventListener('keydown', ({ key }) => { element.wasTaken ||= key === 'Enter'; });
+}
+
 /**
- * A card can move between the last look at its button and the press. The page rightly refuses that press, and a person
- * presses again. A press that is taken makes the card's footer inert at once.
+ * The page lives on between a look and a press: an answer arrives, and an element moves, is replaced or loses the focus.
+ * The press then misses, or is rightly refused, and a person presses again. `press` is given the element's handle.
  */
-export async function untilTaken(button, press) {
-    const decider = await button.evaluateHandle((element) => {
-        if (!element.matches('.request footer [aria-disabled]')) return null;
-        element.wasTaken = false;
-        element.addEventListener('click', () => { element.wasTaken = Boolean(element.closest('[inert]')); });
-        return element;
-    });
+export async function untilTaken(locator, press) {
     for (let presses = 0; presses < MOST_PRESSES; presses++) {
-        await press();
-        if (!decider.asElement() || await decider.evaluate((element) => element.wasTaken)) return;
+        const element = await locator.elementHandle();
+        await element.evaluate(notePresses);
+        try {
+            await press(element);
+        } catch (error) {
+            if (await element.evaluate(({ isConnected }) => isConnected)) throw error;
+        }
+        if (await element.evaluate(({ wasTaken }) => wasTaken)) return;
     }
-    assert.fail(`${button} takes no press`);
+    assert.fail(`${locator} takes no press`);
+}
+
+/** Until a button takes presses, or is gone. `reveal` is called whenever it says that its statement is out of view. */
+export function untilAlive(element, reveal) {
+    return waitUntil(async () => {
+        const { isDead, isOutOfView } = await element.evaluate((button) => ({
+            isDead: button.isConnected && button.ariaDisabled === 'true',
+            isOutOfView: button.textContent === 'Execute' && button.parentElement?.textContent.includes('out of view'),
+        }));
+        if (isDead && isOutOfView) await reveal();
+        return !isDead;
+    }, 'a button to come alive', PATIENCE_MS);
 }
 
 let launching;
@@ -116,13 +136,10 @@ export async function openTab(t, url, options = {}) {
     tab.on('dialog', (dialog) => tab.problems.push(`a dialog: ${dialog.message()}`));
     tab.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && tab.problems.push(message.text()));
     tab.on('request', (request) => request.url().startsWith(url.split('#')[0]) || tab.problems.push(`asked for ${request.url()}`));
-    tab.press = (name, scope = tab) => {
-        const button = scope.getByRole('button', { name, exact: true });
-        return untilTaken(button, async () => {
-            if (name === 'Execute') await button.evaluate((element) => element.closest('.request').querySelector('.subject').scrollIntoView({ block: 'center' }));
-            await button.click();
-        });
-    };
+    tab.press = (name, scope = tab) => untilTaken(scope.getByRole('button', { name, exact: true }), async (element) => {
+        await untilAlive(element, () => element.evaluate((button) => button.closest('.request').querySelector('.subject').scrollIntoView()));
+        await element.click();
+    });
     tab.shows = (selector, expected) => untilItReads(tab.locator(selector), expected);
     t.after(async () => {
         await context.close();

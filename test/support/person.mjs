@@ -1,7 +1,7 @@
 // A person at the page: in a narrow or a wide window, with a mouse or with the keyboard alone.
 import assert from 'node:assert/strict';
 import { after, before, describe } from 'node:test';
-import { NEEDS_BROWSER, openTab, servePage, untilTaken } from './page.mjs';
+import { NEEDS_BROWSER, openTab, servePage, untilAlive, untilTaken } from './page.mjs';
 
 const WINDOWS = { narrow: { width: 380, height: 700 }, wide: { width: 1400, height: 860 } };
 const MOST_LOOKS = 40;
@@ -12,7 +12,7 @@ const MANNERS = (process.env.PAGE_MANNERS ?? 'narrow-keyboard wide-mouse').split
 /** The key that leads to an element, and about how often it is needed. Within a list that is one stop for Tab, the arrows do. */
 function wayTo(target) {
     const document = target.ownerDocument, active = document.activeElement;
-    if (active === target) return [];
+    if (active === target || !target.isConnected) return [];
     const precedes = (a, b) => Boolean(a.compareDocumentPosition(b) & a.DOCUMENT_POSITION_FOLLOWING), isBehind = precedes(target, active);
     if (target.tabIndex < 0 && active.parentElement === target.parentElement) return [isBehind ? 'ArrowUp' : 'ArrowDown', 1];
     const [from, to] = isBehind ? [target, active] : [active, target];
@@ -21,44 +21,43 @@ function wayTo(target) {
     return [isBehind ? 'Shift+Tab' : 'Tab', active === document.body ? 1 : Math.max(1, between.length)];
 }
 
-async function reach(tab, locator) {
-    await locator.waitFor();
+/** `target` is a locator, or the handle of an element. */
+async function reach(tab, target) {
     for (let looks = 0; looks < MOST_LOOKS; looks++) {
-        const [key, times] = await locator.evaluate(wayTo);
+        const [key, times] = await target.evaluate(wayTo);
         if (!key) return;
         for (let pressed = 0; pressed < times; pressed++) await tab.keyboard.press(key);
     }
-    assert.fail(`the keyboard cannot reach ${locator}`);
+    assert.fail(`the keyboard cannot reach ${target}`);
 }
-
-const isAlive = (locator) => locator.and(locator.page().locator(':not([aria-disabled=true])')).waitFor();
 
 const DEVICES = {
     mouse: (tab) => ({
-        async use(locator) {
-            if (await locator.textContent() === 'Execute') await locator.hover();
-            while (await locator.evaluate((element) => element.textContent === 'Execute' && element.parentElement.textContent.includes('out of view'))) {
-                await tab.mouse.wheel(0, await locator.evaluate((element) => element.closest('.request').querySelector('.subject').getBoundingClientRect().top - 200));
-                await tab.waitForTimeout(200);
-            }
-            await locator.click();
+        async use(element) {
+            if (await element.textContent() === 'Execute') await element.hover({ force: true });
+            await untilAlive(element, async () =>
+                tab.mouse.wheel(0, await element.evaluate((button) => button.closest('.request').querySelector('.subject').getBoundingClientRect().top - 200)));
+            await element.click();
         },
         type: (locator, text) => locator.fill(text),
         choose: (locator, label) => locator.selectOption({ label }),
     }),
     keyboard: (tab) => ({
-        async use(locator) {
-            await reach(tab, locator);
-            await isAlive(locator);
-            await tab.keyboard.press(await locator.getAttribute('type') === 'checkbox' ? 'Space' : 'Enter');
+        async use(element) {
+            await element.waitForElementState('visible');
+            await reach(tab, element);
+            await untilAlive(element, () => tab.keyboard.press('Shift+Tab').then(() => tab.keyboard.press('Tab')));
+            if (await element.evaluate((each) => each === each.ownerDocument.activeElement)) await tab.keyboard.press('Enter');
         },
         async type(locator, text) {
+            await locator.waitFor();
             await reach(tab, locator);
             await tab.keyboard.press('Control+A');
             await (text ? tab.keyboard.insertText(text) : tab.keyboard.press('Delete'));
         },
         async choose(locator, label) {
             await locator.getByRole('option', { name: label, exact: true }).waitFor({ state: 'attached' });
+            await locator.waitFor();
             await reach(tab, locator);
             const stepsLeft = () => locator.evaluate((select, wanted) => [...select.options].findIndex(({ text }) => text === wanted) - select.selectedIndex, label);
             for (let steps; (steps = await stepsLeft());) await tab.keyboard.press(steps > 0 ? 'ArrowDown' : 'ArrowUp');
@@ -68,14 +67,11 @@ const DEVICES = {
 
 async function sitDown(t, url, viewport, device) {
     const tab = await openTab(t, url, { viewport, permissions: ['clipboard-read', 'clipboard-write'] });
-    const { use, type, choose } = DEVICES[device](tab);
+    const { type, choose, ...hand } = DEVICES[device](tab), use = (locator) => untilTaken(locator, hand.use);
     const labelled = (label) => tab.getByLabel(label, { exact: true }).and(tab.locator('input, select, textarea'));
     return Object.assign(tab, {
         device, use,
-        press(name, scope = tab) {
-            const button = scope.getByRole('button', { name, exact: true });
-            return untilTaken(button, () => use(button));
-        },
+        press: (name, scope = tab) => use(scope.getByRole('button', { name, exact: true })),
         go: (name) => use(tab.locator('#views').getByRole('link', { name })),
         enter: (label, text) => type(typeof label === 'string' ? labelled(label) : label, text),
         choose: (label, option) => choose(labelled(label), option),

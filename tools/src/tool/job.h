@@ -15,6 +15,7 @@ typedef struct {
     /* The request is in the queue under that id, and the job is about to wait. */
     void (*on_queued)(Job *, const char *id, Str request);
     int64_t wait_ms; /* gives up sooner than the queue would; 0 for no sooner */
+    bool is_at_hand; /* the person is the caller, and is asked even where a grant would answer */
     bool defers;     /* asks nobody and records nothing: the call fails as pending, for the front to run it anew */
 } Approver;
 

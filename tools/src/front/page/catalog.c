@@ -3,6 +3,7 @@
 
 #ifndef AGENTDB_OMIT_MAIN
 
+#include "engine/catalog/source.h"
 #include "tool/schema/forms.h"
 
 static void ui_add_heading(Buffer *out, const CatalogTable *table) {
@@ -118,8 +119,10 @@ static bool ui_describe_table(Job *job) {
 
 static bool ui_list_databases(Job *job) {
     Catalog catalog;
-    if (catalog_open(&job->session, &catalog))
-        names_add_json_always(&job->answer.fields, "databases", catalog_other_databases(&catalog));
+    Names others = { 0 };
+    if (catalog_open(&job->session, &catalog) && catalog.source->list_databases)
+        catalog.source->list_databases(&catalog, &others);
+    names_add_json_always(&job->answer.fields, "databases", others);
     return call_ok(&job->call);
 }
 

@@ -38,7 +38,7 @@ bool ui_run_tool(UiExchange *exchange, const Tool *tool) {
                     .default_format = gives_rows ? "csv" : NULL,
                     .default_max_rows = gives_rows ? UI_DEFAULT_ROWS : CAPS_MAX_ROWS,
                     .default_max_bytes = UI_DEFAULT_BYTES,
-                    .approver.on_queued = ui_on_queued },
+                    .approver = { .on_queued = ui_on_queued, .is_at_hand = true } },
     };
     job_run(&job);
     json_add_key(&exchange->out, "answer");

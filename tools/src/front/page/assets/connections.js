@@ -10,7 +10,7 @@ import { button, emptyState, failureNotice, loading, notice, segmented } from '.
 /** @import { Changed } from './connection_forms.js' */
 /** @import { Connection, Health, View } from './types.js' */
 
-const HEALTH_TIMEOUT_MS = 5000;
+const GLANCE_MS = 2000; // a server that needs longer is checked again after the others, with the usual time limit
 const CHECKS_AT_ONCE = 3; // which leaves the browser's other connections free for approvals
 
 /** @type {Record<string, string>} */
@@ -48,22 +48,26 @@ function healthFacts({ version, tls, role, canWrite, reason, readOnlyRole }) {
         readOnlyRole && el('pre', { class: 'statement' }, visible(readOnlyRole.join('\n'), { keepsLines: true })));
 }
 
-/** @param {Connection} connection @param {(change: Promise<Changed>) => void} report */
-function connectionCard(connection, report) {
+/** @param {Connection} connection @param {{ report: (change: Promise<Changed>) => void, visit: () => AbortSignal }} view */
+function connectionCard(connection, { report, visit }) {
     const { id, name, title, isFile, source, missing, writes, settings, stage } = connection, { project } = state;
     const light = el('span', { 'aria-live': 'polite' }), details = el('div');
     const nextCheck = latestOnly();
 
-    async function check() {
-        const signal = nextCheck();
+    /** False if it needs more than `timeout`. @param {AbortSignal} leaving @param {number} [timeout] */
+    async function check(leaving, timeout) {
+        const own = nextCheck();
         fill(light, lamp('idle', 'Checking…'));
         /** @type {Health} */
-        const health = await answerOf('call', { project, tool: 'db_health', arguments: { profile: id, timeout: HEALTH_TIMEOUT_MS } }, signal);
-        if (signal.aborted) return;
-        if (!health.error) fill(light, lamp('good', `Reachable · ${duration(health.latencyMs ?? 0)}`));
+        const health = await answerOf('call', { project, tool: 'db_health', arguments: { profile: id, timeout } }, AbortSignal.any([own, leaving]));
+        if (own.aborted) return true;
+        if (timeout && health.error?.kind === 'timeout') return false;
+        if (leaving.aborted) fill(light, uncheckedLamp(connection));
+        else if (!health.error) fill(light, lamp('good', `Reachable · ${duration(health.latencyMs ?? 0)}`));
         else if (missing.length && health.obstacle !== 'network') fill(light, uncheckedLamp(connection));
         else fill(light, lamp('bad', OBSTACLES[health.obstacle ?? health.error.kind] ?? 'Check failed'));
-        fill(details, failureNotice(health) ?? healthFacts(health));
+        if (!leaving.aborted) fill(details, failureNotice(health) ?? healthFacts(health));
+        return true;
     }
 
     function browse() {
@@ -80,7 +84,7 @@ function connectionCard(connection, report) {
         source === 'saved' && button('Remove', () => report(removeDialog(connection)), { class: 'quiet' }),
         button('Settings', () => report(settingsDialog(connection)), { class: 'quiet' }),
         !lacksAddress && button('Masks', () => report(masksDialog(connection)), { class: 'quiet' }),
-        !lacksAddress && button('Check', check, { class: 'quiet' }),
+        !lacksAddress && button('Check', () => check(visit()), { class: 'quiet' }),
         !lacksAddress && button('Browse', browse),
     ];
     const setting = segmented(`Writes on ${name}`, Object.keys(WRITES), writes, (choice) =>
@@ -93,12 +97,29 @@ function connectionCard(connection, report) {
         others.length > 0 && el('p', { class: 'remarks' }, ...others.map(([key, value]) => el('code', {}, visible(`${key}=${value}`)))),
         details,
         el('footer', {}, el('div', { class: 'setting' }, setting, el('small', {}, WRITES[writes])), el('div', { class: 'actions' }, ...actions)));
-    return { element, check: isAtHand(connection) ? check : undefined };
+    return { element, check, isAtHand: isAtHand(connection) };
+}
+
+/** @param {ReturnType<typeof connectionCard>[]} cards @param {AbortSignal} signal */
+function checkInTurn(cards, signal) {
+    /** @type {{ check: (typeof cards)[0]['check'], timeout?: number }[]} */
+    const queue = cards.filter((card) => card.isAtHand).map(({ check }) => ({ check, timeout: GLANCE_MS }));
+    async function lane() {
+        for (let turn; !signal.aborted && (turn = queue.shift());) {
+            if (!await turn.check(signal, turn.timeout)) queue.push({ check: turn.check });
+        }
+    }
+    for (let lanes = 0; lanes < CHECKS_AT_ONCE; lanes++) lane();
 }
 
 /** @returns {View} */
 export function connectionsView() {
     const next = latestOnly();
+    /** Checks end with the visit to this view, or they would use up the browser's connections. */
+    let visit = next();
+    /** @type {ReturnType<typeof connectionCard>[]} */
+    let cards = [];
+    let shown = '';
     const said = el('div', { role: 'status' }), list = el('div', { class: 'stack' });
     const element = el('section', { class: 'column' },
         el('div', { class: 'toolbar' }, el('p', { class: 'summary' }, 'Found in this project\'s files, or saved by you.'),
@@ -113,21 +134,23 @@ export function connectionsView() {
         if (changed.error) said.scrollIntoView({ block: 'nearest' });
     }
 
-    /** @param {Iterable<{ check?: () => Promise<void> }>} cards which others take from too @param {AbortSignal} signal */
-    async function checkInTurn(cards, signal) {
-        for (const { check } of cards) if (element.isConnected && !signal.aborted) await check?.();
-    }
-
-    on('project', () => fill(said));
-    on('connections', async () => {
-        const signal = next(), { listed } = state;
+    /** Cards that are as they were stay, so that a press on one is not lost. */
+    function render() {
+        const { listed, project } = state;
+        if (shown === (shown = JSON.stringify([project, listed?.profiles, listed?.notices, listed?.error]))) return;
+        cards = (listed?.profiles ?? []).map((connection) => connectionCard(connection, { report, visit: () => visit }));
         if (!listed) return fill(list, loading());
-        const cards = (listed.profiles ?? []).map((connection) => connectionCard(connection, report));
         fill(list, failureNotice(listed), ...(listed.notices ?? []).map((text) => notice('warning', text)),
             ...cards.map((card) => card.element), !listed.error && !cards.length
                 && emptyState('plug', 'No connections', 'Nothing in this project\'s files names a database. Add one by its URI.'));
-        const unchecked = cards.values();
-        for (let lane = 0; lane < CHECKS_AT_ONCE; lane++) checkInTurn(unchecked, signal);
+    }
+
+    on('project', () => fill(said));
+    on('connections', () => {
+        visit = next();
+        render();
+        if (element.isConnected) checkInTurn(cards, visit);
     });
+    addEventListener('hashchange', () => { visit = next(); });
     return { name: 'connections', title: 'Connections', element, show: listConnections, follows: true };
 }

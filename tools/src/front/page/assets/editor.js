@@ -19,7 +19,7 @@ const KINDS = {
 
 /** The shell's syntax names its own collection and action. @param {string} text */
 function isShell(text) {
-    return /^\s*db\b/.test(text);
+    return /^\s*(db|show|SHOW)\b/.test(text);
 }
 
 /** @param {Kind} kind @param {Draft} draft @returns {Record<string, unknown>} */

@@ -5,7 +5,7 @@ import { hintForPage } from './hints.js';
 import { recall, remember } from './memory.js';
 import { noConnection, placePicker } from './pickers.js';
 import { callHere, on, state } from './store.js';
-import { duration, sentence, visible } from './text.js';
+import { sentence, visible } from './text.js';
 import { copyButton, emptyState, failureNotice, iconButton, loading, notice, segmented } from './widgets.js';
 
 /** @import { Answer, Finding, View } from './types.js' */
@@ -25,10 +25,10 @@ const CHECKS = {
 const TONES = { high: 'bad', medium: 'warning', info: 'idle' };
 
 /** @param {Finding} finding */
-function findingBody({ severity, kind, subject, evidence, fix, user, seconds, statement }) {
+function findingBody({ severity, kind, subject, evidence, fix, user, statement }) {
     return el('div', { class: `finding ${TONES[severity]}` },
         el('p', { class: 'meta' }, el('span', { class: 'badge' }, kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)), el('strong', {}, visible(subject ?? '')),
-            user && el('span', {}, visible(user)), seconds != null && el('span', {}, duration(seconds * 1000))),
+            user && el('span', {}, visible(user))),
         evidence && el('p', {}, visible(sentence(evidence))),
         statement && el('pre', { class: 'statement' }, visible(statement, { keepsLines: true })),
         fix && el('div', { class: 'fix' }, el('small', {}, 'Fix'), el('code', {}, visible(fix, { keepsLines: true })), copyButton('Copy', () => fix)));

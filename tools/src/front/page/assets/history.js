@@ -129,6 +129,8 @@ export function historyView() {
     const next = latestOnly();
     /** Where each page after the first starts. @type {string[]} */
     let starts = [];
+    /** The items that are shown, by what they show. @type {Map<string, HTMLElement>} */
+    let items = new Map();
     let shown = '', isLoading = false, isBehind = false;
     const filters = historyFilters(() => turnTo([]));
     const body = el('div', { class: 'stack', tabindex: -1 });
@@ -139,14 +141,19 @@ export function historyView() {
         const { records = [], next: older } = log;
         const none = isNarrowed || starts.length ? emptyState('clock', 'Nothing matches', 'The whole log was searched. Try another word or filter.')
             : emptyState('clock', 'No history yet', 'Every statement is recorded here, refused ones too.');
-        const items = records.map((record) => recordItem(record, {
-            namesFolder: everywhere,
-            action: usable.has(record.undo ?? '') && button('Undo', () => undoDialog(record)),
-        }));
-        if (body.contains(document.activeElement)) body.focus({ preventScroll: true });
-        fill(body, failureNotice(log) ?? (records.length ? el('ul', { class: 'card rows log' }, ...items) : none),
+        const earlier = items, focused = /** @type {HTMLElement | null} */ (body.querySelector(':focus'));
+        items = new Map();
+        const listed = records.map((record) => {
+            const canUndo = usable.has(record.undo ?? ''), key = JSON.stringify([record, canUndo, everywhere]);
+            const item = (!items.has(key) && earlier.get(key))
+                || recordItem(record, { namesFolder: everywhere, action: canUndo && button('Undo', () => undoDialog(record)) });
+            items.set(key, item);
+            return item;
+        });
+        fill(body, failureNotice(log) ?? (records.length ? el('ul', { class: 'card rows log' }, ...listed) : none),
             pager(['Newer', 'Older'], starts.length > 0 && (() => turnTo(starts.slice(0, -1))), older && (() => turnTo([...starts, older]))),
             records.length > 0 && el('p', { class: 'aside' }, 'Values are never recorded: each stands as ?.'));
+        if (focused) (focused.isConnected ? focused : body).focus({ preventScroll: true }); // an agent at work must not take it away
     }
 
     async function load() {

@@ -5,15 +5,17 @@ import { announce, state } from './store.js';
 
 /** @import { Asked, Entry, Failure, Note, Watched } from './types.js' */
 
+const GREETING = 'new tab';
 const RETRY_MS = 2000;
 const SILENCE_MS = 8000; // the server answers a watch within two seconds
 
-/** @param {string} id @returns {Promise<Asked>} */
+/** Nothing if agentdb did not answer, so that it is asked again. @param {string} id @returns {Promise<Asked | undefined>} */
 async function readRequest(id) {
     const text = await send('request', { id }, AbortSignal.timeout(2 * SILENCE_MS));
     /** @type {{ request?: Asked, grant?: string } & Failure} */
     const { request, grant, error } = JSON.parse(text);
     if (request) return { ...request, grant, impactText: request.impact && member(member(text, 'request') ?? '', 'impact') };
+    if (error?.kind === 'stopped' || error?.kind === 'unreachable') return undefined;
     return {
         id, digest: '', askedAt: '', expiresAt: '', class: 'invalid', connection: '', project: '', summary: `request ${id}`,
         facts: [], statements: [], arguments: [], warnings: [`It cannot be shown: ${error?.message}.`],
@@ -72,24 +74,25 @@ async function take(watched) {
     if (state.link !== (state.link = link)) announce('link');
 }
 
-/** @param {string} [version] @returns {Promise<Watched & Failure>} */
-function look(version) {
-    return post('watch', { version }, AbortSignal.timeout(SILENCE_MS));
-}
-
-/** A browser opens only six connections to a server, so one tab watches on behalf of all. */
+/**
+ * A browser opens only six connections to a server, so one tab watches on behalf of all. A new tab asks that one, and
+ * not the server: an older state that came after a newer would end a request that still waits.
+ */
 export function watch() {
     const channel = new BroadcastChannel(location.pathname);
-    // States are taken one at a time, in order, starting with this tab's own first look.
-    let taking = look().then(take);
+    /** What this tab last saw, if it is the one that watches. @type {(Watched & Failure) | undefined} */
+    let latest;
+    let taking = Promise.resolve();
     /** @param {Watched & Failure} watched */
     const takeInTurn = (watched) => (taking = taking.then(() => take(watched)));
-    channel.onmessage = ({ data }) => takeInTurn(data);
+    channel.onmessage = ({ data }) => data === GREETING ? latest && channel.postMessage(latest) : takeInTurn(data);
+    channel.postMessage(GREETING);
 
     navigator.locks.request(location.pathname, async () => {
         for (let version = ''; ;) {
-            const watched = await look(version);
-            channel.postMessage(watched);
+            /** @type {Watched & Failure} */
+            const watched = await post('watch', { version }, AbortSignal.timeout(SILENCE_MS));
+            channel.postMessage(latest = watched);
             await takeInTurn(watched);
             version = watched.version;
             if (state.link === 'stopped') await new Promise((resume) => setTimeout(resume, RETRY_MS));

@@ -30,9 +30,19 @@ function changesSomething({ class: name }) {
     return name === 'write' || name === 'destructive';
 }
 
+/**
+ * The call again with its gates shut, if it ran as a read. The server's catalog can prove one that looked unproven.
+ * @param {Call} call @param {Verdict} verdict @param {Result} result
+ */
+function asRead(call, { class: name, writes }, { approval }) {
+    const isRead = name === 'read' || (name === 'unproven' && writes !== 'allow' && !approval);
+    return isRead && !call.arguments.script ? withArguments(call, { readOnly: true }) : undefined;
+}
+
 /** @param {Verdict} verdict */
 function describeVerdict({ error, class: name = 'invalid', reason, writes = '' }) {
-    const words = name === 'read' || name === 'invalid' ? reason ?? error?.message : `${reason} · ${PROSPECTS[writes]}`;
+    const caveat = name === 'unproven' && writes !== 'allow' ? ', unless it proves to be a read' : '';
+    const words = name === 'read' || name === 'invalid' ? reason ?? error?.message : `${reason} · ${PROSPECTS[writes]}${caveat}`;
     return [classBadge(name), el('span', {}, visible(words ?? ''))];
 }
 
@@ -67,7 +77,7 @@ export function queryView(openKey) {
     const nextVerdict = latestOnly(), nextRun = latestOnly();
     /** What each database last answered, so that a look at another loses nothing. @type {Map<string, Node[]>} */
     const outputs = new Map();
-    let typing = 0, place = '', isRunning = false;
+    let typing = 0, place = '', isRunning = false, isWriting = false;
     const editor = queryEditor(noteDraft), picker = placePicker();
     const verdictLine = el('p', { class: 'verdict', 'aria-live': 'polite' });
     const rowLimit = limitChoice('Most rows', ROW_LIMITS), timeLimit = limitChoice('Time limit', TIME_LIMITS);
@@ -117,7 +127,7 @@ export function queryView(openKey) {
             : pager(['Previous page', 'Next page'], cursors.length > 0 && turnTo(cursors.slice(0, -1)), nextCursor && turnTo([...cursors, nextCursor]));
         const keyLink = (/** @type {Row} */ row, /** @type {string} */ column) => ({ title: 'Open its value', follow: () => openKey(textOf(row.get(column) ?? '')) });
         const panel = resultPanel(result, {
-            read: verdict.class === 'read' && !call.arguments.script ? call : undefined,
+            read: asRead(call, verdict, result),
             isWrite: changesSomething(verdict), footer, linkOf: hasKeys && LISTS_KEYS.test(statement) ? keyLink : undefined,
         });
         if (error?.position) panel.firstElementChild?.after(editor.point(statement, error.position));
@@ -135,12 +145,15 @@ export function queryView(openKey) {
     async function send(call, verdict, cursors) {
         const signal = nextRun(), sentFor = place;
         setRunning(true);
+        isWriting = call.arguments.readOnly === false;
         if (output.contains(document.activeElement)) output.focus();
         fill(output, el('p', { class: 'loading' }, 'Running…'));
         const result = await query({ ...call, tag: awaitOwnRequest(output, signal) }, signal);
         nextRun();
-        setRunning(false);
-        if (sentFor === place) fill(output, panelFor(call, verdict, result, cursors));
+        setRunning(isWriting = false);
+        const panel = panelFor(call, verdict, result, cursors);
+        if (sentFor === place) fill(output, panel);
+        else outputs.set(sentFor, [panel]);
     }
 
     /** What the page adds to what was typed. A write is never repeated, so its cells come whole at once. @param {Call} call @param {Verdict} verdict @param {boolean} isDry */
@@ -207,6 +220,7 @@ export function queryView(openKey) {
         event.preventDefault();
         run();
     };
+    addEventListener('beforeunload', (event) => isWriting && event.preventDefault()); // leaving would stop the write
     output.tabIndex = -1;
     on('connection', render);
     on('connections', render);

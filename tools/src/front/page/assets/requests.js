@@ -31,7 +31,7 @@ export function requestsView() {
     let clearing = 0, answeredShown = '';
 
     function renderRest() {
-        const all = [...state.requests.values()].filter((entry) => !cards.has(entry)).sort((a, b) => b.id.localeCompare(a.id));
+        const all = [...state.requests.values()].filter((entry) => hasEnded(entry) && !cards.has(entry)).sort((a, b) => b.id.localeCompare(a.id));
         for (const { id } of all.splice(MAX_ANSWERED)) state.requests.delete(id);
         calm.hidden = cards.size > 0;
         answered.hidden = all.length === 0;

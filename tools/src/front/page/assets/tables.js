@@ -24,7 +24,7 @@ export function tablesView(openQuery) {
     const search = textInput({ type: 'search', placeholder: 'Filter', 'aria-label': 'Filter the tables', oninput: renderList });
     const list = arrowKeys(el('div', { class: 'table-list', role: 'group', 'aria-label': 'Tables' }));
     const message = el('div', { class: 'message' });
-    const sidebar = el('aside', {}, el('div', { class: 'toolbar' }, picker.element, iconButton('refresh', 'Refresh', load)), search, list);
+    const sidebar = el('aside', {}, el('div', { class: 'toolbar' }, picker.element, iconButton('refresh', 'Refresh', () => load({ isRefresh: true }))), search, list);
     const element = el('section', { class: 'tables' }, sidebar, message, pane.element);
 
     /** @param {string} label */
@@ -60,7 +60,7 @@ export function tablesView(openQuery) {
         fill(list, ...matching.slice(0, MAX_LISTED).map(listItem), ...remarks.map((text) => text && el('p', { class: 'aside' }, text)));
     }
 
-    async function load() {
+    async function load({ isRefresh = false } = {}) {
         const signal = next();
         isStale = !element.isConnected;
         fill(message, state.connection ? loading() : noConnection());
@@ -75,7 +75,7 @@ export function tablesView(openQuery) {
             ? emptyState('table', 'Choose a table', 'See its rows, its structure and its relations.')
             : emptyState('table', 'No tables', 'This database is empty.')));
         if (catalog.error) pane.blank();
-        else pane.restore();
+        else if (isRefresh || !current) pane.restore();
     }
 
     function show() {

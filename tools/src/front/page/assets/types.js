@@ -25,7 +25,7 @@
 /**
  * `text` is the answer as the server wrote it, since parsing reorders and reformats values.
  * @typedef {Answer & { columns?: { name: string, type: string | null }[], rows?: Record<string, unknown>[] | null,
- *     rowCount?: number, affectedRows?: number, nextCursor?: string, masked?: string[], impact?: Impact,
+ *     rowCount?: number, affectedRows?: number, nextCursor?: string, masked?: string[], impact?: Impact, approval?: string,
  *     serverMessages?: { level: string, code?: string, message: string, detail?: string, line?: number }[],
  *     serverMessagesLeftOut?: number, results?: StatementResult[], text?: string, csv?: string }} Result
  */

@@ -4,7 +4,7 @@ import { openDialog } from './dialog.js';
 import { el, fill } from './dom.js';
 import { dryRunPanel } from './impact.js';
 import { awaitOwnRequest } from './request_card.js';
-import { state } from './store.js';
+import { listConnections, state } from './store.js';
 import { counted } from './text.js';
 import { button, failureNotice, loading, notice } from './widgets.js';
 
@@ -34,7 +34,8 @@ export async function undoDialog({ undo: id, connection }) {
         close.focus();
     }
 
-    // Where a request will follow, that shows the impact and is the one question.
+    // Where a request will follow, that shows the impact and is the one question. The setting may have changed elsewhere.
+    await listConnections();
     if (state.listed?.profiles?.find(({ name }) => name === connection)?.writes === 'ask') return undo();
     const preview = await query(withArguments(call, { dryRun: true }), signal);
     fill(body, failureNotice(preview) ?? dryRunPanel(preview.text ?? ''), !preview.error && el('div', { class: 'actions' },
