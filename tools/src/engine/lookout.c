@@ -185,9 +185,8 @@ void lookout_end(Lookout *lookout) {
     bool has_waited = str_is(str_of(error->code), lookout->source->timeout_code);
     if (has_waited && (is_seen || lookout->has_bound))
         error->kind = ERROR_TIMEOUT;
-    if (is_seen && error->kind == ERROR_TIMEOUT) {
+    if (is_seen && error->kind == ERROR_TIMEOUT)
         error->message = arena_printf(&call->arena, "%s; %s", error->message, lookout->blocker);
-    }
     if ((has_waited || (is_seen && error->kind == ERROR_TIMEOUT)) && error->remains == REMAINS_NOTHING)
         error->hint = lookout_hint(call);
     arena_free(&lookout->memory);

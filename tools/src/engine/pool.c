@@ -78,7 +78,7 @@ static bool pool_is_stale(const PoolEntry *entry) {
     return pool_time_left(entry) <= 0;
 }
 
-/* What is put during a wait outlasts that wait, so nothing but the end needs to wake it. */
+/* Sleeps until the oldest entry is stale. One that is added meanwhile expires later, so only pool_free wakes it. */
 static void *pool_sweep(void *subject) {
     Pool *pool = subject;
     while (!atomic_load(&pool->stop_sweeping.requested)) {

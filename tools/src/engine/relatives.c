@@ -13,9 +13,9 @@ const char *relative_describe(Relative relative) {
         [RELATIVE_TIDB] =
             "This server is TiDB, which has no read-only transaction over current data. A read is rolled back, but the "
             "server would not refuse a write in it. Use a role that can only read.",
-        [RELATIVE_VITESS] = "This server is Vitess, which ignores a read-only session. A read runs in a read-only "
-                            "transaction, which Vitess "
-                            "enforces from release 16 on and which does not stop DDL. Use a role that can only read.",
+        [RELATIVE_VITESS] =
+            "This server is Vitess, which ignores a read-only session. A read runs in a read-only transaction, which "
+            "Vitess enforces from release 16 on and which does not stop DDL. Use a role that can only read.",
         [RELATIVE_COCKROACH] = "This server is CockroachDB. A read runs in a read-only transaction, as on PostgreSQL.",
         [RELATIVE_REDSHIFT] =
             "This server is Amazon Redshift. A read runs in a read-only transaction, as on PostgreSQL.",

@@ -315,7 +315,7 @@ static Ending transaction_write_in_steps(Transaction *transaction, const Stateme
     return ending;
 }
 
-/* An engine without steps says in its error what remains. Running out of memory takes that away. */
+/* An engine without steps says in its error what remains of a write. If memory runs out, that error is lost. */
 static Ending transaction_write_at_once(Transaction *transaction, const Statement *statement) {
     Call *call = transaction->call;
     Run *run = transaction->run;

@@ -2,7 +2,7 @@
 #ifndef AGENTDB_RENDER_ROWS_H
 #define AGENTDB_RENDER_ROWS_H
 
-#include "base/arena.h"
+#include "base/text.h"
 #include "render/sink.h"
 
 typedef struct {
@@ -31,6 +31,12 @@ INTERNAL const Value *row_get(const Row *, const char *column);
 INLINE Str row_text(const Row *row, const char *column) {
     const Value *value = row_get(row, column);
     return value ? value->text : STR("");
+}
+
+/* Whether it is true, which an engine without booleans writes as 1. */
+INLINE bool row_flag(const Row *row, const char *column) {
+    Str text = row_text(row, column);
+    return str_is(text, "true") || str_is(text, "1");
 }
 
 #endif

@@ -114,7 +114,8 @@ static void job_mask_password(Job *job) {
         *texts[i] = target_mask_password(&job->call.arena, &job->profile.target, *texts[i]);
 }
 
-/* A uri has the rules of every database on its server, so only a named connection's own are expected to match. */
+/* A uri inherits the rules of every database on its server, so most of them match nothing. Only a named connection's
+ * own rules are reported for that. */
 static void job_report_masks(Job *job) {
     const Masks *masks = &job->session.masks;
     Arena *arena = &job->call.arena;

@@ -21,7 +21,7 @@ typedef struct {
     const char *id, *password;
 } ResolvedPassword;
 
-/* A front that makes one call uses one of these too, for that call. */
+/* What resolving has found, kept between calls. A front that makes only one call gets a cache for that call. */
 struct ProfileCache {
     pthread_mutex_t lock;
 

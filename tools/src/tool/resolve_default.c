@@ -81,7 +81,7 @@ static bool default_has_any(const Known *known, unsigned engines) {
 }
 
 const KnownConnection *known_default(Call *call, const Context *context, const Known *known, Wish wish) {
-    if (known->saved.damage) { /* which is the only one cannot be known */
+    if (known->saved.damage) { /* the unread file may hold a connection that fits better */
         saved_fail(call, &known->saved);
         return NULL;
     }

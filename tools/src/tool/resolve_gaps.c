@@ -57,9 +57,8 @@ static void gaps_explain_unpublished(Call *call, const Profile *profile) {
     call->error.hint = arena_printf(
         &call->arena,
         "\"%s\" is a compose service that publishes no port, so it exists only inside the compose network. Ask the "
-        "user "
-        "to add ports: [\"127.0.0.1:%d:%d\"] to it and run \"docker compose up -d\". Or run agentdb in a container on "
-        "that network, after: agentdb set %s sslmode=disable",
+        "user to add ports: [\"127.0.0.1:%d:%d\"] to it and run \"docker compose up -d\". Or run agentdb in a "
+        "container on that network, after: agentdb set %s sslmode=disable",
         host->name, host->port, host->port, profile->name);
 }
 

@@ -157,7 +157,7 @@ static Str known_database_of(const Target *target) {
                                                         : NULL);
 }
 
-/* MySQL may ignore case. */
+/* Case is ignored, since some servers ignore it, and a false match only adds restrictions. */
 static bool known_is_same_database(const Target *a, const Target *b) {
     return hosts_overlap(a, b) && str_equal_nocase(known_database_of(a), known_database_of(b));
 }

@@ -4,7 +4,7 @@
 #include "guard/classify.h"
 #include "tool/arguments.h"
 
-/* A tool is never asked for an argument that its table lacks. */
+/* It checks only what this tool's table has: db_explain lacks some arguments that an action needs in order to run. */
 static bool statement_check_action(Job *job, const Statement *statement) {
     Call *call = &job->call;
     for (const Argument *argument = job->tool->arguments; argument->name; argument++) {

@@ -34,6 +34,11 @@ typedef struct {
     { "uri", ARGUMENT_STRING, ON_ALL, .help = "A connection URI or SQLite file, instead of profile." },          \
     { "database", ARGUMENT_STRING, ON_ALL & ~ON_FILES, .help = "Another database on that server." },             \
     { "timeout", ARGUMENT_INTEGER, ON_ALL, .help = "Milliseconds (default 30000).", .min = 1, .max = 86400000 }
+
+/* MCP's schema declares these as strings. The help corrects that, since a number sent as text can compare wrongly. */
+#define PARAMS_ARGUMENT                                                                                        \
+    { "params", ARGUMENT_PARAMS, ON_SQL,                                                                       \
+      .help = "Values for $1 (PostgreSQL), ? (MySQL, SQLite) or :1 (Oracle). Send numbers and null unquoted." }
 // clang-format on
 
 typedef struct Job Job;

@@ -35,10 +35,10 @@ void activity_take_sessions(Checkup *checkup, ServerSessions *sessions, const Ro
             .stop = activity_text(row, "stop"),
             .seconds = checkup_number(row, "seconds"),
             .transaction_seconds = checkup_number(row, "transaction_seconds"),
-            .is_here = checkup_flag(row, "is_here"),
-            .is_running = checkup_flag(row, "is_running"),
+            .is_here = row_flag(row, "is_here"),
+            .is_running = row_flag(row, "is_running"),
             .is_in_transaction = activity_text(row, "transaction_seconds") != NULL,
-            .is_waiting = checkup_flag(row, "is_waiting"),
+            .is_waiting = row_flag(row, "is_waiting"),
         };
     }
 }

@@ -34,10 +34,6 @@ double checkup_number(const Row *row, const char *column) {
     return number_to_double(row_text(row, column), &number) ? number : 0;
 }
 
-bool checkup_flag(const Row *row, const char *column) {
-    return str_is(row_text(row, column), "true") || str_is(row_text(row, column), "1");
-}
-
 CatalogTable *checkup_table(Checkup *checkup, const Row *row) {
     return catalog_get(&checkup->catalog, row_text(row, "home").ptr, row_text(row, "name").ptr);
 }

@@ -61,7 +61,6 @@ INTERNAL bool checkup_ask_text(Checkup *, const char *statement, const char *lac
 
 /* 0 for NULL and for a column that is not there. */
 INTERNAL double checkup_number(const Row *, const char *column);
-INTERNAL bool checkup_flag(const Row *, const char *column);
 
 /* The table that a row's "home" and "name" speak of; NULL if it is hidden or none of the user's. */
 INTERNAL CatalogTable *checkup_table(Checkup *, const Row *);

@@ -52,12 +52,6 @@ static Basis mongodb_impact_count(Impact *impact, MongoAction action, const char
     return BASIS_COUNTED;
 }
 
-static Str mongodb_json_text(Arena *arena, const Json *value) {
-    Buffer text = { .arena = arena };
-    json_add_value(&text, value);
-    return buffer_text(&text);
-}
-
 static bool mongodb_is_volatile(const Json *root) {
     for (const Json *node = root; node; node = json_walk(root, node))
         if ((node->key.ptr && words_contain("$rand $samplerate $sample", node->key)) ||
@@ -152,7 +146,7 @@ static void mongodb_sample_insert(Impact *impact, const Json *document) {
     for (const Json *field = document->first; field && columns && values; field = field->next, row.count++) {
         columns[row.count].name = field->key;
         values[row.count] = field->type == JSON_STRING ? (Value){ VALUE_TEXT, field->text, false }
-                                                       : (Value){ VALUE_JSON, mongodb_json_text(arena, field), false };
+                                                       : (Value){ VALUE_JSON, json_compact(arena, field), false };
     }
     mongodb_add_sample(impact, NULL, &row);
 }
@@ -193,7 +187,7 @@ static void mongodb_assess_change(Impact *impact) {
     const MongoRequest *request = &impact->statement->mongo;
     const char *collection = request->collection;
     bool is_many = mongodb_changes_many(request->action);
-    Str filter = mongodb_json_text(&impact->session->call->arena, request->body);
+    Str filter = json_compact(&impact->session->call->arena, request->body);
     ImpactChange change = { .action = mongodb_deletes(request->action) ? CHANGE_DELETE : CHANGE_UPDATE };
     Rows one;
     if (is_many)

@@ -18,7 +18,7 @@
 static bool health_my_counts(Checkup *checkup, const char *purpose) {
     Rows rows;
     bool is_on = checkup_ask_text(checkup, "SELECT @@performance_schema AS is_on", NULL, &rows) && rows.count &&
-                 checkup_flag(rows.items, "is_on");
+                 row_flag(rows.items, "is_on");
     if (!is_on && purpose)
         CHECKUP_NOTE(checkup,
                      "%s takes performance_schema, which is off. An administrator sets performance_schema=ON "

@@ -67,7 +67,6 @@ static bool mydb_bind_number(Call *call, Str number, MYSQL_BIND *binding, MydbSc
 }
 
 static bool mydb_bind_parameter(Call *call, const Json *param, MYSQL_BIND *binding, MydbScalar *scalar) {
-    Buffer json = { .arena = &call->arena };
     switch (param->type) {
     case JSON_NULL: binding->buffer_type = MYSQL_TYPE_NULL; break;
     case JSON_FALSE: return mydb_bind_number(call, STR("0"), binding, scalar);
@@ -75,7 +74,7 @@ static bool mydb_bind_parameter(Call *call, const Json *param, MYSQL_BIND *bindi
     case JSON_NUMBER: return mydb_bind_number(call, param->text, binding, scalar);
     case JSON_STRING: *binding = mydb_bind_text(MYSQL_TYPE_STRING, param->text); break;
     case JSON_ARRAY:
-    case JSON_OBJECT: json_add_value(&json, param); *binding = mydb_bind_text(MYSQL_TYPE_STRING, buffer_text(&json));
+    case JSON_OBJECT: *binding = mydb_bind_text(MYSQL_TYPE_STRING, json_compact(&call->arena, param));
     }
     return true;
 }

@@ -33,7 +33,7 @@ static const char health_pg_waits[] =
 
 static void health_pg_note_unseen(Checkup *checkup, const Rows *rows) {
     for (size_t i = 0; i < rows->count; i++)
-        if (checkup_flag(&rows->items[i], "is_unseen") && checkup_flag(&rows->items[i], "is_here")) {
+        if (row_flag(&rows->items[i], "is_unseen") && row_flag(&rows->items[i], "is_here")) {
             CHECKUP_NOTE(checkup, HEALTH_PG_LACKS_STATISTICS);
             return;
         }
@@ -84,7 +84,7 @@ static bool health_pg_check_slow(Checkup *checkup) {
     size_t count = 0;
     health_pg_note_unseen(checkup, &rows);
     for (const Row *row = rows.items; row && row < rows.items + rows.count; row++)
-        if (!checkup_flag(row, "is_unseen") && ARENA_PUSH(arena, costs, count))
+        if (!row_flag(row, "is_unseen") && ARENA_PUSH(arena, costs, count))
             costs[count - 1] = (StatementCost){ arena_printf(arena, "run by %s", row_text(row, "login").ptr),
                                                 checkup_redact(checkup, (Statement){ .text = row_text(row, "query") }),
                                                 checkup_number(row, "calls"), checkup_number(row, "total_exec_time") };
@@ -167,7 +167,7 @@ static bool health_pg_check_storage(Checkup *checkup) {
     checkup_ask_text(checkup, counters, "The sequences could not be read.", &rows);
     size_t unseen = 0;
     for (size_t i = 0; i < rows.count; i++)
-        unseen += !checkup_flag(&rows.items[i], "is_shown");
+        unseen += !row_flag(&rows.items[i], "is_shown");
     if (unseen)
         CHECKUP_NOTE(
             checkup,

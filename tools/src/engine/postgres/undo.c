@@ -98,10 +98,6 @@ static bool pg_undo_note_settings(Vigil *vigil) {
 
 /* ---- Foreseeing */
 
-static bool pg_undo_is_true(const Row *row, const char *column) {
-    return str_is(row_text(row, column), "true");
-}
-
 /* A row that breaks such a constraint can be deleted or mended, but not written again. */
 static bool pg_undo_meets_unchecked(Arena *arena, const Row *facts, const WalkStep *changes) {
     Names columns = change_list(arena, facts, "unchecked_columns");
@@ -116,9 +112,9 @@ static const char *pg_undo_flaw_in(const Layout *layout, const Row *facts, const
     Arena *arena = layout->logbook->arena;
     const char *label = layout->table->label;
     bool moves_rows = logbook_actions(changes) & FIRES_ON_INSERT;
-    if (!pg_undo_is_true(facts, "is_counted"))
+    if (!row_flag(facts, "is_counted"))
         return "the server does not count changed rows (track_counts is off)";
-    if (!pg_undo_is_true(facts, "may_change") || (moves_rows && !pg_undo_is_true(facts, "may_move")))
+    if (!row_flag(facts, "may_change") || (moves_rows && !row_flag(facts, "may_move")))
         return arena_printf(arena, "undoing it takes the privileges SELECT%s on %s",
                             moves_rows ? ", INSERT, UPDATE and DELETE" : " and UPDATE", label);
     Names fixed = change_list(arena, facts, "fixed_columns");
@@ -153,7 +149,7 @@ static bool pg_undo_find_flaw(Logbook *logbook, Layout *layout, const WalkStep *
             !(layout->notes = notes = ARENA_NEW(logbook->arena, PostgresUndoNotes)))
             return false;
         notes->facts = rows.count ? *rows.items : (Row){ 0 };
-        notes->is_owner = pg_undo_is_true(&notes->facts, "is_owner");
+        notes->is_owner = row_flag(&notes->facts, "is_owner");
     }
     *why_not = pg_undo_flaw_in(layout, &notes->facts, changes);
     return *why_not || pg_triggers_find_flaw(layout, logbook_actions(changes), why_not);

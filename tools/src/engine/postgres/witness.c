@@ -250,10 +250,6 @@ static void witness_judge_text(Witness *witness, Str sql, const char *owner, con
         witness_judge_statement(witness, &text, owner, path);
 }
 
-static bool witness_flag(const Row *row, const char *column) {
-    return str_is(row_text(row, column), "true");
-}
-
 static bool witness_trusts(const Witness *witness, Str name) {
     Arena *arena = witness_arena(witness);
     Statement call = { .engine = ENGINE_POSTGRES, .text = str_of(arena_printf(arena, "SELECT %s()", name.ptr)) };
@@ -264,7 +260,7 @@ static bool witness_trusts(const Witness *witness, Str name) {
 
 /* A function that was judged under the session's path may be called again under the moved one, so all is asked anew. */
 static void witness_judge_body(Witness *witness, const Row *row, const char *title) {
-    if (!witness->has_path_moved && witness_flag(row, "moves_path")) {
+    if (!witness->has_path_moved && row_flag(row, "moves_path")) {
         witness->has_path_moved = true;
         witness->asked = (NameMap){ .arena = witness_arena(witness) };
     }
@@ -282,14 +278,14 @@ static void witness_judge_function(Witness *witness, const Row *row) {
     if (what.len ? extension_is_known(extension) || witness_trusts(witness, name)
                  : extension_function_is_pure(extension, name))
         return;
-    if (witness_flag(row, "is_builtin")) {
+    if (row_flag(row, "is_builtin")) {
         if (!sorted_words_contain(builtins(BUILTINS_POSTGRES), name))
             witness_doubt(witness, "%s is built in, but not pure", title);
     } else if (!str_is(language, "sql") && extension.len) {
         witness_doubt(witness, "%s, of the extension %s, is not known to be pure", title, extension.ptr);
     } else if (!str_is(language, "sql")) {
         witness_doubt(witness, "%s is not written in SQL (%s), so what it does cannot be read", title, language.ptr);
-    } else if (witness_flag(row, "has_settings")) {
+    } else if (row_flag(row, "has_settings")) {
         witness_doubt(witness, "%s changes a setting", title);
     } else {
         witness_judge_body(witness, row, title);

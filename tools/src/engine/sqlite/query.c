@@ -19,10 +19,7 @@ static int lite_bind_value(Arena *arena, sqlite3_stmt *statement, int index, con
     if (value->type == JSON_NUMBER && number_is_safe(value->text) && number_to_double(value->text, &real))
         return sqlite3_bind_double(statement, index, real);
     /* A number that neither type holds exactly keeps its digits as text. */
-    Buffer compact = { .arena = arena };
-    if (value->type > JSON_STRING)
-        json_add_value(&compact, value);
-    Str text = value->type > JSON_STRING ? buffer_text(&compact) : value->text;
+    Str text = value->type > JSON_STRING ? json_compact(arena, value) : value->text;
     return sqlite3_bind_text64(statement, index, text.ptr, text.len, SQLITE_STATIC, SQLITE_UTF8);
 }
 

@@ -86,8 +86,7 @@ static void mcp_add_annotations(Buffer *out, const Tool *tool, const Context *co
 
 void mcp_add_tools(Buffer *out, const McpRequest *request) {
     const Context *context = request->message->server->options.context;
-    json_add_key(out, "tools");
-    buffer_add_char(out, '[');
+    json_open_array(out, "tools");
     const Tool *tool;
     for (size_t i = 0; (tool = tool_at(i)); i++) {
         json_add_comma(out);

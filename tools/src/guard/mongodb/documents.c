@@ -18,8 +18,7 @@ const char *documents_syntax_hint(Str text) {
     if (str_contains(text, "“") || str_contains(text, "‘"))
         return "Replace curly quotes with straight double quotes.";
     return "Write one value in strict JSON, with keys and strings in double quotes. Or put the whole call in the query "
-           "in "
-           "mongo shell syntax, as in db.users.find({}).sort({name: 1}).";
+           "in mongo shell syntax, as in db.users.find({}).sort({name: 1}).";
 }
 
 static bool documents_has_key(const Json *node, const char *keys) {

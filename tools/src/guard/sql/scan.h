@@ -39,6 +39,7 @@ typedef struct {
     unsigned char commas;     /* counts up to two */
 } Nest;
 
+/* A remembered answer: whether that list of built-ins has the name. */
 typedef struct {
     Str name;
     BuiltinList list;

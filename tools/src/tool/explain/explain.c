@@ -135,7 +135,7 @@ const Tool *explain_tool(void) {
     static const Argument arguments[] = {
         { "query", ARGUMENT_STATEMENT, ON_ALL, .is_required = true,
           .help = "SQL without EXPLAIN, or a MongoDB query." },
-        { "params", ARGUMENT_PARAMS, ON_SQL, .help = "Values for $1 (PostgreSQL), ? (MySQL, SQLite) or :1 (Oracle)." },
+        PARAMS_ARGUMENT,
         { "analyze", ARGUMENT_BOOLEAN, ON_ALL, .help = "Run a read, for real rows and times." },
         CONNECTION_ARGUMENTS,
         { "collection", ARGUMENT_STRING, ON_DOCUMENTS, .help = "MongoDB: the collection." },

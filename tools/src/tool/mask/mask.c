@@ -229,8 +229,7 @@ static bool suggestions_find(Suggestions *all) {
 static void masking_report_rules(Job *job, Names *lines, const char *setting, const char *rules) {
     Arena *arena = &job->call.arena;
     Buffer *fields = &job->answer.fields;
-    json_add_key(fields, setting);
-    buffer_add_char(fields, '[');
+    json_open_array(fields, setting);
     MASK_RULES_EACH(rule, rules) {
         bool is_idle = names_contain(job->session.masks.unmatched, arena_string(arena, rule));
         names_add(arena, lines,
@@ -252,8 +251,7 @@ static void masking_report(Job *job, const Suggestions *all, bool is_applied) {
     json_add_boolean_member(fields, "applied", is_applied);
     for (size_t i = 0; i < all->rules.count; i++)
         width = strlen(all->rules.items[i]) > width ? strlen(all->rules.items[i]) : width;
-    json_add_key(fields, "suggestions");
-    buffer_add_char(fields, '[');
+    json_open_array(fields, "suggestions");
     for (size_t i = 0; i < all->rules.count; i++) {
         json_add_comma(fields);
         buffer_add_char(fields, '{');

@@ -40,8 +40,8 @@ static void consent_add_parts(Buffer *out, const Statement *script) {
     buffer_add_char(out, ']');
 }
 
-/* Those that do not change what the statement does, or that the request has in another form. Any other
- * argument is shown, so one that is added to the tool cannot be forgotten here. */
+/* An argument is hidden if it does not change what the statement does, or if the request has it in another form. Any
+ * other is shown, so one that is added to the tool cannot be forgotten here. */
 static bool consent_shows(const char *argument) {
     static const char *const hidden[] = {
         "query",        "profile",  "uri",     "timeout",         "format",   "maxRows",          "maxBytes",

@@ -65,7 +65,7 @@ static const char *journal_decision(const Job *job, const JournalEntry *entry) {
         return answers[job->ticket->state];
     if (job_boolean(job, "dryRun", false))
         return "dryRun";
-    return entry->decision == DECISION_ALLOWED ? "allowed" : "refused";
+    return entry->is_allowed ? "allowed" : "refused";
 }
 
 /* Callers choose these, so they are held to a length that keeps every record small. */

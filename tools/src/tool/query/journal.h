@@ -8,12 +8,10 @@
 INTERNAL JournalCache *journal_cache_new(void);
 INTERNAL void journal_cache_free(JournalCache *);
 
-typedef enum { DECISION_REFUSED, DECISION_ALLOWED, DECISION_APPROVED, DECISION_NOT_APPROVED } Decision;
-
 /* Starts as { .statement, .affected_rows = -1 }. */
 typedef struct {
     const Statement *statement;
-    Decision decision;
+    bool is_allowed; /* it passed the gates */
     int64_t affected_rows;
     const char *id; /* set by journal_before, to tie the two records together */
 } JournalEntry;

@@ -39,10 +39,10 @@ static Passage query_pass(Job *job, Statement *statement, Gates gates, JournalEn
     Passage passage = gates_pass(call, &statement->verdict, gates, writes);
     if (passage == PASSAGE_REFUSED || (!classify_awaits_server(statement) && !query_check_params(call, statement)))
         return PASSAGE_REFUSED;
-    entry->decision = passage == PASSAGE_ASK ? DECISION_REFUSED : DECISION_ALLOWED;
+    entry->is_allowed = passage != PASSAGE_ASK; /* for the log, if the server cannot be reached */
     if (!session_settle(&job->session, statement))
         return PASSAGE_REFUSED;
-    entry->decision = DECISION_REFUSED;
+    entry->is_allowed = false;
     passage = gates_pass(call, &statement->verdict, gates, writes);
     return passage != PASSAGE_REFUSED && query_check_params(call, statement) ? passage : PASSAGE_REFUSED;
 }
@@ -63,7 +63,7 @@ static bool query_admit(Job *job, Statement *statement, JournalEntry *entry, Imp
             gates_pass(&job->call, &statement->verdict, gates, job->profile.settings.writes) == PASSAGE_REFUSED)
             return false;
     }
-    entry->decision = DECISION_ALLOWED;
+    entry->is_allowed = true;
     /* Making a file is a write too, so a read does it only where writes need nobody's approval. */
     job->profile.target.may_create =
         job->asks_to_create && gates.write && gates.destructive && (passage == PASSAGE_ASK || writes == WRITES_ALLOW);
@@ -126,7 +126,7 @@ static void query_execute(Job *job, const Statement *statement, JournalEntry *en
     entry->affected_rows = run.affected_rows;
 }
 
-/* It needs no gate, since it is made of reads; but what could never run has no impact. */
+/* A dry run only reads, so it needs no gate. A statement that could never run is refused as it would be in earnest. */
 static void query_run_dry(Job *job, Statement *statement, Impact *impact) {
     const Verdict *verdict = &statement->verdict;
     if ((verdict->class != CLASS_INVALID || classify_may_ease(statement)) && !session_settle(&job->session, statement))
@@ -166,7 +166,7 @@ static const Argument query_arguments[] = {
     { "query", ARGUMENT_STATEMENT, ON_ALL, .is_required = true,
       .help =
           "One SQL statement, Redis command or MongoDB shell call; or JSON: a filter, a pipeline or what to insert." },
-    { "params", ARGUMENT_PARAMS, ON_SQL, .help = "Values for $1 (PostgreSQL), ? (MySQL, SQLite) or :1 (Oracle)." },
+    PARAMS_ARGUMENT,
     CONNECTION_ARGUMENTS,
     { "format", ARGUMENT_CHOICE, ON_ALL, .help = "Of the text form (default json).", .choices = format_names },
     { "maxRows", ARGUMENT_INTEGER, ON_ALL, .help = "Default 1000.", .min = 1, .max = CAPS_MAX_ROWS },

@@ -134,17 +134,19 @@ static bool schema_may_read_some(const CatalogTable *table) {
 
 static void schema_warn_of_the_unseen(const SchemaRequest *request) {
     enum { MOST_NAMED = 10 };
+    enum { SOME_ROWS, ALL_ROWS, TRIGGERS };
     static const char *const warnings[] = {
-        "Row-level policies filter what this role reads, so a query can miss rows that exist, and no error says so",
-        "Row security is on and no policy lets this role read, so every query finds 0 rows",
-        "This role lacks the TRIGGER privilege, so the server does not show it whether there are triggers",
+        [SOME_ROWS] =
+            "Row-level policies filter what this role reads, so a query can miss rows that exist, and no error says so",
+        [ALL_ROWS] = "Row security is on and no policy lets this role read, so every query finds 0 rows",
+        [TRIGGERS] = "This role lacks the TRIGGER privilege, so the server does not show it whether there are triggers",
     };
     Arena *arena = request->catalog.arena;
     Names tables[COUNT_OF(warnings)] = { 0 };
     for (size_t i = 0; i < request->chosen_count; i++) {
         const CatalogTable *table = request->chosen[i];
         bool is_filtered = str_is(str_of(table->row_security), "filters");
-        Names *names = &tables[!is_filtered ? 2 : schema_may_read_some(table) ? 0 : 1];
+        Names *names = &tables[!is_filtered ? TRIGGERS : schema_may_read_some(table) ? SOME_ROWS : ALL_ROWS];
         if ((is_filtered || table->may_hide_triggers) && names->count <= MOST_NAMED)
             names_add(arena, names, names->count < MOST_NAMED ? table->label : "and more");
     }

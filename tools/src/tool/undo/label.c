@@ -46,8 +46,7 @@ static void label_add_text(Buffer *out, const char *key, Str text, size_t most_c
 
 static void label_add_tables(Buffer *out, const UndoRecord *record) {
     int64_t rows = 0, tables = 0;
-    json_add_key(out, "tables");
-    buffer_add_char(out, '[');
+    json_open_array(out, "tables");
     for (size_t i = 0; i < record->table_count; i++) {
         const UndoTable *table = record->tables[i];
         rows += (int64_t)table->row_count;

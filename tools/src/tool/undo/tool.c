@@ -167,7 +167,7 @@ static void undoing_report(Undoing *undoing, JournalEntry *entry) {
 
 static void undoing_execute(Undoing *undoing, JournalEntry *entry) {
     Job *job = undoing->job;
-    entry->decision = DECISION_ALLOWED;
+    entry->is_allowed = true;
     if (!undo_store_hold(&undoing->stored)) {
         undoing_refuse_used(undoing);
         return;

@@ -77,6 +77,8 @@ INLINE bool outline_sees(Outliner *outliner, const char *words) {
 
 INTERNAL bool outline_sees_pair(Outliner *, const char *first_words, const char *second_words);
 INTERNAL bool outline_sees_name(Outliner *);
+/* What follows the name that comes next, with all its dotted parts. It takes nothing. */
+INTERNAL Token outline_token_after_name(const Outliner *);
 
 /* The name that a span consists of, or NULL. */
 INTERNAL const char *outline_name_of(Outliner *, Str span);

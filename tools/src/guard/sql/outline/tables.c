@@ -21,13 +21,17 @@ OutlineRelation *outline_relation(Outliner *outliner, OutlinePlace place) {
     return relation;
 }
 
-/* Whether the name that comes next, with or without a schema, is a function's. */
-static bool outline_sees_call(Outliner *outliner) {
+Token outline_token_after_name(const Outliner *outliner) {
     Tokenizer ahead = outliner->scan->tokenizer;
     Token token;
     for (tokenizer_next(&ahead, &token); token.kind == TOKEN_DOT; tokenizer_next(&ahead, &token))
         tokenizer_next(&ahead, &token);
-    return token.kind == TOKEN_OPEN;
+    return token;
+}
+
+/* Whether the name that comes next, with or without a schema, is a function's. */
+static bool outline_sees_call(Outliner *outliner) {
+    return outline_token_after_name(outliner).kind == TOKEN_OPEN;
 }
 
 void outline_table_after_in(Outliner *outliner) {

@@ -271,10 +271,7 @@ static void outline_update(Outliner *outliner, OutlineWrite *write) {
 
 /* After MySQL's DELETE FROM: whether a list of targets and USING follow. */
 static bool outline_sees_target_list(Outliner *outliner) {
-    Tokenizer ahead = outliner->scan->tokenizer;
-    Token token;
-    for (tokenizer_next(&ahead, &token); token.kind == TOKEN_DOT; tokenizer_next(&ahead, &token))
-        tokenizer_next(&ahead, &token);
+    Token token = outline_token_after_name(outliner);
     return token.kind == TOKEN_COMMA || token_in(&token, "using");
 }
 
