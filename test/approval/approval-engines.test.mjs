@@ -54,8 +54,8 @@ eachEngine(SQL_ENGINES, 'approval', (db) => {
 
     test('parameters and the limit are shown exactly, with the count of rows', async () => {
         const query = `UPDATE t SET n = ${mark(1)} WHERE id <= ${mark(2)}`;
-        const { view, warnings, estimatedRows } = await shownFor(db, { query, params: ['7', 100], maxAffectedRows: 0 });
-        assert.deepEqual(byLabel(view.arguments), { 'Parameter 1': '"7"', 'Parameter 2': '100', maxAffectedRows: '0' });
+        const { view, warnings, estimatedRows } = await shownFor(db, { query, params: ['7', 100], maxAffectedRows: 100 });
+        assert.deepEqual(byLabel(view.arguments), { 'Parameter 1': '"7"', 'Parameter 2': '100', maxAffectedRows: '100' });
         assert.deepEqual(warnings, []);
         assert.equal(estimatedRows, 100);
         assert.equal(await count('n = 7'), 0);

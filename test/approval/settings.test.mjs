@@ -27,6 +27,7 @@ eachEngine(['postgres', 'sqlite'], 'while a request waits', (db) => {
     test('nobody is asked about what cannot run', async () => {
         const refusal = async (...args) => (await askingSandbox(db).run(['query', '--write', '--allow-destructive', '--wait', 1, ...args])).stderr;
         assert.match(await refusal('--max-affected-rows', 3, 'DROP TABLE stock'), /^error.*max-affected-rows/);
+        assert.match(await refusal('--max-affected-rows', 1, 'UPDATE stock SET n = 0 WHERE id > 0'), /^error.*would change 2 rows, and --max-affected-rows is 1/);
         const file = await askingSandbox(db).call('db_query', { query: 'SELECT 1; DROP TABLE stock', script: true, maxAffectedRows: 3, readOnly: false, allowDestructive: true });
         assert.match(file.error.message, /cannot promise/);
         if (db.engine === 'postgres') assert.match(await refusal('COPY stock (id) FROM STDIN'), /^error.*cannot COPY/);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { before, beforeEach, describe, test } from 'node:test';
 import { sandbox } from '../support/agentdb.mjs';
+import { askingSandbox } from '../support/approval.mjs';
 import { freshDatabase } from '../support/database.mjs';
 import { faultyProxy } from '../support/faults.mjs';
 import { numbered } from '../support/mongodb.mjs';
@@ -28,6 +29,24 @@ for (const replicaSet of [false, true]) {
             box = sandbox();
             await items.drop();
             await items.insertMany(numbered(3, (n) => ({ n })));
+        });
+
+        test('nobody is asked about a malformed write', async () => {
+            for (const [args, why] of [[{ ...RAISE, update: { n: 1 } }, /where an operator belongs/], [{ action: 'insert', query: { a: { $oid: 'x' } } }, /\$oid/]]) {
+                const { error } = await askingSandbox(db).call('db_query', { collection: 'items', readOnly: false, ...args });
+                assert.equal(error.kind, 'validation');
+                assert.match(error.message, why);
+            }
+        });
+
+        test('the impact sees a repeated _id, and foretells no failure for $near', async () => {
+            const { summary, warnings } = await impactOf({ action: 'insert', query: [{ _id: 7 }, { _id: 7 }] });
+            assert.equal(summary, 'Inserts up to 2 items. Can be undone.');
+            assert.match(warnings[0], /the same _id/);
+            await items.updateOne({ _id: 1 }, { $set: { at: [1, 1] } });
+            await items.createIndex({ at: '2d' });
+            const nearest = await impactOf({ action: 'deleteOne', query: { at: { $near: [0, 0] } } });
+            assert.deepEqual(nearest.warnings, ['There is no sample, since only the write itself can work out this $near.']);
         });
 
         test('a document that has changed since stops the whole undo', async () => {

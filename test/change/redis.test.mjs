@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { before, beforeEach, test } from 'node:test';
 import { sandbox } from '../support/agentdb.mjs';
+import { askingSandbox } from '../support/approval.mjs';
 import { eachEngine } from '../support/database.mjs';
 import { faultyProxy } from '../support/faults.mjs';
 import { uriOf } from '../support/servers.mjs';
@@ -28,6 +29,26 @@ eachEngine(['redis'], 'changes', (db) => {
         assert.deepEqual((await impactOf('DEL h missing')).sample.map(({ before }) => before), [{ type: 'hash', length: 2 }]);
         assert.match((await impactOf('LPUSH h x')).warnings[0], /holds a hash, not a list/);
         assert.deepEqual((await impactOf('FLUSHDB')).changes.map(({ action, rows }) => [action, rows]), [['truncate', 2]]);
+    });
+
+    test('the impact tells a key that goes from one that shrinks or is left alone', async () => {
+        await db.exec('RPUSH l a b c\nZADD z 1 a 2 b');
+        for (const [query, summary, warnings = []] of [
+            ['LTRIM l 1 0', 'Deletes the key l'], ['LTRIM l -1 -1', 'Updates the key l', ['It takes 2 of the 3 items of l.']],
+            ['ZREMRANGEBYSCORE z -inf +inf', 'Deletes the key z'], ['EXPIREAT h 1', 'Deletes the key h'], ['PEXPIREAT h 99999999999999', 'Updates the key h'],
+            ['LREM gone 0 a', 'Updates nothing at the key gone'], ['LREM l 0 a', 'Updates the key l (perhaps)'],
+            ['SET n 2 XX', 'Updates the key n', ['The key n has an expiry, which this removes.']],
+            ['RENAME gone n', 'Deletes nothing at the key gone, and updates nothing at the key n', ['There is no key gone, so the server will refuse.']],
+            ['LMOVE l h LEFT LEFT', 'Updates nothing at the key l and nothing at the key h', ['The key h holds a hash, not a list, so the server will refuse.']],
+        ]) {
+            const impact = await impactOf(query);
+            assert.deepEqual([impact.summary, impact.warnings], [`${summary}. Can be undone.`, warnings]);
+        }
+    });
+
+    test('nobody is asked about a command that lacks an argument', async () => {
+        const { stderr } = await askingSandbox(db).run(['query', '--write', '--wait', 1, 'SET n']);
+        assert.match(stderr, /^error.*wrong number of arguments for SET/);
     });
 
     test('what cannot be undone says why, and does not run where a record is demanded', async () => {

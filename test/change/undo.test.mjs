@@ -360,6 +360,15 @@ describe('undo on SQLite', () => {
         assert.equal((await foresee('DELETE FROM big WHERE id < 3')).undoable, true);
     });
 
+    test('is not promised for a row with NULL in its key', async () => {
+        const { refused, roundTrip } = await user('sqlite', "CREATE TABLE t (k text PRIMARY KEY, n); INSERT INTO t VALUES (NULL, 1), ('a', 2)");
+        for (const write of [{ query: 'DELETE FROM t WHERE n = ?', params: [1] }, 'UPDATE t SET n = 0', 'INSERT INTO t (n) VALUES (3)']) {
+            await refused(write, /a row of t has NULL in its key/);
+        }
+        await roundTrip('DELETE FROM t WHERE n = 2');
+        await roundTrip("INSERT INTO t VALUES ('b', 3)");
+    });
+
     test('brings back orphans that were deleted', async () => {
         const { roundTrip } = await user('sqlite', `CREATE TABLE parents (id INTEGER PRIMARY KEY);
             CREATE TABLE children (id INTEGER PRIMARY KEY, parent REFERENCES parents); INSERT INTO children VALUES (1, 7)`);

@@ -47,6 +47,11 @@ eachEngine(SQL_ENGINES, 'beside the native client', ({ engine }) => {
     });
 
     if (engine === 'sqlite') {
+        test('what .schema prints of a full-text index, as in Rails', async () => {
+            const made = await assertAlike(engine, 'CREATE VIRTUAL TABLE search USING fts5 (body);');
+            await assertAlike(engine, await made.exec('.schema --nosys'));
+        });
+
         test('INSERTs that differ only in their values, which are compiled once', async () => {
             const values = ['1', '007', '-5', '- 0.0', '-0.0', '-1.5', '1-2.5', '0.1', '.5', '3.', '2.2250738585072014', '9007199254740993.0', '999999999999999999', '9223372036854775807',
                 '-9223372036854775808', '9223372036854775808', '1e3', '0x10', "''", "'it''s'", "''''", "'12'", "'é'", 'NULL', "x'00'", '(1)', '1 - 2'];

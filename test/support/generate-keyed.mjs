@@ -75,7 +75,8 @@ const FILL = `FLUSHDB\nSET s text EX 90000\nSET n 41\nSET "\\xff\\x00" "\\x80${'
 const COMMANDS = `SET @ V|SET @ V NX|SET @ V XX|SET @ V KEEPTTL|SET @ V EX 80000|SETEX @ 70000 V|SETNX @ V|MSET @ V @ V|GETSET string V|GETDEL string
     |APPEND string V|INCR n|DECRBY n 5|DEL @|DEL @ @ @|UNLINK @|RENAME @ @|COPY @ @ REPLACE|EXPIRE @ 60000|PEXPIRE @ 0|PERSIST @|LPUSH list V V|RPUSHX list V
     |LPOP list|RPOP list 2|LMOVE list list LEFT RIGHT|LSET list 0 V|HSET hash V 1 V 2|HDEL hash a b V|HINCRBY hash a 2|SADD set V|SREM set a b a|SPOP set
-    |SUNIONSTORE @ set set|ZADD zset 2.5 V|ZREM zset a V|ZPOPMIN zset 2|XADD stream * f V|XREADGROUP GROUP g me STREAMS stream >|SORT list ALPHA STORE @`
+    |SUNIONSTORE @ set set|ZADD zset 2.5 V|ZREM zset a V|ZPOPMIN zset 2|XADD stream * f V|XREADGROUP GROUP g me STREAMS stream >|SORT list ALPHA STORE @
+    |LTRIM list I I|ZREMRANGEBYRANK zset I I|ZREMRANGEBYSCORE zset I +inf|ZREMRANGEBYLEX zset - +|LREM list I V|RENAMENX @ @|EXPIREAT @ 1`
     .split('|').map((command) => command.trim());
 const DUMP = `local reads = { string = { 'GET' }, list = { 'LRANGE', 0, -1 }, hash = { 'HGETALL' }, set = { 'SMEMBERS' },
         zset = { 'ZRANGE', 0, -1, 'WITHSCORES' }, stream = { 'XINFO' } }
@@ -92,7 +93,7 @@ const DUMP = `local reads = { string = { 'GET' }, list = { 'LRANGE', 0, -1 }, ha
 
 export function keyWrites(client, seed) {
     const { pick, chance } = seeded(seed);
-    const word = (text) => text === 'V' ? pick(['a', 'b', 'm7', '12', '"two words"', '"\\xfe"'])
+    const word = (text) => text === 'I' ? pick([-5, -2, -1, 0, 1, 5]) : text === 'V' ? pick(['a', 'b', 'm7', '12', '"two words"', '"\\xfe"'])
         : text === '@' || (KEYS[text] && chance(0.1)) ? pick([...Object.values(KEYS).flat(), 'new', 'newer']) : pick(KEYS[text] ?? [text]);
     return {
         refill: () => client.ask(FILL),

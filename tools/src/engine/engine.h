@@ -41,6 +41,8 @@ typedef struct {
      * all), in lower case; or to NULL. */
     bool (*witness)(struct Session *, const Statement *, bool is_strict, const char **doubt);
 
+    /* Fails the call for a write that is malformed, so that nobody is asked about it. */
+    bool (*check_write)(struct Session *, const Statement *);
     bool (*impact)(struct Impact *);
     const struct ChangeDialect *(*changes)(struct Session *); /* a SQL engine's, once connected */
     const struct UndoMethods *(*undo)(void);

@@ -51,7 +51,9 @@ static void summary_add_rows(Buffer *out, const ImpactChange *change, const char
     const char *amount = summary_amount(out->arena, change);
     Str table = str_of(change->table), singular = summary_singular(table);
     if (str_is(str_of(unit), "key") && summary_is_one(change))
-        buffer_printf(out, "the key %s", change->table);
+        buffer_printf(out, "the key %s%s", change->table, change->basis == BASIS_COUNTED ? "" : " (perhaps)");
+    else if (str_is(str_of(unit), "key") && change->name && change->basis == BASIS_COUNTED && !change->rows)
+        buffer_printf(out, "nothing at the key %s", change->table);
     else if (singular.len && !str_is(str_of(unit), "key"))
         buffer_printf(out, "%s %.*s", amount, STR_ARG(summary_is_one(change) ? singular : table));
     else

@@ -44,8 +44,7 @@ static MongodbValue mongodb_encode(Call *call, const Json *source) {
     return (MongodbValue){ json_is(source, JSON_ARRAY) ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT, buffer_text(&out) };
 }
 
-/* Fails the call (validation) where the request is not what its action takes. */
-static bool mongodb_encode_change(Call *call, const MongoRequest *request, MongodbChange *change) {
+bool mongodb_encode_change(Call *call, const MongoRequest *request, MongodbChange *change) {
     bool replaces = request->action == MONGO_REPLACE;
     *change = (MongodbChange){ .request = request, .filter = mongodb_encode(call, request->body).bytes };
     if (!mongodb_deletes(request->action) &&

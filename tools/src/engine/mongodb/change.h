@@ -26,6 +26,9 @@ typedef struct {
     MongodbValue update; /* or the new document; nothing for a delete */
 } MongodbChange;
 
+/* Fails the call (validation) where the request is not what its action takes. */
+INTERNAL bool mongodb_encode_change(Call *, const MongoRequest *, MongodbChange *);
+
 /* What follows "q" in a statement. */
 INTERNAL void mongodb_add_operation_members(Buffer *, const MongodbChange *, bool is_many, bool upserts);
 

@@ -13,6 +13,7 @@ const Engine *mongodb_engine(void) {
         .admit_to_plan = plan_admit_in_mongodb,
         .plan = plan_of_mongodb,
         .ping = ping_mongodb,
+        .check_write = write_check_in_mongodb,
         .impact = impact_in_mongodb,
         .undo = undo_in_mongodb,
         .role = role_in_mongodb,

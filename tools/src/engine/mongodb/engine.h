@@ -11,6 +11,7 @@ INTERNAL Names review_in_mongodb(struct Session *, const Run *);
 INTERNAL const struct CatalogSource *catalog_of_mongodb(struct Session *);
 INTERNAL bool plan_admit_in_mongodb(Call *, Statement *);
 INTERNAL bool plan_of_mongodb(struct QueryPlan *);
+INTERNAL bool write_check_in_mongodb(struct Session *, const Statement *);
 INTERNAL bool impact_in_mongodb(struct Impact *);
 INTERNAL const struct UndoMethods *undo_in_mongodb(void);
 INTERNAL bool ping_mongodb(struct Session *);

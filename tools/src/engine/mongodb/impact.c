@@ -3,6 +3,7 @@
 
 #ifndef AGENTDB_OMIT_MONGODB
 
+#include "base/name_map.h"
 #include "engine/change/impact.h"
 #include "engine/mask/mask.h"
 #include "engine/mongodb/change.h"
@@ -110,6 +111,14 @@ static void mongodb_add_sample(Impact *impact, const Row *before, const Row *aft
                                               .after = after ? mongodb_fields_of(impact, after, before) : (Str){ 0 } });
 }
 
+/* A pipeline's $match refuses these, though a write takes them. */
+static const char *mongodb_find_nearness(const Json *filter) {
+    for (const Json *node = filter; node; node = json_walk(filter, node))
+        if (node->key.ptr && words_contain("$near $nearsphere", node->key))
+            return node->key.ptr;
+    return NULL;
+}
+
 static void mongodb_sample_change(Impact *impact, size_t wanted) {
     Arena *arena = &impact->session->call->arena;
     const MongoRequest *request = &impact->statement->mongo;
@@ -119,7 +128,9 @@ static void mongodb_sample_change(Impact *impact, size_t wanted) {
     json_add_value(&pipeline, request->body);
     buffer_printf(&pipeline, "},{\"$limit\":%zu}", wanted);
     Str selection = str_of(arena_printf(arena, "%s]", buffer_text(&pipeline).ptr));
-    const char *obscure = deletes ? NULL : mongodb_add_forecast(&pipeline, request);
+    const char *obscure = mongodb_find_nearness(request->body);
+    if (!obscure && !deletes)
+        obscure = mongodb_add_forecast(&pipeline, request);
     buffer_add_char(&pipeline, ']');
     Rows before, after = { 0 };
     if (obscure)
@@ -157,14 +168,21 @@ static void mongodb_assess_insert(Impact *impact) {
     const MongoRequest *request = &impact->statement->mongo;
     bool is_list = request->body->type == JSON_ARRAY;
     Buffer taken = { .arena = &impact->session->call->arena };
+    NameMap seen = { .arena = taken.arena };
     size_t ids = 0;
+    bool repeats = false;
     buffer_add(&taken, STR("{\"_id\":{\"$in\":["));
     for (const Json *document = is_list ? request->body->first : request->body; document; document = document->next) {
         if (impact->sample_count < IMPACT_SAMPLE_ROWS && !impact->skips_sample)
             mongodb_sample_insert(impact, document);
-        if (json_get(document, "_id") && ids++ < MONGODB_IDS_CHECKED) {
+        if (!json_get(document, "_id"))
+            continue;
+        Str id = json_compact(taken.arena, json_get(document, "_id"));
+        repeats |= name_map_get(&seen, id) != NULL;
+        name_map_put(&seen, id, 0);
+        if (ids++ < MONGODB_IDS_CHECKED) {
             json_add_comma(&taken);
-            json_add_value(&taken, json_get(document, "_id"));
+            buffer_add(&taken, id);
         }
     }
     buffer_add(&taken, STR("]}}"));
@@ -176,10 +194,12 @@ static void mongodb_assess_insert(Impact *impact) {
     if (existing)
         impact_warn(impact, "%lld of its _id values %s taken, so the server will stop at the first such document.",
                     (long long)existing, existing == 1 ? "is" : "are");
+    if (repeats)
+        impact_warn(impact, "Two of its documents have the same _id, so the server will stop at the second.");
     mongodb_impact_add(impact, request->collection,
                        (ImpactChange){ .action = CHANGE_INSERT,
                                        .rows = is_list ? request->body->count : 1,
-                                       .basis = existing || is_secret ? BASIS_ESTIMATED : BASIS_COUNTED,
+                                       .basis = existing || repeats || is_secret ? BASIS_ESTIMATED : BASIS_COUNTED,
                                        .is_ceiling = true });
 }
 

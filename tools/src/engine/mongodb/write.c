@@ -3,9 +3,11 @@
 #ifndef AGENTDB_OMIT_MONGODB
 
 #include "engine/mongodb/capture.h"
+#include "engine/mongodb/engine.h"
 #include "engine/mongodb/fetch.h"
 #include "engine/mongodb/indexes.h"
 #include "engine/mongodb/json.h"
+#include "engine/session.h"
 #include "engine/writes.h"
 
 /* ---- Pipelines */
@@ -163,6 +165,16 @@ static bool mongodb_run_index_change(MongodbTask *task) {
     }
     mongodb_give_built(&task->output, &row);
     return call_ok(task->call);
+}
+
+bool write_check_in_mongodb(Session *session, const Statement *statement) {
+    const MongoRequest *request = &statement->mongo;
+    if (request->action < MONGO_INSERT || request->action > MONGO_DELETE_ONE)
+        return true;
+    return session_connect(session) &&
+           (request->action == MONGO_INSERT
+                ? mongodb_encode_inserts(session->call, request->body, &(MongodbInserts){ 0 })
+                : mongodb_encode_change(session->call, request, &(MongodbChange){ 0 }));
 }
 
 bool mongodb_run_write(MongodbTask *task) {

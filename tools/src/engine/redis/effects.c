@@ -4,6 +4,7 @@
 
 #include "base/name_map.h"
 #include "base/number.h"
+#include "engine/redis/engine.h"
 #include "guard/words.h"
 
 typedef enum {
@@ -32,9 +33,12 @@ static const struct {
     { "msetnx", WRITES_PAIRS, KEY_MAY_CHANGE, 0, NULL },
     { "del unlink", WRITES_ALL, KEY_IS_REMOVED, 0, NULL },
     { "getdel", WRITES_FIRST, KEY_IS_REMOVED, 0, "string" },
-    { "rename", WRITES_BOTH, KEY_IS_RENAMED, 0, NULL },
+    { "rename renamenx", WRITES_BOTH, KEY_IS_RENAMED, 0, NULL },
     { "expire", WRITES_FIRST, KEY_EXPIRES, 1000, NULL },
     { "pexpire", WRITES_FIRST, KEY_EXPIRES, 1, NULL },
+    { "expireat", WRITES_FIRST, KEY_EXPIRES_AT, 1000, NULL },
+    { "pexpireat", WRITES_FIRST, KEY_EXPIRES_AT, 1, NULL },
+    { "getex", WRITES_FIRST, KEY_MAY_BE_TOUCHED, 0, "string" },
     { "persist", WRITES_FIRST, KEY_IS_TOUCHED, 0, NULL },
     { "incr incrby", WRITES_FIRST, KEY_IS_RAISED, 1, "string" },
     { "decr decrby", WRITES_FIRST, KEY_IS_RAISED, -1, "string" },
@@ -45,12 +49,18 @@ static const struct {
     { "lpush rpush", WRITES_FIRST, KEY_GETS_ITEMS, 0, "list" },
     { "lpushx rpushx lset linsert", WRITES_FIRST, KEY_IS_TOUCHED, 0, "list" },
     { "lpop rpop", WRITES_FIRST, KEY_LOSES_ITEMS, 0, "list" },
+    { "ltrim", WRITES_FIRST, KEY_LOSES_RANGE, -1, "list" },
+    { "lrem", WRITES_FIRST, KEY_MAY_BE_TOUCHED, 0, "list" },
+    { "lmpop zmpop blpop brpop blmpop bzpopmin bzpopmax bzmpop", WRITES_ITS_KEYS, KEY_MAY_BE_TOUCHED, 0, NULL },
     { "sadd", WRITES_FIRST, KEY_IS_WRITTEN, 0, "set" },
     { "srem", WRITES_FIRST, KEY_LOSES_MEMBERS, 0, "set" },
     { "spop", WRITES_FIRST, KEY_LOSES_ITEMS, 0, "set" },
     { "zadd zincrby geoadd", WRITES_FIRST, KEY_IS_WRITTEN, 0, "zset" },
     { "zrem", WRITES_FIRST, KEY_LOSES_MEMBERS, 0, "zset" },
     { "zpopmin zpopmax", WRITES_FIRST, KEY_LOSES_ITEMS, 0, "zset" },
+    { "zremrangebyrank", WRITES_FIRST, KEY_LOSES_RANGE, 0, "zset" },
+    { "zremrangebyscore", WRITES_FIRST, KEY_LOSES_BETWEEN, 0, "zset" },
+    { "zremrangebylex", WRITES_FIRST, KEY_LOSES_BETWEEN, 1, "zset" },
     { "xadd", WRITES_FIRST, KEY_IS_WRITTEN, 0, "stream" },
     { "xdel xtrim xack xclaim xautoclaim xsetid", WRITES_FIRST, KEY_IS_TOUCHED, 0, "stream" },
     { "xreadgroup", WRITES_ITS_KEYS, KEY_IS_TOUCHED, 0, "stream" },
@@ -73,12 +83,12 @@ static const struct {
     { "set", 3, "nx", KEY_IS_ADDED },
     { "set", 3, "xx", KEY_IS_TOUCHED },
     { "set", 3, "exat pxat if*", KEY_MAY_CHANGE }, /* a time that is past deletes */
-    { "expire pexpire", 3, "nx xx gt lt", KEY_MAY_CHANGE },
+    { "expire pexpire expireat pexpireat", 3, "nx xx gt lt", KEY_MAY_BE_TOUCHED },
     { "zadd geoadd", 2, "xx", KEY_MAY_CHANGE },
     { "sort", 2, "store", KEY_IS_FILLED },
     { "sort", 2, "limit", KEY_MAY_CHANGE },
     { "copy", 3, "db", KEY_MAY_CHANGE },
-    { "xadd", 2, "nomkstream", KEY_MAY_CHANGE },
+    { "xadd", 2, "nomkstream", KEY_MAY_BE_TOUCHED },
 };
 
 /* Inside MULTI, where the images are taken, a command that would wait gives up at once. */
@@ -150,16 +160,32 @@ static void redis_add_key(NameMap *seen, KeyEffects *effects, Str key) {
         effects->keys[effects->key_count - 1] = key;
 }
 
-static void redis_ask_for_keys(Session *session, const RedisCommand *command, bool only_last, NameMap *seen,
-                               KeyEffects *effects) {
-    Str *words = ARENA_ARRAY(seen->arena, Str, command->count + 2);
-    Rows keys;
+static bool redis_get_keys(Session *session, const RedisCommand *command, Rows *keys) {
+    Str *words = ARENA_ARRAY(&session->call->arena, Str, command->count + 2);
+    *keys = (Rows){ 0 };
     if (!words)
-        return;
+        return call_out_of_memory(session->call);
     words[0] = STR("COMMAND");
     words[1] = STR("GETKEYS");
     memcpy(words + 2, command->words, command->count * sizeof *words);
-    if (!redis_ask_words(session, words, command->count + 2, &keys))
+    return redis_ask_words(session, words, command->count + 2, keys);
+}
+
+/* The server counts a command's words before it looks for the keys. Its other refusals prove nothing. */
+bool write_check_in_redis(Session *session, const Statement *statement) {
+    Call *call = session->call;
+    if (statement->verdict.class != CLASS_WRITE || redis_get_keys(session, &statement->redis, &(Rows){ 0 }))
+        return true;
+    bool is_miscounted = str_contains(str_of(call->error.message), "Invalid number of arguments");
+    return call_forgive_refusal(call) &&
+           (!is_miscounted || call_fail(call, ERROR_VALIDATION, "Nothing ran. COMMAND DOCS lists what a command takes.",
+                                        "wrong number of arguments for %s", statement->redis.words[0].ptr));
+}
+
+static void redis_ask_for_keys(Session *session, const RedisCommand *command, bool only_last, NameMap *seen,
+                               KeyEffects *effects) {
+    Rows keys;
+    if (!redis_get_keys(session, command, &keys))
         call_forgive_refusal(session->call);
     for (size_t i = only_last && keys.count ? keys.count - 1 : 0; i < keys.count; i++)
         redis_add_key(seen, effects, keys.items[i].values[0].text);

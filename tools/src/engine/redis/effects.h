@@ -5,11 +5,12 @@
 #include "engine/session.h"
 
 typedef enum {
-    KEY_MAY_CHANGE, /* it depends on what the keys hold */
-    KEY_IS_WRITTEN, /* made if it is missing */
-    KEY_IS_SET,     /* the same, to the string in the word at `operand`, whatever it held; its expiry goes */
-    KEY_IS_ADDED,   /* only if it is missing */
-    KEY_IS_TOUCHED, /* only if it is there */
+    KEY_MAY_CHANGE,     /* it depends on what the keys hold */
+    KEY_MAY_BE_TOUCHED, /* the same, but it is never made */
+    KEY_IS_WRITTEN,     /* made if it is missing */
+    KEY_IS_SET,         /* the same, to the string in the word at `operand`, whatever it held; its expiry goes */
+    KEY_IS_ADDED,       /* only if it is missing */
+    KEY_IS_TOUCHED,     /* only if it is there */
     KEY_IS_REMOVED,
     KEY_IS_RENAMED, /* the first key goes, and the second is written */
     KEY_IS_COPIED,  /* from the word after the command */
@@ -17,11 +18,14 @@ typedef enum {
                      */
     KEY_GIVES_ITEM, /* the first key loses one, which the second gets */
     KEY_EXPIRES,    /* the word after the key counts `operand` milliseconds */
+    KEY_EXPIRES_AT, /* the same, from 1970 */
     KEY_IS_RAISED,  /* by `operand` times the word after the key, or by `operand` alone */
     KEY_GETS_FIELDS,   /* the words after the key are fields and their values */
     KEY_GETS_ITEMS,    /* it grows by the words after the key */
     KEY_LOSES_MEMBERS, /* those in the words after the key; it goes with its last one */
     KEY_LOSES_ITEMS,   /* as many as the word after the key says, or one; it goes with its last one */
+    KEY_LOSES_RANGE,   /* the positions in the two words after the key, or all others if `operand` is negative */
+    KEY_LOSES_BETWEEN, /* the members between two scores, or between two texts if `operand` is 1 */
 } KeyEffect;
 
 typedef struct {

@@ -16,6 +16,7 @@ const Engine *redis_engine(void) {
         .catalog = catalog_of_redis,
         .admit_to_plan = redis_refuse_plan,
         .ping = ping_redis,
+        .check_write = write_check_in_redis,
         .impact = impact_in_redis,
         .undo = undo_in_redis,
         .role = role_in_redis,

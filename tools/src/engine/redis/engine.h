@@ -9,6 +9,7 @@ INTERNAL const Engine *redis_engine(void);
 INTERNAL const Driver *redis_driver(void);
 INTERNAL const struct CatalogSource *catalog_of_redis(struct Session *);
 INTERNAL bool ping_redis(struct Session *);
+INTERNAL bool write_check_in_redis(struct Session *, const Statement *);
 INTERNAL bool impact_in_redis(struct Impact *);
 INTERNAL const struct UndoMethods *undo_in_redis(void);
 INTERNAL bool role_in_redis(struct Role *);

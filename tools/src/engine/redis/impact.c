@@ -120,6 +120,11 @@ static void study_show_write(KeyStudy *study) {
     int64_t count;
     switch (study->effects->effect) {
     case KEY_IS_SET: study_show_setting(study); break;
+    case KEY_IS_ADDED:
+    case KEY_IS_TOUCHED:
+        if (redis_command_in(study->command, "SET"))
+            study_show_setting(study);
+        break;
     case KEY_IS_RAISED: study_show_raising(study); break;
     case KEY_GETS_FIELDS: study_show_fields(study); break;
     case KEY_GETS_ITEMS: study_show_growth(study, study_length(study), (int64_t)study->command->count - 2); break;
@@ -173,11 +178,36 @@ static int64_t study_members_named(const KeyStudy *study) {
     return found;
 }
 
+/* Both ends are included, and a negative position counts from the end. */
+static int64_t study_lost_by_position(const KeyStudy *study, int64_t length) {
+    int64_t first, last;
+    if (study->command->count != 4 || !study_operand(study, &first) ||
+        !number_to_integer(study->command->words[3], &last))
+        return 0;
+    first = first >= 0 ? first : first < -length ? 0 : first + length;
+    last = last < 0 ? last + length : last < length ? last : length - 1;
+    int64_t within = first > last ? 0 : last - first + 1;
+    return study->effects->operand < 0 ? length - within : within;
+}
+
+static int64_t study_lost_between(const KeyStudy *study) {
+    const Str *words = study->command->words;
+    Str read = study->effects->operand ? STR("ZLEXCOUNT") : STR("ZCOUNT");
+    Rows rows;
+    return study->command->count == 4 && REDIS_ASK(study->impact->session, &rows, read, study->key, words[2], words[3])
+               ? redis_first_integer(&rows, 0)
+               : 0;
+}
+
 static ImpactChange study_shrinking(const KeyStudy *study) {
     const KeyType *type = redis_key_type(study->type);
     int64_t lost = 1, length = study_length(study);
     if (study->effects->effect == KEY_LOSES_MEMBERS)
         lost = study_members_named(study);
+    else if (study->effects->effect == KEY_LOSES_RANGE)
+        lost = study_lost_by_position(study, length);
+    else if (study->effects->effect == KEY_LOSES_BETWEEN)
+        lost = study_lost_between(study);
     else
         study_operand(study, &lost);
     if (type && lost > 0 && lost < length)
@@ -207,11 +237,37 @@ static bool study_has_any_source(const KeyStudy *study) {
     return false;
 }
 
+static bool study_moment_is_past(const KeyStudy *study) {
+    int64_t moment;
+    Rows now;
+    return study_operand(study, &moment) && REDIS_ASK(study->impact->session, &now, STR("TIME")) &&
+           moment <= redis_first_integer(&now, 0) * (1000 / study->effects->operand);
+}
+
+static ImpactChange study_renaming(const KeyStudy *study, bool is_first, ImpactChange change) {
+    KeyStudy target = *study;
+    target.key = study->command->words[study->command->count - 1];
+    bool has_source = study_source(study, "EXISTS"), has_target = study_number(&target, "EXISTS", NULL, 0);
+    change.rows = has_source && !(has_target && redis_command_in(study->command, "RENAMENX"));
+    if (is_first)
+        change.action = study->effects->key_count > 1 ? CHANGE_DELETE : CHANGE_UPDATE;
+    if (is_first && !has_source)
+        impact_warn(study->impact, "There is no key %s, so the server will refuse.", study->title);
+    if (!is_first && has_target && change.rows)
+        impact_warn(study->impact, "The key %s exists, and this replaces it.", study->title);
+    return change;
+}
+
 static ImpactChange study_change(const KeyStudy *study, bool is_first) {
     bool exists = study->type.len > 0;
     int64_t number;
     ImpactChange change = { .action = exists ? CHANGE_UPDATE : CHANGE_INSERT, .rows = 1, .basis = BASIS_COUNTED };
     switch (study->effects->effect) {
+    case KEY_MAY_BE_TOUCHED:
+        return (ImpactChange){ .action = CHANGE_UPDATE,
+                               .rows = exists,
+                               .basis = exists ? BASIS_ESTIMATED : BASIS_COUNTED,
+                               .is_ceiling = exists };
     case KEY_MAY_CHANGE:
         change.basis = BASIS_ESTIMATED;
         change.is_ceiling = true;
@@ -232,28 +288,23 @@ static ImpactChange study_change(const KeyStudy *study, bool is_first) {
         change.rows = number > 0;
         return change;
     case KEY_LOSES_MEMBERS:
+    case KEY_LOSES_RANGE:
+    case KEY_LOSES_BETWEEN:
     case KEY_LOSES_ITEMS: return study_shrinking(study);
     case KEY_IS_TOUCHED: change.action = CHANGE_UPDATE; break;
     case KEY_EXPIRES:
         change.action = study_operand(study, &number) && number <= 0 ? CHANGE_DELETE : CHANGE_UPDATE;
         break;
     case KEY_IS_REMOVED: change.action = CHANGE_DELETE; break;
-    case KEY_IS_RENAMED:
-        if (!is_first && exists)
-            impact_warn(study->impact, "The key %s exists, and this replaces it.", study->title);
-        if (!is_first)
-            return change;
-        if (!exists)
-            impact_warn(study->impact, "There is no key %s, so the server will refuse.", study->title);
-        change.action = study->effects->key_count > 1 ? CHANGE_DELETE : CHANGE_UPDATE;
-        break;
+    case KEY_EXPIRES_AT: change.action = study_moment_is_past(study) ? CHANGE_DELETE : CHANGE_UPDATE; break;
+    case KEY_IS_RENAMED: return study_renaming(study, is_first, change);
     default: return change;
     }
     change.rows = exists;
     return change;
 }
 
-static bool redis_assess_key(Impact *impact, const KeyEffects *effects, size_t index) {
+static bool redis_assess_key(Impact *impact, const KeyEffects *effects, size_t index, bool *is_refused) {
     Session *session = impact->session;
     Arena *arena = &session->call->arena;
     KeyStudy study = { .impact = impact,
@@ -267,12 +318,12 @@ static bool redis_assess_key(Impact *impact, const KeyEffects *effects, size_t i
     if (!REDIS_ASK(session, &type, STR("TYPE"), study.key) || !type.count)
         return false;
     study.type = str_is(type.items[0].values[0].text, "none") ? STR("") : type.items[0].values[0].text;
-    bool is_refused = study.type.len && effects->type && !str_is(study.type, effects->type);
-    if (is_refused)
+    *is_refused = study.type.len && effects->type && !str_is(study.type, effects->type);
+    if (*is_refused)
         impact_warn(impact, "The key %s holds a %s, not a %s, so the server will refuse.", study.title, study.type.ptr,
                     effects->type);
-    ImpactChange change = is_refused ? (ImpactChange){ .action = CHANGE_UPDATE, .basis = BASIS_COUNTED }
-                                     : study_change(&study, index == 0);
+    ImpactChange change = *is_refused ? (ImpactChange){ .action = CHANGE_UPDATE, .basis = BASIS_COUNTED }
+                                      : study_change(&study, index == 0);
     if (!call_ok(session->call))
         return false;
     change.name = index < REDIS_KEYS_NAMED ? study.title : NULL;
@@ -309,11 +360,16 @@ bool impact_in_redis(Impact *impact) {
     if (!redis_effects_of(impact->session, impact->statement, &effects))
         return false;
     impact->is_open_ended = effects.why_not != NULL;
-    for (size_t i = 0; i < effects.key_count; i++)
-        if (!redis_assess_key(impact, &effects, i)) {
+    bool is_refused = false;
+    for (size_t i = 0; i < effects.key_count && !is_refused; i++)
+        if (!redis_assess_key(impact, &effects, i, &is_refused)) {
             impact->is_open_ended = true;
             return false;
         }
+    /* A command that the server refuses for one key changes none of the others. */
+    for (size_t i = 0; is_refused && i < impact->change_count; i++)
+        impact->changes[i].rows = 0;
+    impact->sample_count = is_refused ? 0 : impact->sample_count;
     return true;
 }
 

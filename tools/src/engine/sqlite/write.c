@@ -148,6 +148,15 @@ static bool lite_run_read_only(Transaction *transaction, Execution *execution) {
     return lite_run(transaction->link, execution);
 }
 
+/* The shell's .schema, and so Rails' structure.sql, follows a virtual table with the tables that it has just made for
+ * itself. A defensive handle refuses their names before it sees that they exist. */
+static bool lite_run_shadow_table(LiteWrite *write, Execution *execution) {
+    sqlite3_db_config(write->lite.db, SQLITE_DBCONFIG_DEFENSIVE, 0, (int *)NULL);
+    bool is_done = lite_run(write, execution);
+    sqlite3_db_config(write->lite.db, SQLITE_DBCONFIG_DEFENSIVE, (int)!write->writes_schema, (int *)NULL);
+    return is_done;
+}
+
 static bool lite_run_callers(Transaction *transaction, Execution *execution) {
     LiteWrite *write = transaction->link;
     const Statement *statement = execution->statement;
@@ -166,6 +175,8 @@ static bool lite_run_callers(Transaction *transaction, Execution *execution) {
         write->is_begun_by_savepoint = role == ROLE_SAVEPOINT;
     bool changes_rows = role == ROLE_STATEMENT && statement->verdict.class >= CLASS_WRITE &&
                         lite_enclosure(statement) == ENCLOSURE_INSIDE;
+    if (execution->step && str_starts_with(statement->text, "CREATE TABLE IF NOT EXISTS '"))
+        return lite_run_shadow_table(write, execution);
     if (changes_rows && (write->keys_are_off || statement_verb_in(statement, "drop")))
         return lite_run_without_keys(transaction, execution);
     return lite_run(write, execution);

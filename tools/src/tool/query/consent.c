@@ -2,6 +2,7 @@
 
 #include "approval/queue.h"
 #include "discover/discover.h"
+#include "engine/change/walk.h"
 #include "guard/classify.h"
 #include "tool/query/journal.h"
 #include "tool/query/permit.h"
@@ -172,6 +173,24 @@ bool consent_lacks_id(Job *job) {
                      "no request with that \"approval\" id is waiting here");
 }
 
+/* The count of a lone SQL write is the very one that the limit is held to. One behind a mask is not the asker's to
+ * know. */
+static bool consent_is_within_limit(Job *job, const Impact *impact) {
+    const Statement *statement = impact->statement;
+    const ImpactChange *change = impact->changes;
+    int64_t limit = job_max_affected_rows(job);
+    if (limit < 0 || !impact->walk || statement->is_file || statement->part_count || impact->triggers.count ||
+        job->session.masks.exposure || !impact->change_count || statement->outline->write_count != 1 || change->via ||
+        change->basis != BASIS_COUNTED || change->rows <= limit || statement->outline->writes->conflict.action)
+        return true;
+    for (size_t i = 0; i < impact->walk->step_count; i++)
+        if (impact->walk->steps[i].is_named && impact->walk->steps[i].via.count) /* cascaded rows are not counted */
+            return true;
+    return call_fail(&job->call, ERROR_POLICY, "Nothing ran. Narrow the statement, or ask the user about the limit.",
+                     "the write would change %lld rows, and %s is %lld", (long long)change->rows,
+                     call_argument_name(&job->call, "maxAffectedRows"), (long long)limit);
+}
+
 bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
     Call *call = &job->call;
     if (!permit_find(job, statement, shown) || job->grant)
@@ -180,7 +199,7 @@ bool consent_obtain(Job *job, const Statement *statement, Impact *shown) {
         return false;
     if (job->caller.approver.defers)
         return call_fail(call, ERROR_PENDING, NULL, "the statement needs a person's approval");
-    if (!shown->statement && !preview_assess(job, statement, shown))
+    if ((!shown->statement && !preview_assess(job, statement, shown)) || !consent_is_within_limit(job, shown))
         return false;
     Str description = consent_describe(job, shown);
     session_end(&job->session);

@@ -12,7 +12,9 @@ bool preview_assess(Job *job, const Statement *statement, Impact *impact) {
     bool is_read = statement->verdict.class == CLASS_READ;
     if (is_read || mask_admit(session, statement, !job_boolean(job, "dryRun", false))) {
         mask_lift(session);
-        bool is_assessed = impact_assess(impact) && keeping_judge(job, impact);
+        bool is_assessed =
+            (is_read || !session->engine->check_write || session->engine->check_write(session, statement)) &&
+            impact_assess(impact) && keeping_judge(job, impact);
         mask_lower(session);
         if (is_assessed)
             return true;

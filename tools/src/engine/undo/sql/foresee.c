@@ -1,6 +1,7 @@
 /* Whether a statement or a file could be undone, from reads alone. It asks what capture will ask. */
 #include "base/number.h"
 #include "engine/change/derive.h"
+#include "engine/change/root.h"
 #include "engine/file/plan.h"
 #include "engine/undo/sql/dialect.h"
 #include "engine/undo/sql/vigil.h"
@@ -109,6 +110,44 @@ static bool foresee_measure(Foresight *foresight, ChangeWalk *walk, const WalkSt
     return true;
 }
 
+static bool foresee_leaves_out(const ChangeWalk *walk, const WalkStep *step, const ChangeColumn *column) {
+    for (size_t i = 0; !column->has_default && i < walk->root_count; i++) {
+        const Root *root = walk->roots[i];
+        if (root->table == step->table && root->action == CHANGE_INSERT && root->from && !root_value(root, column))
+            return true;
+    }
+    return false;
+}
+
+/* The key's index answers the first read, which nearly always spares the second. */
+static bool foresee_meets_null(Foresight *foresight, ChangeWalk *walk, const WalkStep *step,
+                               const ChangeColumn *column) {
+    Logbook *logbook = foresight->logbook;
+    Arena *arena = logbook->arena;
+    const char *any = arena_printf(arena, "SELECT 1 FROM %s WHERE %s IS NULL LIMIT 1", step->table->sql, column->sql);
+    Rows rows;
+    bool is_answered;
+    if (step->is_unknown || !logbook_ask_rows(logbook, any, &rows) || !rows.count)
+        return false;
+    Statement read = walk_select(walk, step, arena_printf(arena, "%s.%s AS part", step->alias, column->sql));
+    read.text = str_of(arena_printf(arena, "SELECT 1 FROM (%.*s) parts WHERE part IS NULL", STR_ARG(read.text)));
+    return foresee_ask(foresight, read, &rows, &is_answered) && rows.count;
+}
+
+/* SQLite lets a primary key hold NULL, and such a row cannot be found again by it. */
+static bool foresee_null_keys(Foresight *foresight, ChangeWalk *walk, const WalkStep *step, const Layout *layout) {
+    Logbook *logbook = foresight->logbook;
+    for (size_t i = 0; i < layout->images.key.count && !foresight->why_not; i++) {
+        const ChangeColumn *column =
+            change_column(&walk->tables, step->table, layout->columns[layout->images.key.at[i]].name);
+        if (column && column->is_nullable && !column->is_automatic &&
+            (step->action == CHANGE_INSERT ? foresee_leaves_out(walk, step, column)
+                                           : foresee_meets_null(foresight, walk, step, column)))
+            foresight->why_not = arena_printf(logbook->arena, LOGBOOK_NULL_KEY, step->table->label);
+    }
+    return call_ok(logbook->session->call);
+}
+
 /* A table whose rows could not be put back does no harm while a foreign key leads to none of them. */
 static bool foresee_excuse(Foresight *foresight, ChangeWalk *walk, const WalkStep *step) {
     Rows rows;
@@ -130,7 +169,9 @@ static bool foresee_step(Foresight *foresight, ChangeWalk *walk, const WalkStep 
         (!foresight->why_not && !logbook->dialect->is_told_of_rows &&
          !vigil_step_flaw(layout, walk, step, &foresight->why_not)))
         return false;
-    return foresight->why_not ? foresee_excuse(foresight, walk, step) : foresee_measure(foresight, walk, step, layout);
+    if (foresight->why_not)
+        return foresee_excuse(foresight, walk, step);
+    return foresee_null_keys(foresight, walk, step, layout) && foresee_measure(foresight, walk, step, layout);
 }
 
 /* walk is the statement's, or NULL. */

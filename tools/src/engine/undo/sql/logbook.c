@@ -120,7 +120,7 @@ static const char *logbook_image_flaw(const Layout *layout, Str image) {
     const ColumnSet *key = &layout->images.key;
     for (size_t i = 0; image.ptr && i < key->count; i++)
         if (layout->columns[key->at[i]].is_nullable && image_value(image, key->at[i]).kind == VALUE_NULL)
-            return arena_printf(layout->logbook->arena, "a row of %s has NULL in its key", layout->table->label);
+            return arena_printf(layout->logbook->arena, LOGBOOK_NULL_KEY, layout->table->label);
     return image.ptr && dialect->image_flaw ? dialect->image_flaw(layout, image) : NULL;
 }
 

@@ -7,6 +7,7 @@
 /* Beyond this, watching each statement of a file would take longer than people wait. */
 enum { LOGBOOK_MOST_STATEMENTS = 2000 };
 #define LOGBOOK_TOO_LONG "it has more than 2,000 writes"
+#define LOGBOOK_NULL_KEY "a row of %s has NULL in its key"
 #define LOGBOOK_NOT_ATOMIC "it does not run as one transaction"
 
 struct Logbook {
