@@ -163,6 +163,7 @@ test('an outline that may lack something says so', async () => {
         ['mysql', 'WITH A AS (SELECT 1) SELECT * FROM a'], ['mysql', 'WITH RECURSIVE a AS (TABLE b), b AS (SELECT 1) TABLE a'],
         ['mysql', 'WITH a AS (SELECT 1) SELECT * FROM (WITH b AS (SELECT * FROM a) SELECT * FROM b) c'], ['mysql', 'WITH é AS (SELECT 1) SELECT * FROM É'],
         ['mysql', 'CREATE TABLE t (a int) ENGINE = MERGE UNION = (u)'], ['mysql', 'DESCRIBE t'], ['mysql', 'SHOW COLUMNS FROM t'],
+        ['mysql', 'ALTER DATABASE CHARACTER SET utf8mb4'],
         ['sqlite', 'CREATE VIRTUAL TABLE t USING fts5(content = u)'], ['oracle', 'SELECT * FROM t@elsewhere'],
     ].map(([engine, query]) => ({ engine, query }));
     const outlines = await outlinesOf(cases);

@@ -57,6 +57,8 @@ static void outline_object(Outliner *outliner, OutlineDdl *ddl) {
     if (outline_is_relation_kind(ddl)) {
         object = outline_whole_table(outliner, PLACE_OBJECT);
     } else {
+        if (outliner->scan->engine == ENGINE_MYSQL && outline_sees(outliner, "default character collate"))
+            outline_lose_way(outliner); /* ALTER DATABASE may leave the name out */
         OutlineName name = outline_expect_dotted_name(outliner);
         object = (OutlineObject){ name.schema, name.name };
     }
