@@ -189,7 +189,8 @@ async function examine(twins, statement, isChecked, counts) {
     if (agree && copied[0].outcome !== 'ran') return undefined;
     const seesPseudonyms = answers.map(({ text }) => JSON.parse(text))
         .some(({ masked, hint, error }) => masked || /masked columns/.test(hint) || /masked:/.test(error?.message));
-    if (!agree && !seesPseudonyms) return differing('the twins differ without a masked column in use');
+    const isInAnyOrder = /"\$(group|graphLookup)"/.test(JSON.stringify(statement)); // which MongoDB leaves to chance
+    if (!agree && !seesPseudonyms && !isInAnyOrder) return differing('the twins differ without a masked column in use');
     const wrong = answers.findIndex((answer, i) => !isAsOnCopy(answer, copied[i]));
     return wrong < 0 ? undefined : fault('the copy answers otherwise', firstDifference(answers[wrong].text, copied[wrong].text));
 }
