@@ -126,7 +126,8 @@ describe('searching the log', { concurrency: 3 }, () => {
             ].map(record).join(''),
         });
         for (const [flags, found] of [
-            [['--search', '"quoted"\\nä'], 'a'], [['--search', 'APPLIED partly'], 'b'], [['--search', 'decision'], ''], [['--search', '77'], 'a'],
+            [['--search', '"quoted"\\nä'], 'a'], [['--search', 'partly APPLIED'], 'b'], [['--search', 'applied partly'], ''],
+            [['--search', 'decision'], ''], [['--search', '77'], 'a'],
             [['--here'], 'ac'], [['--here', '-C', nested], 'b'], [['--writes'], 'abcd'], [['--outcome', 'declined,partial'], 'bd'],
         ]) assert.equal((await box.log(...flags)).map(({ statement }) => statement[0]).join(''), found, flags.join(' '));
         assert.equal((await box.run(['log', '--outcome', 'ran'])).status, 2);

@@ -71,7 +71,7 @@ typedef struct {
 
 static void search_read_words(Searching *searching) {
     Str rest = searching->wanted->words;
-    for (Str text; str_next_field(&rest, ' ', &text);) {
+    for (Str text; str_next_field(&rest, searching->wanted->is_phrase ? '\0' : ' ', &text);) {
         SearchWord *word = text.len ? ARENA_PUSH(searching->arena, searching->words, searching->word_count) : NULL;
         if (!word)
             continue;

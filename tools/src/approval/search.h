@@ -15,6 +15,7 @@ typedef struct {
     unsigned outcomes;  /* a bit for each Outcome that is wanted; 0 for any */
     Str since;          /* the start of an ISO time */
     Str words;          /* each must be in a value or in the words for the outcome, in any case */
+    bool is_phrase;     /* they count as one */
     Str after;          /* a Found.next: go on from there */
     size_t limit;
     bool stops_at_limit; /* without looking whether there are more */

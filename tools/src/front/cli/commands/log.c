@@ -94,6 +94,7 @@ static bool log_read_filters(Cli *cli, Search *search) {
     search->asker = cli_flag(cli, "asker");
     search->class = cli_flag(cli, "class");
     search->words = str_of(cli_flag(cli, "search"));
+    search->is_phrase = true;
     search->only_writes = cli_flag(cli, "writes");
     search->only_problems = cli_flag(cli, "failed");
     Project project;
@@ -222,7 +223,7 @@ const Command *log_command(void) {
         { "writes", NULL, "Only what is not a read.", 0 },
         { "failed", NULL, "Only what was refused, failed or has not ended.", 0 },
         { "here", NULL, "Only from this project.", 0 },
-        { "search", "WORDS", "Only records that hold all the words, in any case.", 0 },
+        { "search", "TEXT", "Only records that hold the text, in any case.", 0 },
         { "format", "FORMAT", "table or jsonl (default: table on a terminal).", 0 },
         { 0 },
     };
