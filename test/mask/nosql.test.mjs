@@ -27,6 +27,22 @@ eachEngine(['mongodb'], 'masks', (db) => {
         assert.deepEqual([...first.rows, ...second.rows].map(({ _id }) => _id).sort(), [1, 2, 3]);
     });
 
+    test('an offset counts in every kind of read', async () => {
+        assert.deepEqual((await ask({}, { projection: { _id: 1 }, offset: 1 })).rows, [{ _id: 2 }, { _id: 3 }]);
+        assert.deepEqual((await ask([{ $sort: { _id: 1 } }, { $project: { _id: 1 } }], { action: 'aggregate', offset: 2 })).rows, [{ _id: 3 }]);
+        const first = await ask({}, { action: 'distinct', field: '_id', offset: 1, limit: 1 });
+        const second = await ask({}, { action: 'distinct', field: '_id', cursor: first.nextCursor });
+        assert.deepEqual([first.rows, second.rows], [[{ value: 2 }], [{ value: 3 }]]);
+    });
+
+    test('forms that a pipeline lacks are refused with another way', async () => {
+        for (const projection of [{ tags: { $slice: 1 } }, { tags: { $slice: [1, 2] } }, { tags: { $elemMatch: { a: 1 } } }, { 'tags.$': 1 }])
+            assertRefused(await ask({}, { projection }), /only find has/);
+        assertRefused(await ask({}, { sort: { $natural: -1 } }), /\$natural/);
+        assertRefused(await ask({}, { action: 'distinct', field: 'tags.0' }), /place in an array/);
+        assert.deepEqual((await ask({ _id: 1 }, { projection: { two: { $slice: [[7, 8, 9], 2] } } })).rows, [{ _id: 1, two: [7, 8] }]);
+    });
+
     test('a lookup by _id still uses its index, and no tool shows a real value or a hidden name', async () => {
         assert.match(assertNothingReal(await db.agent.call('db_explain', { collection: 'users', query: { _id: 1 } })).plan, /IDHACK|IXSCAN/);
         for (const [tool, args] of [['db_schema', { detail: 'full' }], ['db_schema', { collection: 'users', detail: 'values' }],
@@ -75,6 +91,8 @@ eachEngine(['redis'], 'masks', (db) => {
         assert.match(value, PSEUDONYM);
         assert.deepEqual(masked, ['session:1']);
         assert.deepEqual((await ask('HGETALL session:2')).rows, [{ field: 'token', value }]);
+        assert.deepEqual((await ask('HSCAN session:2 0 MATCH t*')).rows, [{ field: 'token', value }]);
+        assertRefused(await db.agent.write(`SET session:1 ${value}`), /holds a pseudonym/);
         assert.deepEqual((await ask('MGET session:1 session:none')).rows, [{ value }, { value: null }]);
         assert.deepEqual((await ask('ZRANGE session:3 0 -1 WITHSCORES')).rows[0].member, value);
         assert.deepEqual([(await ask('HLEN session:2')).rows, (await ask('GET plain')).rows], [[{ value: 1 }], [{ value: 'open' }]]);

@@ -104,8 +104,6 @@ static void masks_mongo_add_find(MaskedPipeline *pipeline, const MongoRequest *r
         json_add_integer_member(&sort, "_id", 1);
     buffer_add_char(&sort, '}');
     masks_mongo_add_stage(pipeline, "$sort", json_parse(sort.arena, buffer_text(&sort), NULL));
-    if (request->offset)
-        buffer_printf(&pipeline->out, ",{\"$skip\":%lld}", (long long)request->offset);
     masks_mongo_add_stage(pipeline, "$project", request->projection);
 }
 
@@ -124,11 +122,29 @@ static void masks_mongo_add_distinct(Buffer *out, Str field) {
                         "{\"$sort\":{\"_id\":1}},{\"$replaceWith\":{\"value\":\"$_id\"}}"));
 }
 
+/* Find and distinct have some forms that a pipeline lacks, or reads otherwise. */
+static void masks_mongo_check_forms(Veil *veil, const MongoRequest *request) {
+    if (json_get(request->sort, "$natural"))
+        veil_object(veil, "Sort by _id.", "a collection with masked fields has no $natural order");
+    JSON_EACH (field, request->projection) {
+        const Json *slice = json_get(field, "$slice");
+        if (json_get(field, "$elemMatch") || str_ends_with(field->key, ".$") || json_is(slice, JSON_NUMBER) ||
+            (json_is(slice, JSON_ARRAY) && json_is(slice->first, JSON_NUMBER)))
+            veil_object(veil, "Write it as an expression, such as {\"$slice\":[\"$tags\",2]} or one with $filter.",
+                        "it projects \"%s\" in a form that only find has", field->key.ptr);
+    }
+    for (Str rest = str_of(request->field), part; str_next_field(&rest, '.', &part);)
+        if (part.ptr != request->field && part.len && strspn(part.ptr, "0123456789") == part.len)
+            veil_object(veil, "Use a pipeline with $group, and $arrayElemAt for a place in an array.",
+                        "a number in the path \"%s\" may be a place in an array", request->field);
+}
+
 static void masks_mongo_add_read(MaskedPipeline *pipeline, const MongoRequest *request, Names paths) {
     bool has_stages = json_is(request->body, JSON_ARRAY);
     masked_pipeline_add(pipeline, paths, has_stages ? request->body : NULL);
     if (has_stages || !paths.count)
         return;
+    masks_mongo_check_forms(pipeline->veil, request);
     masks_mongo_add_stage(pipeline, "$match", request->body);
     if (request->action == MONGO_COUNT)
         buffer_add(
@@ -159,6 +175,7 @@ static bool masks_mongo_judge_read(MaskedPipeline *pipeline, Names paths) {
                                       .plan_only = veil->shows_plan,
                                       .is_timed = request->is_timed,
                                       .collection = request->collection,
+                                      .offset = request->offset,
                                       .cursor = request->cursor };
     return veil_rewrite(veil, statement, buffer_text(&pipeline->out));
 }

@@ -63,7 +63,8 @@ static void masks_redis_judge_masked(Veil *veil, const RedisCommand *command, si
     Str name = command->words[0];
     bool gives_values = words_contain(MASKS_REDIS_WHOLE_VALUES, name),
          stores = words_contain("hset hmset hsetnx lpush rpush xadd mset", name);
-    const char *option = stores ? NULL : masks_redis_option(command, MASKS_REDIS_PROBING_OPTIONS);
+    bool names_fields = words_contain("hget hmget hdel hexists hscan", name);
+    const char *option = stores || names_fields ? NULL : masks_redis_option(command, MASKS_REDIS_PROBING_OPTIONS);
     veil->touches_masks = true;
     veil->gives_values = stores || words_contain("set* psetex msetnx getset lset", name);
     if (option || !(gives_values || words_contain(MASKS_REDIS_NO_VALUES, name)) ||
@@ -76,6 +77,10 @@ static void masks_redis_judge_masked(Veil *veil, const RedisCommand *command, si
         veil_object(veil, "Ask for the masked keys and the others apart.", "it reads both masked keys and others");
     else if (gives_values)
         veil->all_but = "field id";
+    for (size_t i = 2; veil->gives_values && i < command->count; i++)
+        if (str_starts_with(command->words[i], MASK_PREFIX))
+            veil_object(veil, "Leave masked values as they are.",
+                        "it holds a pseudonym, which a write would take for a real value");
 }
 
 static bool masks_redis_judge(Veil *veil) {
