@@ -99,12 +99,33 @@ eachEngine(SQL_ENGINES, 'side doors', (db) => {
     });
 
     if (!isPostgres && !isSqlite) test('no format of plan shows a row that the planner has read', async () => {
+        await db.exec('CREATE TABLE colours (id int PRIMARY KEY)');
         const explain = (format, from) => db.agent.query(`EXPLAIN ${format} SELECT a.id FROM ${from} WHERE a.id = 1`);
         for (const format of ['', 'FORMAT=TRADITIONAL', 'FORMAT=JSON']) {
             const answer = assertNothingReal(await explain(format, 'users a JOIN users b ON a.email = b.email'));
             if (db.engine === 'mysql' && format === 'FORMAT=JSON') assertRefused(answer, /plan is withheld/);
             else assert.ok(answer.ok, format);
-            assert.ok((await explain(format, 'notes a')).ok, format);
+            assert.ok((await explain(format, 'colours a')).ok, format);
+        }
+    });
+
+    if (!isPostgres && !isSqlite) test('a value cannot pass for the end of the expression that it stands in', async () => {
+        await db.exec(`INSERT INTO users (id, email) VALUES (77, "'),256),16),'') zoe@real.test")`);
+        const query = 'SELECT a.email FROM users a JOIN users b ON concat(a.email, b.id) > b.email WHERE a.id = 77';
+        for (const format of db.engine === 'mysql' ? ['FORMAT=TRADITIONAL', 'FORMAT=TREE', 'ANALYZE'] : ['EXTENDED', 'FORMAT=JSON'])
+            assert.match(JSON.stringify(assertNothingReal(await db.agent.query(`EXPLAIN ${format} ${query}`))), /'secret', ?''\),16/, format);
+        assert.ok(assertNothingReal(await db.agent.call('db_explain', { query, analyze: true })).ok);
+        assert.match(assertNothingReal(await db.agent.query('SELECT ~0 + length(email) FROM users WHERE id = 77')).error.message, /out of range/);
+    });
+
+    if (isSqlite) test('a row id is labelled as it would be without masks', async (t) => {
+        await db.exec("CREATE TABLE staff (no INTEGER PRIMARY KEY, ssn); INSERT INTO staff VALUES (4, 'real-4')");
+        const plain = await maskedSession(db, []);
+        t.after(plain.close);
+        for (const query of ['SELECT rowid, ssn FROM staff', 'SELECT DISTINCT OID FROM staff ORDER BY rowid, ssn', 'SELECT s._rowid_, u.oid FROM staff s, users u',
+            'SELECT rowid AS r, 1 + rowid, 2 rowid FROM staff', 'SELECT 1 AS a, rowid FROM staff UNION SELECT 2, rowid FROM users']) {
+            const [masked, real] = await Promise.all([db.agent, plain].map(async (each) => Object.keys((await each.query(query)).rows[0])));
+            assert.deepEqual(masked, real, query);
         }
     });
 

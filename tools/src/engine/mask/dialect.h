@@ -44,6 +44,7 @@ typedef struct MaskDialect {
     bool has_whole_rows;         /* a table's name is a value too */
     bool indexes_hold_keys;      /* any index gives the primary key too, in its own order */
     bool echoes_spelling;        /* a result's column is named as the statement spells it, unless it is a CTE's */
+    bool relabels_row_ids;       /* in a result, one goes by the name of the key that it stands for */
     const char *needs_tables;    /* words whose arguments must be a table's own columns */
     bool needs_outline;          /* its driver reads that of the statement which it sends */
     bool loses_keys;             /* GROUP BY a primary key does not reach through a CTE */
@@ -64,6 +65,9 @@ typedef struct MaskDialect {
 INLINE const MaskDialect *mask_dialect(const Session *session) {
     return session->engine->masks()->dialect;
 }
+
+/* Whether a statement could lead to anything that the rules guard. On a warm connection, plain tables cost no query. */
+INTERNAL bool mask_sql_may_reach(Session *, const Statement *);
 
 /* The methods that all SQL engines share. */
 INTERNAL bool mask_sql_judge(Veil *);

@@ -69,18 +69,25 @@ const char *mask_secret(Session *session) {
     return masks->secret ? masks->secret : SECRET_MARK;
 }
 
-Str mask_without_secret(Arena *arena, Str text, const char *end) {
+Str mask_without_secret(Arena *arena, Str text, bool quotes_values) {
     if (!str_contains(text, SECRET_MARK))
         return text;
     Buffer kept = { .arena = arena };
     while (text.len) {
+        Str secret = text;
         if (!str_take(&text, SECRET_MARK)) {
             buffer_add_char(&kept, *text.ptr);
             text = str_skip(text, 1);
             continue;
         }
         buffer_add(&kept, STR("secret"));
-        while (text.len && (end ? !str_starts_with(text, end) : char_hex_value(*text.ptr) >= 0))
+        while (text.len && char_hex_value(*text.ptr) >= 0)
+            text = str_skip(text, 1);
+        secret.len -= text.len;
+        if (!quotes_values || str_take(&text, MASK_SECRET_END))
+            continue;
+        const char *end = arena_printf(arena, "%.*s" MASK_SECRET_END, STR_ARG(secret));
+        while (text.len && !str_take(&text, end))
             text = str_skip(text, 1);
     }
     return buffer_text(&kept);

@@ -255,6 +255,47 @@ static void shadow_edit_qualifiers(Shadowing *shadowing, const MaskSources *sour
             }
 }
 
+/* SQLite labels a row id in a result with the name of the INTEGER PRIMARY KEY that it stands for. */
+static const char *shadow_row_id_label(const MaskTable *table) {
+    const char *label = "rowid";
+    size_t key_count = 0;
+    for (const MaskColumn *column = table->columns; column < table->columns + table->column_count; column++) {
+        key_count += column->is_key;
+        label = column->is_key && str_is_nocase(str_of(column->type), "integer") ? column->name : label;
+    }
+    return key_count == 1 ? label : "rowid";
+}
+
+/* Labels each row id that is a whole item of the outermost SELECT, where that reads the source. */
+static void shadow_label_row_ids(Shadowing *shadowing, const MaskSources *sources, const MaskSource *source,
+                                 VeilEdit **edits, size_t *count) {
+    const Statement *statement = sources->statement;
+    Tokenizer tokenizer = sql_tokenizer_at(statement, statement->outline->main.ptr);
+    Token last[5] = { 0 }; /* the latest first */
+    size_t before = *count;
+    bool is_first = source == sources->items || source[-1].relation->text.ptr < tokenizer.at;
+    int depth = 0, selects = 0;
+    do {
+        memmove(last + 1, last, sizeof last - sizeof *last);
+        tokenizer_next(&tokenizer, last);
+        depth += (last->kind == TOKEN_OPEN) - (last->kind == TOKEN_CLOSE);
+        selects += !depth && last->keyword == KEYWORD_SELECT;
+        if (depth || !(last->kind == TOKEN_COMMA || token_in(last, "from")) ||
+            !token_in(last + 1, shadowing->dialect->row_ids))
+            continue;
+        bool is_qualified = last[2].kind == TOKEN_DOT;
+        const Token *start = last + (is_qualified ? 4 : 2);
+        if ((start->kind == TOKEN_COMMA || token_in(start, "select distinct all")) &&
+            (is_qualified ? str_is_nocase(last[3].text, usage_label(source->relation)) : is_first) &&
+            !survey_column(source->table, arena_string(shadowing->arena, last[1].text)))
+            shadow_push_edit(
+                shadowing->arena, edits, count, (Str){ last[1].text.ptr + last[1].text.len, 0 },
+                arena_printf(shadowing->arena, " AS %s", shadow_quote(shadowing, shadow_row_id_label(source->table))));
+    } while (last->kind != TOKEN_END && last->text.ptr < source->relation->text.ptr);
+    if (depth || selects != 1 || last->kind == TOKEN_END)
+        *count = before;
+}
+
 static int shadow_compare_edits(const void *left, const void *right) {
     const VeilEdit *a = left, *b = right;
     return a->old.ptr != b->old.ptr ? (a->old.ptr > b->old.ptr) - (a->old.ptr < b->old.ptr)
@@ -271,6 +312,10 @@ static size_t shadow_edit_sources(Shadowing *shadowing, const MaskSources *sourc
         else if (!is_own && !source->relation->is_cte)
             shadow_qualify(shadowing, source->relation, edits, &count);
     shadow_edit_qualifiers(shadowing, sources, edits, &count);
+    for (const MaskSource *source = sources->items; source < sources->items + sources->count; source++)
+        if (is_own && shadowing->dialect->relabels_row_ids && shadow_is_needed(source) && !source->listing &&
+            !source->view)
+            shadow_label_row_ids(shadowing, sources, source, edits, &count);
     if (shadowing->dialect->loses_keys)
         grouping_mend(shadowing->veil, sources, edits, &count);
     if (is_own) {

@@ -43,7 +43,7 @@ static Str sieve_monitor_counters(Arena *arena, Str monitor) {
 static Str sieve_plan(Sieve *sieve, Str plan) {
     const Veil *veil = sieve->veil;
     const MaskMethods *methods = veil->session->engine->masks();
-    plan = mask_without_secret(&sieve->scratch, plan, methods->secret_end);
+    plan = mask_without_secret(&sieve->scratch, plan, methods->quotes_values);
     if (methods->telling_plan && veil->touches_masks && str_contains(plan, methods->telling_plan))
         call_fail(veil->session->call, ERROR_POLICY, "Ask for EXPLAIN FORMAT=TREE, or use db_explain.",
                   "the plan is withheld: in this format the server can show the real values of masked columns");
@@ -112,11 +112,11 @@ static bool sieve_take_document(RowSink *sink, const Column *fields, const Value
 static void sieve_take_message(RowSink *sink, const ServerMessage *message) {
     Sieve *sieve = (Sieve *)sink;
     const Veil *veil = sieve->veil;
-    const char *end = veil->session->engine->masks()->secret_end;
+    bool quotes_values = veil->session->engine->masks()->quotes_values;
     ServerMessage shown = *message;
-    shown.text = veil->is_read ? mask_without_secret(veil->arena, shown.text, end)
+    shown.text = veil->is_read ? mask_without_secret(veil->arena, shown.text, quotes_values)
                                : STR("(withheld, since it may quote a masked value)");
-    shown.detail = veil->is_read ? mask_without_secret(veil->arena, shown.detail, end) : STR("");
+    shown.detail = veil->is_read ? mask_without_secret(veil->arena, shown.detail, quotes_values) : STR("");
     sink_tell(sieve->inner, shown);
 }
 

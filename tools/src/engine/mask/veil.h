@@ -52,7 +52,7 @@ typedef struct MaskMethods {
     /* A server's message about a write, if it can quote nothing but names, or with its values taken out; or NULL. */
     const char *(*clean_message)(Arena *, const char *code, const char *message);
 
-    const char *secret_end;            /* see mask_without_secret */
+    bool quotes_values;                /* see mask_without_secret */
     const char *telling_plan;          /* found in a plan of a format that shows real values elsewhere too; or NULL */
     bool hashes_otherwise;             /* its pseudonyms cannot be computed here, so rows on their way out get none */
     const struct MaskDialect *dialect; /* a SQL engine's */

@@ -22,7 +22,7 @@ static size_t mask_trace_position(const Veil *veil, size_t position) {
 
 static void mask_drop_secret(const Veil *veil, const char **text) {
     if (*text)
-        *text = mask_without_secret(veil->arena, str_of(*text), veil->session->engine->masks()->secret_end).ptr;
+        *text = mask_without_secret(veil->arena, str_of(*text), veil->session->engine->masks()->quotes_values).ptr;
 }
 
 void mask_reword_read(const Veil *veil) {

@@ -57,13 +57,17 @@ static const char masks_my_triggers[] =
     "SELECT TRIGGER_NAME, NULLIF(ACTION_STATEMENT, '') FROM information_schema.TRIGGERS"
     " WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?";
 
-/* Text is hashed as UTF-8 whatever its column's character set. Bytes that are not would be quoted in a warning. */
+/* Text is hashed as UTF-8 whatever its column's character set. Bytes that are not would be quoted in a warning.
+ * Where the server has read a row while planning, it prints the real value in the column's place, unescaped. The
+ * REPLACE changes nothing, but marks the end of that stretch in a way that no value can imitate. */
 static void masks_my_add_pseudonym(Buffer *out, const char *secret, const char *value, const char *type) {
     bool is_bytes = words_contain(
         "binary varbinary tinyblob blob mediumblob longblob bit vector geom* point linestring polygon multi*",
         str_of(type));
-    buffer_printf(out, "CONCAT('" MASK_PREFIX "', LEFT(SHA2(CONCAT('%s', %s(%s%s)), 256), %d))", secret,
-                  is_bytes ? "HEX" : "CONVERT", value, is_bytes ? "" : " USING utf8mb4", MASK_DIGITS);
+    buffer_printf(out,
+                  "CONCAT('" MASK_PREFIX "', LEFT(REPLACE(SHA2(CONCAT('%s', %s(%s%s)), 256), '%s" MASK_SECRET_END
+                  "', ''), %d))",
+                  secret, is_bytes ? "HEX" : "CONVERT", value, is_bytes ? "" : " USING utf8mb4", secret, MASK_DIGITS);
 }
 
 static void masks_my_add_index_guard(Buffer *out, const MaskTable *table, const char *alias) {
@@ -135,9 +139,8 @@ const MaskMethods *masks_of_mysql(void) {
         .inlining = masks_my_inlining,
         .fence = masks_my_fence,
     };
-    /* Where it has read a row while planning, it prints the real value in the column's place, inside our SHA2.
-     * The second version of MySQL's JSON plans also lists columns by themselves. */
-    static const MaskMethods methods = { MASK_SQL_METHODS, .secret_end = ",256),16)",
+    /* The second version of MySQL's JSON plans also lists the values of a row that it has read by themselves. */
+    static const MaskMethods methods = { MASK_SQL_METHODS, .quotes_values = true,
                                          .telling_plan = "\"operation\":", .clean_message = masks_my_clean_message,
                                          .dialect = &dialect };
     return &methods;

@@ -118,6 +118,7 @@ const MaskMethods *masks_of_sqlite(void) {
         .lower = "lower",
         .listings = listings,
         .indexes_hold_keys = true,
+        .relabels_row_ids = true,
         .add_pseudonym = masks_lite_add_pseudonym,
         .add_index_guard = masks_lite_add_index_guard,
         .inlining = masks_lite_inlining,
