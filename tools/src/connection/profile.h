@@ -54,9 +54,10 @@ typedef struct {
     Stage stage;
     Findings findings;
     Settings settings;
-    Secret secret;      /* where its owner keeps the password, which then replaces the target's */
-    bool borrows_rules; /* some mask or hide rules are those of another database on its server */
-    const char *caveat; /* a sentence that every answer from it should carry, or NULL */
+    Secret secret;          /* where its owner keeps the password, which then replaces the target's */
+    Names borrowed_rules;   /* the mask and hide rules that are those of other databases on its server */
+    bool rules_are_dormant; /* it has no others, and the call names none of those databases */
+    const char *caveat;     /* a sentence that every answer from it should carry, or NULL */
 } Profile;
 
 /* The name of the field behind one MISSING_ bit; NULL past the last. */

@@ -82,6 +82,7 @@ bool job_resolve_again(Job *job) {
                          "the connection was changed while the request waited");
     now.target.may_create = false;
     job->profile = now;
+    job->session.masks.are_dormant &= now.rules_are_dormant;
     return call_ok(&job->call);
 }
 
@@ -99,7 +100,9 @@ static bool job_resolve(Job *job) {
                               .settings = &job->profile.settings,
                               .find_credentials = job_find_credentials,
                               .owner = job,
-                              .masks = { .state_folder = job->context->state_folder, .reveals = job->caller.reveals } };
+                              .masks = { .state_folder = job->context->state_folder,
+                                         .reveals = job->caller.reveals,
+                                         .are_dormant = job->profile.rules_are_dormant } };
     job_add_notice(job, job->profile.caveat);
     job_start_clock(job);
     return arguments_check_engine(call, job->tool, job->arguments, target->engine) &&
@@ -126,11 +129,15 @@ static void job_report_masks(Job *job) {
                                          "Masked: %s. Their values are pseudonyms, equal where the values are, and "
                                          "filters and sorting saw only those.",
                                          names_join(arena, masks->touched, ", ")));
-    if (masks->unmatched.count && job->profile.name && !job->profile.borrows_rules && !job_argument(job, "database"))
+    Names unmatched = { 0 };
+    for (size_t i = 0; i < masks->unmatched.count; i++)
+        if (!names_contain(job->profile.borrowed_rules, masks->unmatched.items[i]))
+            names_add(arena, &unmatched, masks->unmatched.items[i]);
+    if (unmatched.count && job->profile.name && !job_argument(job, "database"))
         job_add_notice(
             job,
             arena_printf(arena, "These mask or hide rules match nothing, so they protect nothing: %s. Tell the user.",
-                         names_join(arena, masks->unmatched, ", ")));
+                         names_join(arena, unmatched, ", ")));
 }
 
 bool job_run(Job *job) {

@@ -222,7 +222,9 @@ Wish resolve_wish_of(const Json *arguments) {
                    .database = json_string(json_get(arguments, "database")),
                    .engines = is_for_documents ? ON_DOCUMENTS : ON_ALL,
                    .query = json_string(json_get(arguments, "query")),
-                   .names_tables = json_get(arguments, "table") || json_get(arguments, "id") };
+                   .reads_otherwise = json_get(arguments, "table") || json_get(arguments, "id") ||
+                                      json_get(arguments, "check") ||
+                                      str_is(json_get_string(arguments, "detail"), "values") };
 }
 
 bool resolve_profile(Call *call, const Context *context, Wish wish, Profile *profile) {

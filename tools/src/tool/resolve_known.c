@@ -185,34 +185,39 @@ bool known_change_database(Call *call, const Known *known, Profile *profile, con
 }
 
 /* Each rule gets the parts that it leaves out, so that it holds in that database alone. */
-static const char *known_add_qualified(Arena *arena, const char *list, const char *database, const char *rules,
-                                       size_t whole_dots) {
+static const char *known_add_qualified(Arena *arena, Profile *profile, const char *list, const char *database,
+                                       const char *rules, size_t whole_dots) {
     for (Str rest = str_of(rules), rule; str_next_field(&rest, ',', &rule);) {
         size_t dots = 0;
         for (size_t i = 0; i < rule.len; i++)
             dots += rule.ptr[i] == '.';
         const char *start =
             dots >= whole_dots ? "" : arena_printf(arena, "%s.%s", database, dots + 1 < whole_dots ? "*." : "");
-        list = property_list_union(arena, list, arena_printf(arena, "%s%.*s", start, STR_ARG(rule)));
+        const char *qualified = arena_printf(arena, "%s%.*s", start, STR_ARG(rule));
+        names_add(arena, &profile->borrowed_rules, qualified);
+        list = property_list_union(arena, list, qualified);
     }
     return list;
 }
 
-/* Rules cost a connection some freedom, so a query that does not spell a database's name goes without them. */
+/* Rules cost a connection some freedom, so those of databases that a query does not spell start out dormant. */
 void known_borrow_rules(Arena *arena, const Known *known, Wish wish, Profile *profile) {
     Settings *own = &profile->settings;
-    for (size_t i = 0; engine_in(profile->target.engine, ON_NEIGHBOURS) && i < known->saved.count; i++) {
+    if (!engine_in(profile->target.engine, ON_NEIGHBOURS) || !(wish.query || wish.reads_otherwise))
+        return;
+    bool are_needed = own->mask || own->hide || wish.reads_otherwise;
+    for (size_t i = 0; i < known->saved.count; i++) {
         const Target *other = &known->saved.entries[i].target;
         const Settings *theirs = &known->saved.entries[i].settings;
         const char *hide = theirs->hidden ? "*" : theirs->hide;
         if (!(theirs->mask || hide) || !other->database || !hosts_overlap(&profile->target, other) ||
-            known_is_same_database(&profile->target, other) ||
-            !(wish.names_tables || str_contains_nocase(str_of(wish.query), str_of(other->database))))
+            known_is_same_database(&profile->target, other))
             continue;
-        own->mask = known_add_qualified(arena, own->mask, other->database, theirs->mask, 2);
-        own->hide = known_add_qualified(arena, own->hide, other->database, hide, 1);
-        profile->borrows_rules = true;
+        own->mask = known_add_qualified(arena, profile, own->mask, other->database, theirs->mask, 2);
+        own->hide = known_add_qualified(arena, profile, own->hide, other->database, hide, 1);
+        are_needed |= str_contains_nocase(str_of(wish.query), str_of(other->database));
     }
+    profile->rules_are_dormant = profile->borrowed_rules.count && !are_needed;
 }
 
 const char *known_names(Arena *arena, const Known *known) {

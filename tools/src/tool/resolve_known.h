@@ -26,7 +26,7 @@ typedef struct {
     const char *name, *uri, *database;
     unsigned engines; /* those that its other arguments are for */
     const char *query;
-    bool names_tables; /* otherwise than in a query, so they may be of any database */
+    bool reads_otherwise; /* than by a query, so it may show values of any database */
 } Wish;
 
 /* Finds the project and its connections, if the context discovers. */
@@ -46,7 +46,7 @@ INTERNAL const KnownConnection *known_default(Call *, const Context *, const Kno
 /* Leads a connection to another database on its server. What is saved for that database holds as well. */
 INTERNAL bool known_change_database(Call *, const Known *, Profile *, const char *database);
 
-/* Adds the mask and hide rules of the server's other databases, for those whose tables the call could name. */
+/* Adds the mask and hide rules of the server's other databases, where the call could reach their tables. */
 INTERNAL void known_borrow_rules(Arena *, const Known *, Wish, Profile *);
 
 /* Fails the call, offering the names that there are. */

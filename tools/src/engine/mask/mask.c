@@ -12,7 +12,7 @@ bool mask_has_rules(const Session *session) {
 }
 
 bool mask_binds(const Session *session) {
-    return mask_has_rules(session) && !session->masks.lifts && !session->transaction;
+    return mask_has_rules(session) && !session->masks.are_dormant && !session->masks.lifts && !session->transaction;
 }
 
 void mask_lift(Session *session) {
@@ -70,6 +70,12 @@ static bool mask_refuse(const Veil *veil, const char *otherwise) {
         veil->session->call, ERROR_POLICY,
         arena_printf(veil->arena, "Nothing ran.%s%s%s%s", *advice ? " " : "", advice, *otherwise ? " " : "", otherwise),
         "cannot run this %s: %s", veil->is_forbidden ? "statement" : "under the connection's masks", veil->objection);
+}
+
+bool mask_wake(Session *session, const Statement *statement) {
+    if (session->masks.are_dormant && mask_has_rules(session) && mask_sql_may_reach(session, statement))
+        session->masks.are_dormant = false;
+    return call_ok(session->call);
 }
 
 #define MASK_NEEDS_A_PERSON "As it stands it can run only where a person approves it; ask the user."

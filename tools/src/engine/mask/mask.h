@@ -10,7 +10,7 @@
 /* Whether the connection has any mask or hide rule in force. */
 INTERNAL bool mask_has_rules(const Session *);
 
-/* Whether they also bind what is asked now: they are not lifted, and no write is under way. */
+/* Whether they also bind what is asked now: they are neither dormant nor lifted, and no write is under way. */
 INTERNAL bool mask_binds(const Session *);
 
 /* ---- For the session, which gives the function that runs a statement as it stands */
@@ -23,6 +23,9 @@ INTERNAL bool mask_write(Session *, Run *, MaskRunner *);
 INTERNAL void mask_leave_connection(Session *);
 
 /* ---- Before anyone is asked */
+
+/* Makes dormant rules bind if the caller's statement could reach their tables, as through a view or a routine. */
+INTERNAL bool mask_wake(Session *, const Statement *);
 
 /* Judges what is no read, as mask_write will again. It refuses what touches something hidden and, unless a person
  * can be asked, what could reach masked values; otherwise masks.exposure says how it could. */

@@ -116,6 +116,9 @@ static void reach_through_name(Reach *reach, const char *qualifier, const char *
         reach_through_view(reach, schema, name);
     if (!reach->way && bits & NAME_IS_ROUTINE)
         reach_through_routines(reach, schema, name);
+    if (!reach->way && reach->fires_triggers && bits & NAME_HAS_TRIGGERS &&
+        reach_is_new(reach, "trigger", schema, name))
+        reach_through_triggers(reach, &(MaskTable){ .schema = schema, .name = name });
 }
 
 /* own is the table whose trigger the text is, or NULL. */
@@ -129,7 +132,9 @@ static bool reach_scan(Reach *reach, Tokenizer tokenizer, const MaskTable *own) 
         /* SQLite takes a string for a name wherever only a name can stand. */
         bool is_name = token_is_name(&token) || (token.kind == TOKEN_STRING && tokenizer.engine == ENGINE_SQLITE);
         const char *name = is_name ? sql_name_of_token(arena, tokenizer.engine, &token) : NULL;
-        if (token_is_flaw(&token) || token.kind == TOKEN_EXECUTABLE_COMMENT || token.kind == TOKEN_ESCAPED_NAME)
+        /* In a file, what such a comment holds comes as tokens of its own. */
+        bool is_unread = token.kind == TOKEN_EXECUTABLE_COMMENT && !(reach->is_scouting && tokenizer.is_in_file);
+        if (token_is_flaw(&token) || is_unread || token.kind == TOKEN_ESCAPED_NAME)
             reach_found(reach, "holds text that cannot be followed, at",
                         arena_string(arena, utf8_prefix(token.text, 20)));
         else if (token_in(&token, "execute prepare") && !token_in(&after, "function procedure on"))

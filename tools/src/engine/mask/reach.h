@@ -9,6 +9,8 @@
 /* Starts as { .session }. */
 typedef struct {
     Session *session;
+    bool is_scouting;      /* it only asks whether the rules matter, so a dump's executable comments may pass */
+    bool fires_triggers;   /* of any table that is named */
     const char *way;       /* the first that was found, as it would follow "it": names table "users"; or NULL */
     const char *hidden;    /* a hidden table that the text names, or else what it names that leads to one; or NULL */
     bool is_hidden_behind; /* it is the latter */

@@ -163,6 +163,17 @@ static bool mask_sql_is_showing(const Statement *statement) {
            statement_verb_in(statement, "show describe desc pragma");
 }
 
+/* After a USE of another database, names mean tables that no survey has seen. */
+static bool mask_sql_leaves_database(Session *session, const Statement *statement) {
+    if (!statement_verb_in(statement, "use"))
+        return false;
+    Token use = mask_sql_find(statement, "use"), name;
+    Tokenizer tokenizer = sql_tokenizer_at(statement, use.text.ptr + use.text.len);
+    tokenizer_next(&tokenizer, &name);
+    return !token_is_name(&name) || !str_is(str_of(session->target->database),
+                                            sql_name_of_token(&session->call->arena, statement->engine, &name));
+}
+
 /* Where names have moved, the catalog no longer says which table one means. */
 static bool mask_sql_judge_one(Veil *veil, const Statement *statement, bool have_names_moved) {
     const Outline *outline = statement->outline;
@@ -178,6 +189,8 @@ static bool mask_sql_judge_one(Veil *veil, const Statement *statement, bool have
             sources_touch(veil, sources);
     }
     mask_sql_judge_loosening(veil, statement);
+    if (mask_sql_leaves_database(veil->session, statement))
+        veil_object(veil, "Leave USE out, and choose the database in the call.", "it moves to another database");
     return call_ok(veil->session->call);
 }
 
@@ -222,6 +235,28 @@ bool mask_sql_judge(Veil *veil) {
     for (size_t i = 0; i < statement->part_count; i++)
         mask_sql_judge_one(veil, &statement->parts[i], i > 0);
     return statement->part_count ? call_ok(session->call) : mask_sql_judge_one(veil, statement, false);
+}
+
+static bool mask_sql_scout(Reach *reach, const Statement *statement) {
+    return (mask_sql_is_showing(statement) && mask_sql_shows(statement, "processlist engine")) ||
+           mask_sql_leaves_database(reach->session, statement) ||
+           reach_through_text(reach, sql_tokenizer_at(statement, statement->text.ptr));
+}
+
+bool mask_sql_may_reach(Session *session, const Statement *statement) {
+    Arena *arena = &session->call->arena, scratch = { 0 };
+    Reach reach = { .session = session, .is_scouting = true, .fires_triggers = statement->verdict.class != CLASS_READ };
+    if (!mask_sql_is_showing(statement))
+        mask_sql_freshen(session, statement->outline);
+    if (!statement->is_file)
+        return mask_sql_scout(&reach, statement);
+    Script *script = script_open(arena, statement, session->settings->trusted_functions);
+    bool is_found = false;
+    for (ScriptStep step; script && !is_found && script_next(script, &scratch, &step); arena_reset(&scratch))
+        is_found = mask_sql_scout(&reach, &step.statement);
+    arena->exhausted |= scratch.exhausted;
+    arena_free(&scratch);
+    return is_found;
 }
 
 bool mask_sql_hides(Session *session, const char *schema, const char *table) {

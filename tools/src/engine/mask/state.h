@@ -5,10 +5,11 @@
 #include "base/name_map.h"
 #include "base/names.h"
 
-/* Starts as { .state_folder, .reveals }. */
+/* Starts as { .state_folder, .reveals, .are_dormant }. */
 typedef struct {
     const char *state_folder; /* holds the secret behind the pseudonyms */
     bool reveals;             /* a person at the page asked for real values; what is hidden stays so */
+    bool are_dormant;         /* the rules are other databases', and bind nothing before mask_wake */
 
     const char *exposure; /* after mask_admit: how the write could reach masked values, in lower case; or NULL */
     bool is_near_values;  /* it names a table that has masked columns, so the server may quote them */

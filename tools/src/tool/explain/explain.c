@@ -1,5 +1,6 @@
 /* db_explain: a statement's plan. It has no gates, so what planning might run is refused, and only a read is timed. */
 #include "base/number.h"
+#include "engine/mask/mask.h"
 #include "engine/plan/plan.h"
 #include "guard/actions.h"
 #include "render/terminal.h"
@@ -107,7 +108,8 @@ static bool explain_run(Job *job) {
                        .arena = &job->call.arena,
                        .statement = &statement,
                        .is_timed = job_boolean(job, "analyze", false) };
-    if (!statement_from_arguments(job, &statement) || !plan_admit(&job->session, &statement))
+    if (!statement_from_arguments(job, &statement) || !plan_admit(&job->session, &statement) ||
+        !mask_wake(&job->session, &statement))
         return false;
     if (plan.is_timed && statement.verdict.class != CLASS_READ)
         return call_fail(&job->call, ERROR_POLICY, "Leave it out, for the plan alone.",

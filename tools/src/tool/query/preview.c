@@ -10,7 +10,8 @@ bool preview_assess(Job *job, const Statement *statement, Impact *impact) {
     *impact = (Impact){ .session = &job->session, .statement = statement };
     Session *session = &job->session;
     bool is_read = statement->verdict.class == CLASS_READ;
-    if (is_read || mask_admit(session, statement, !job_boolean(job, "dryRun", false))) {
+    if (is_read ||
+        (mask_wake(session, statement) && mask_admit(session, statement, !job_boolean(job, "dryRun", false)))) {
         mask_lift(session);
         bool is_assessed =
             (is_read || !session->engine->check_write || session->engine->check_write(session, statement)) &&

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "engine/change/bound.h"
+#include "engine/mask/mask.h"
 #include "engine/transaction.h"
 #include "engine/witness.h"
 #include "guard/actions.h"
@@ -114,7 +115,8 @@ static void query_execute_statement(Job *job, Run *run, Attempt *attempt) {
 }
 
 static void query_execute(Job *job, const Statement *statement, JournalEntry *entry, Attempt *attempt) {
-    if ((statement->verdict.class != CLASS_READ && !journal_before(job, entry)) || !session_connect(&job->session))
+    if ((statement->verdict.class != CLASS_READ && !journal_before(job, entry)) || !session_connect(&job->session) ||
+        !mask_wake(&job->session, statement))
         return;
     Run run = { .statement = statement,
                 .is_last = true,
