@@ -18,6 +18,8 @@ eachEngine(['mongodb'], 'masks', (db) => {
         assert.equal((await ask({}, { action: 'distinct', field: 'address.street' })).rows.length, 1);
         const lookup = { $lookup: { from: 'users', localField: 'email', foreignField: 'email', as: 'user' } };
         assert.equal((await ask([lookup], { action: 'aggregate', collection: 'logins' })).rows[0].user[0]._id, 2);
+        const rebinding = { $lookup: { from: 'logins', let: { CURRENT: {} }, pipeline: [lookup], as: 'all' } };
+        assert.equal((await ask([rebinding], { action: 'aggregate', collection: 'logins' })).rows[0].all[0].user[0]._id, 2);
     });
 
     test('pages follow each other, and a cursor holds no value', async () => {

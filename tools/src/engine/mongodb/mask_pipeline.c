@@ -131,8 +131,8 @@ static void masked_add_members_but(MaskedPipeline *pipeline, const Json *object,
         }
 }
 
-static void masked_add_as_array(Buffer *out, const char *prefix, Str path) {
-    buffer_printf(out, "{\"$let\":{\"vars\":{\"keys\":{\"$ifNull\":[\"%s", prefix);
+static void masked_add_as_array(Buffer *out, Str path) {
+    buffer_add(out, STR("{\"$let\":{\"vars\":{\"keys\":{\"$ifNull\":[\"$$ROOT."));
     json_add_escaped(out, path);
     buffer_add(out, STR("\",null]}},\"in\":{\"$cond\":[{\"$isArray\":[\"$$keys\"]},\"$$keys\",[\"$$keys\"]]}}}"));
 }
@@ -154,7 +154,7 @@ static void masked_add_lookup(MaskedPipeline *pipeline, const Json *stage, Names
         masked_add_members_but(pipeline, json_is(json_get(stage, "let"), JSON_OBJECT) ? json_get(stage, "let") : NULL,
                                "");
         json_add_key(out, "agentdb_local");
-        masked_add_as_array(out, "$", local->text);
+        masked_add_as_array(out, local->text);
         buffer_add_char(out, '}');
     }
     buffer_add(out, STR(",\"pipeline\":["));
@@ -162,7 +162,7 @@ static void masked_add_lookup(MaskedPipeline *pipeline, const Json *stage, Names
     if (compares) {
         buffer_add(out,
                    STR(",{\"$match\":{\"$expr\":{\"$gt\":[{\"$size\":{\"$setIntersection\":[\"$$agentdb_local\","));
-        masked_add_as_array(out, "$$ROOT.", foreign->text);
+        masked_add_as_array(out, foreign->text);
         buffer_add(out, STR("]}},0]}}}"));
     }
     JSON_EACH (each, json_get(stage, "pipeline")) {
