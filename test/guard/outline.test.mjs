@@ -164,6 +164,7 @@ test('an outline that may lack something says so', async () => {
         ['mysql', 'WITH a AS (SELECT 1) SELECT * FROM (WITH b AS (SELECT * FROM a) SELECT * FROM b) c'], ['mysql', 'WITH é AS (SELECT 1) SELECT * FROM É'],
         ['mysql', 'CREATE TABLE t (a int) ENGINE = MERGE UNION = (u)'], ['mysql', 'DESCRIBE t'], ['mysql', 'SHOW COLUMNS FROM t'],
         ['mysql', 'ALTER DATABASE CHARACTER SET utf8mb4'],
+        ['mysql', 'WITH a AS (SELECT 1) SELECT 1 EXCEPT (WITH b AS (SELECT 1) SELECT 1) UNION TABLE a'],
         ['sqlite', 'CREATE VIRTUAL TABLE t USING fts5(content = u)'], ['oracle', 'SELECT * FROM t@elsewhere'],
     ].map(([engine, query]) => ({ engine, query }));
     const outlines = await outlinesOf(cases);

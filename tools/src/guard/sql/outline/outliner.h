@@ -40,6 +40,8 @@ typedef struct {
     size_t depth;
     bool is_before_rows;      /* in INSERT's target, where VALUE and OVERRIDING are no aliases */
     OutlineRelation unlisted; /* stands in for one that could not be listed */
+    const char *last_with;    /* where the latest WITH list starts */
+    const char *with_operand; /* where the latest query in parentheses starts that is an operand and holds one */
 } Outliner;
 
 /* The relations that a list of tables names itself, outside any subquery, by their indexes. */

@@ -48,7 +48,7 @@ static void outline_cte(Outliner *outliner, OutlineWith *with) {
 
 static OutlineWith outline_with(Outliner *outliner) {
     OutlineWith with = { 0 };
-    const char *start = outline_here(outliner);
+    const char *start = outliner->last_with = outline_here(outliner);
     outline_take(outliner);
     with.is_recursive = outline_sees(outliner, "recursive") && sql_peek(outliner->scan).keyword != KEYWORD_AS &&
                         sql_peek(outliner->scan).kind != TOKEN_OPEN && outline_take_word(outliner, "recursive");
@@ -60,7 +60,8 @@ static OutlineWith outline_with(Outliner *outliner) {
 }
 
 /* Whether a mention of the CTE's name means the CTE. Where MySQL and MariaDB differ, nothing can be said:
- * inside an inner list's CTE, for one, MariaDB mostly takes the name for the table's. */
+ * inside an inner list's CTE, for one, MariaDB mostly takes the name for the table's. So can MySQL, once an
+ * operand of UNION or EXCEPT has had a list of its own. */
 static bool outline_means_cte(Outliner *outliner, const OutlineWith *with, const OutlineCte *cte,
                               const OutlineRelation *mention) {
     EngineId engine = outliner->scan->engine;
@@ -68,7 +69,9 @@ static bool outline_means_cte(Outliner *outliner, const OutlineWith *with, const
     bool sees_itself = with->is_recursive || engine_in(engine, ON_SQLITE | ON_ORACLE);
     if ((is_before || is_inside) && !sees_itself)
         return false;
-    if (engine == ENGINE_MYSQL && (is_before || mention->is_inside_cte || strcmp(cte->name, mention->name) != 0))
+    bool may_be_lost = outliner->with_operand && outliner->with_operand > with->text.ptr;
+    if (engine == ENGINE_MYSQL &&
+        (is_before || may_be_lost || mention->is_inside_cte || strcmp(cte->name, mention->name) != 0))
         outliner->outline->unplaced =
             arena_printf(outliner->arena, "\"%s\" could mean a table or a WITH query", mention->name);
     return !(is_before && engine == ENGINE_ORACLE);
@@ -159,6 +162,8 @@ static void outline_clauses(Outliner *outliner, unsigned edges, bool awaits_from
 /* SELECT …, TABLE name, or anything else: VALUES, a query in parentheses, or mere expressions. */
 static void outline_operand(Outliner *outliner, unsigned edges, OutlineQuery *query) {
     Keyword keyword = outline_next(outliner)->keyword;
+    const char *opening = outline_next(outliner)->kind == TOKEN_OPEN ? outline_here(outliner) : NULL;
+    const char *earlier_with = outliner->last_with;
     bool is_select = keyword == KEYWORD_SELECT;
     bool is_table = keyword == KEYWORD_TABLE && sql_peek(outliner->scan).kind != TOKEN_OPEN;
     if (is_select || is_table) {
@@ -170,6 +175,8 @@ static void outline_operand(Outliner *outliner, unsigned edges, OutlineQuery *qu
         outline_aliased_relation(outliner, PLACE_TABLE);
     else
         outline_until(outliner, edges);
+    if (opening && outliner->last_with != earlier_with)
+        outliner->with_operand = opening;
     outline_clauses(outliner, edges, is_select, query);
 }
 
