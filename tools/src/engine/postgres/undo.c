@@ -15,7 +15,8 @@
 
 /* A cast to text would trim or extend some types, and IS NULL looks inside a composite. */
 static const char *pg_undo_exact(Arena *arena, const ChangeColumn *column, const char *reference) {
-    if (words_contain("smallint integer bigint text numeric* uuid", str_of(column->type)))
+    if (words_contain("smallint integer bigint text numeric* uuid", str_of(column->type)) ||
+        str_starts_with(str_of(column->type), "character varying"))
         return arena_printf(arena, "%s::pg_catalog.text", reference);
     return arena_printf(arena, "CASE WHEN pg_catalog.num_nulls(%s) = 0 THEN pg_catalog.concat(%s) END", reference,
                         reference);
