@@ -137,6 +137,7 @@ test('a refusal names its cause and quotes nothing that may be a password', asyn
         ['host=db.invalid password=canary', /no known scheme/],
         ['sqlite://app:canary@db.invalid/x', /no user or host/],
         ['redis://db.invalid/canary', /is a number/],
+        ['postgres://db.invalid/shop?options=-c&options=-cwork_mem%3D1MB', /without a setting/],
         ['mongodb://db.invalid/?authMechanism=MONGODB-AWS', /"authMechanism"/],
         ['mongodb+srv://app:canary@db.invalid:1', /no port/],
         ['oracle://localhost/XE)(HOST=canary', /service name/],

@@ -43,22 +43,15 @@ bool startup_next_option(Arena *arena, Str *rest, TargetOption *option) {
     return true;
 }
 
-static void startup_add_escaped(Buffer *out, const char *text) {
-    for (; *text; text++) {
-        if (char_is_space(*text) || *text == '\\')
-            buffer_add_char(out, '\\');
-        buffer_add_char(out, *text);
-    }
-}
-
 void startup_add_option(Buffer *out, TargetOption option) {
+    Str word = str_of(option.name ? arena_printf(out->arena, "%s=%s", option.name, option.value) : option.value);
     buffer_add_string(out, out->len ? " " : "");
-    if (option.name) {
-        buffer_add_string(out, "-c ");
-        startup_add_escaped(out, option.name);
-        buffer_add_char(out, '=');
+    buffer_add_string(out, option.name ? "-c " : "");
+    for (size_t i = 0; i < word.len; i++) {
+        if (word.ptr[i] == '\\' || startup_is_gap(str_skip(word, i), (Str){ word.ptr, i }))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, word.ptr[i]);
     }
-    startup_add_escaped(out, option.value);
 }
 
 /* ---- MySQL */

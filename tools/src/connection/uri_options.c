@@ -214,6 +214,8 @@ static bool uri_option_add_setting(UriReader *reader, TargetOption setting) {
     if (str_is_nocase(str_of(setting.name), "transaction_read_only"))
         return uri_refuse(reader, "the option \"transaction_read_only\" is not for a session",
                           "Use default_transaction_read_only.");
+    if (!setting.name && str_is(str_of(setting.value), "--"))
+        return uri_refuse(reader, "its options end in a -c without a setting", "Write each as -c name=value.");
     Buffer options = uri_option_so_far(reader, "options");
     startup_add_option(&options, setting);
     return uri_option_replace(reader, "options", &options);
