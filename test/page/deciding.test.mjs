@@ -114,7 +114,7 @@ eachManner('deciding', { skip: ENGINES.map((engine) => needsServer(engine).skip)
         await ui.stop();
         await servePage(t, page.box, ['--port', ui.port]);
         await tab.shows('.request.stale .why', ['Stopped: this may be out of date.']);
-        assert.equal(await tab.locator('.request [aria-disabled=false]').count(), 0);
+        await tab.shows('.request footer [aria-disabled=true]', ['Decline', 'Execute']); // each notices in its own time
     });
 
     test('a card leads with its action and collection, and tells projects of one name apart', async (t) => {
