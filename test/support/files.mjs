@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { call } from './agentdb.mjs';
 import { clientOf } from './database.mjs';
-import { postgresProgram } from './server-recipes.mjs';
+import { recipeOf } from './server-recipes.mjs';
 import { launch } from './system.mjs';
 
 export const BOTH_GATES = { readOnly: false, allowDestructive: true };
@@ -21,7 +21,7 @@ const mysqlDump = ({ host, port, user, database }) => ['mariadb-dump', [
 ]];
 
 const DUMPERS = {
-    postgres: ({ host, port, user, database }) => [postgresProgram('pg_dump'), ['-h', host, `-p${port}`, '-U', user, database]],
+    postgres: ({ host, port, user, database }) => [path.join(path.dirname(recipeOf('postgres').program), 'pg_dump'), ['-h', host, `-p${port}`, '-U', user, database]],
     mysql: mysqlDump,
     mariadb: mysqlDump,
     sqlite: (db) => ['sqlite3', ['-init', '/dev/null', db.path, '.dump']],
